@@ -1,0 +1,1 @@
+"""The HTTP layer: validate, store, enqueue, read back."""

@@ -1,0 +1,24 @@
+"""The stated limits. Each is far above real use; past it comes a quick refusal. `docs/limits.md` lists them."""
+
+MIB = 1 << 20
+
+REQUEST_BYTES = 32 * MIB
+URLS_PER_JOB = 100_000
+URL_LENGTH = 8_192
+PAGES_PER_JOB = 10_000_000
+FRONTIER_ROWS = 20_000_000
+LINKS_PER_PAGE = 50_000
+PATTERNS = 1_000
+PATTERN_LENGTH = 2_000
+JOB_SECONDS = 90 * 86_400
+
+BODY_BYTES = 50 * MIB  # After decompression. Also the sitemap protocol's own cap.
+REDIRECTS = 20
+SITEMAP_DEPTH = 5
+SITEMAPS_PER_JOB = 50_000
+
+PAGE_ATTEMPTS = 3
+THROTTLED_ATTEMPTS = 6  # A 429 or 503 says "later", so it earns more tries than a fault does.
+BACKOFF_SECONDS = 300
+CRAWL_DELAY_SECONDS = 300
+CRASHES = 4  # Worker deaths that one page or search may be present at.

@@ -1,0 +1,74 @@
+"""Crawl, map and scrape: the jobs that run over a frontier."""
+
+from typing import ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from models import limits
+from models.requests.fields import JobId, Line, Pattern, Schema, Seconds, Url
+from models.requests.job import Webhook
+from models.requests.pages import Credentials, PageRequest
+
+
+class SiteRequest(PageRequest):
+    url: Url
+    max_pages: int = Field(default=1_000, ge=1, le=limits.PAGES_PER_JOB)
+    """Pages that were read plus pages that failed."""
+    max_depth: int | None = Field(default=None, ge=0, le=1_000_000)
+    """Link hops from the start page."""
+    scope: Literal["host", "path", "domain"] = "host"
+    include: list[Pattern] = Field(default=[], max_length=limits.PATTERNS)
+    """Globs, or `re:` and a regular expression, for the path and query."""
+    exclude: list[Pattern] = Field(default=[], max_length=limits.PATTERNS)
+    ignore_query: bool = False
+    external: bool = False
+    """Also read the pages outside the scope that are linked from inside it."""
+    sitemap: Literal["include", "skip", "only"] = "include"
+
+    def start_urls(self) -> list[str]:
+        return [self.url]
+
+
+class MapRequest(SiteRequest):
+    kind: ClassVar[str] = "map"
+
+
+class CrawlRequest(SiteRequest):
+    kind: ClassVar[str] = "crawl"
+
+    since: JobId | None = None
+    """An earlier crawl. Each page is marked new, changed, same or removed against it."""
+    changes_only: bool = False
+    """With `since`, leave unchanged pages out of what is read back."""
+
+    @model_validator(mode="after")
+    def _changes_need_a_base(self) -> Self:
+        if self.changes_only and not self.since:
+            raise ValueError("`changes_only` needs `since`")
+        return self
+
+
+class ScrapeRequest(PageRequest):
+    kind: ClassVar[str] = "scrape"
+
+    urls: list[Url] = Field(min_length=1, max_length=limits.URLS_PER_JOB)
+    llms_txt: bool = False
+    """Read each site's `/llms.txt` in place of the page, where the site has one."""
+    via: Literal["longline", "kagi"] = "longline"
+    """`kagi` has Kagi's Extract API read the pages."""
+
+    def start_urls(self) -> list[str]:
+        return self.urls
+
+
+class ResumeRequest(Schema):
+    max_pages: int | None = Field(default=None, ge=1, le=limits.PAGES_PER_JOB)
+    timeout: Seconds | None = None
+    retry_failed: bool = False
+    only_failed: bool = False
+    """Retry the failed pages and leave the rest of the frontier alone."""
+    headers: Credentials | None = None
+    """Secrets are erased when a job ends, so a job that had them needs them again."""
+    cookies: Credentials | None = None
+    proxy: Line | None = None
+    webhook: Webhook | None = None

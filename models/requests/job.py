@@ -1,0 +1,35 @@
+"""What every job's request has."""
+
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from models.requests.fields import Headers, Line, Schema, Seconds, Url
+
+
+class Webhook(Schema):
+    url: Url
+    events: list[Literal["started", "page", "finished"]] = Field(default=["finished"], min_length=1)
+    secret: Line | None = None
+    """Signs each delivery. Without it, the server's `LONGLINE_WEBHOOK_SECRET` does."""
+    headers: Headers = Field(default={})
+    metadata: dict[Line, Line] = Field(default={}, max_length=100)
+    """Sent back with each delivery."""
+    style: Literal["standard", "firecrawl"] = "standard"
+    """The shape of the body and its signature."""
+
+
+class JobRequest(Schema):
+    kind: ClassVar[str]
+
+    timeout: Seconds = 86_400
+    """Seconds from the job's start."""
+    webhook: Webhook | None = None
+
+    def start_urls(self) -> list[str]:
+        """The addresses that the user named."""
+        return []
+
+    def secrets(self) -> dict[str, Any]:
+        """The fields that are stored apart, shown masked, and erased when the job ends."""
+        return self.model_dump(mode="json", include={"headers", "cookies", "proxy", "webhook"}, exclude_defaults=True)

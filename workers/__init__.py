@@ -1,0 +1,1 @@
+"""Celery tasks and all work on the web."""

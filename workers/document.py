@@ -1,0 +1,33 @@
+"""What passes from fetching to extraction, and from extraction to a job."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(slots=True)
+class Document:
+    """A site's reply."""
+
+    url: str  # After redirects, in normal form.
+    body: bytes | str  # The browser gives text that is already decoded.
+    status_code: int = 200
+    content_type: str = ""  # Lower case, without parameters; empty if the site gave none.
+    charset: str | None = None  # As the Content-Type header spells it.
+    headers: Mapping[str, str] = field(default_factory=dict)  # Look names up in lower case.
+    rendered: bool = False
+    screenshot: bytes | None = None
+    cached_at: float | None = None
+
+
+@dataclass(slots=True)
+class Page:
+    """A document, read."""
+
+    title: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    formats: dict[str, Any] = field(default_factory=dict)  # By name, ready for JSON.
+    links: list[str] = field(default_factory=list)  # Of the whole page: distinct, absolute, in normal form.
+    anchors: dict[str, str] = field(default_factory=dict)  # Each link's text, if asked for.
+    is_shell: bool = False  # Scripts have yet to write the content.
+    redirect: str | None = None  # Where a page that is only a meta refresh points.
