@@ -1,0 +1,43 @@
+"""Where a redirect leads, by the same rules for plain HTTP and for the browser."""
+
+import string
+from collections.abc import Awaitable, Callable
+from urllib.parse import quote
+
+import ada_url
+
+from models import limits
+from models.errors import PageError
+from models.urls import mask
+
+Admit = Callable[[str], Awaitable[object]]
+"""Is given each redirect's target before that is requested, and raises to stop there."""
+
+STATUSES = frozenset({301, 302, 303, 307, 308})
+
+
+def without_anchor(url: str) -> str:
+    """Drop the fragment, unless it is an application's route."""
+    base, _, fragment = url.partition("#")
+    return url if fragment.startswith(("/", "!")) else base
+
+
+def target(url: str, location: str) -> str:
+    """The normal form of `location`, as a reply from `url` gave it."""
+    location = quote(location, safe=string.punctuation + " ", errors="surrogateescape")
+    try:
+        parsed = ada_url.URL(location, base=url)
+    except ValueError:
+        parsed = None
+    if parsed is None or parsed.protocol not in ("http:", "https:"):
+        raise PageError("bad_redirect", f"The page redirects to {mask(location)[:200]!r}, which is not an http URL.")
+    parsed.username = parsed.password = ""
+    if "#" not in location and "#" in url:
+        parsed.hash = url[url.index("#") :]
+    if len(parsed.href) > limits.URL_LENGTH:
+        raise PageError("bad_redirect", f"The page redirects to a URL of over {limits.URL_LENGTH:,} characters.")
+    return without_anchor(parsed.href)
+
+
+def too_many() -> PageError:
+    return PageError("too_many_redirects", f"The page redirects more than {limits.REDIRECTS} times.")

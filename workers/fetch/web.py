@@ -1,0 +1,80 @@
+"""A worker's way to the web, and each job's share of it."""
+
+import asyncio
+import hashlib
+import ssl
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import aiohttp
+from yarl import URL
+
+from models.errors import PageError
+from models.guard import Guard
+from models.requests.pages import PageRequest
+from models.settings import Settings
+from models.urls import origin_of
+from workers.document import Document
+from workers.fetch import http
+from workers.fetch.dialer import Dialer
+from workers.fetch.redirects import Admit
+from workers.fetch.robots import Robots, RobotsCache
+
+
+class Web:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.tls = cache(ssl.create_default_context)  # Reading the certificates is slow, so once, on first need.
+        self.robots = RobotsCache(settings.user_agent)
+
+    def session(self, options: PageRequest, trusted: set[str] | None = None) -> "Session":
+        return Session(self, options, Guard(self.settings.allow_hosts, trusted))
+
+    def browser_status(self) -> dict[str, Any]:
+        return {"running": False, "tabs": 0, "renders": 0, "memory_mb": 0}
+
+    async def post(self, url: str, body: bytes, headers: Mapping[str, str], timeout: float) -> int:
+        """Send a webhook, following no redirect, and give the reply's status."""
+        connector = http.Connector(Dialer(Guard(self.settings.allow_hosts)), self.tls)
+        session = http.client(connector, {"User-Agent": self.settings.user_agent}, cookie_jar=aiohttp.DummyCookieJar())
+        with http.page_errors(timeout):
+            async with (
+                connector,
+                session,
+                asyncio.timeout(timeout),
+                session.post(URL(url, encoded=True), data=body, headers=headers, allow_redirects=False) as response,
+            ):
+                return response.status
+
+    async def close(self) -> None:
+        pass
+
+
+class Session:
+    """Shares no connection, cookie or browser context with another job."""
+
+    def __init__(self, web: Web, options: PageRequest, guard: Guard) -> None:
+        self._web = web
+        self._options = options
+        self._dialer = Dialer(guard, options.proxy)
+        self._http = http.Http(options, self._dialer, web.tls, web.settings.user_agent)
+        # Hashed, as the robots.txt cache outlives the job and must not keep its secrets.
+        self._credentials = hashlib.sha256(ascii((options.headers, options.cookies, options.proxy)).encode()).digest()
+        self._trust: frozenset[str] = frozenset()
+
+    async def get(self, url: str, *, admit: Admit | None = None, headers: Mapping[str, str] | None = None) -> Document:
+        """Fetch over plain HTTP. Every status gives a document; only a failure to get one raises."""
+        return await self._http.get(url, admit, headers)
+
+    async def render(self, url: str, *, admit: Admit | None = None) -> Document:
+        raise PageError("browser_missing", "This page needs a browser. Run `longline browser install`.")
+
+    async def robots(self, url: str) -> Robots:
+        """The rules of the site that `url` is on."""
+        if len(self._trust) != len(self._dialer.guard.trusted):  # The set only grows.
+            self._trust = frozenset(self._dialer.guard.trusted)
+        return await self._web.robots.get(origin_of(url), (self._credentials, self._trust), self.get)
+
+    async def close(self) -> None:
+        await self._http.close()
