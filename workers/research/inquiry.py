@@ -1,0 +1,160 @@
+"""One research job, from its first pages to its ranked sources."""
+
+import asyncio
+import math
+import time
+from typing import Any
+
+from models.errors import PageError, Skipped, Upstream, job_error
+from models.requests import ResearchRequest
+from workers.document import Document, Page
+from workers.errand import Errand, Findings, page_result
+from workers.research.frontier import Frontier
+from workers.research.reading import read_page, unnumbered
+from workers.research.scorers import choose_scorer
+from workers.research.scorers.base import Scorer
+from workers.research.sources import Lead, Mention, Source
+
+SEARCH_HITS = 100
+RANKING_SECONDS = 2  # Kept back from fetching, so that what was read can be ranked by the deadline.
+
+
+async def run_research(request: ResearchRequest, errand: Errand) -> Findings:
+    started = time.monotonic()
+    scorer, fallback = await choose_scorer(request, errand)
+    search = None if request.seeds else await _search(request, errand)
+    first_urls = [hit["url"] for hit in search.results] if search else request.seeds
+    findings = await Inquiry(request, errand, scorer, first_urls).run()
+    if fallback:
+        findings.summary["scorer_fallback"] = fallback
+    if search:
+        findings.summary["search"] = search.summary
+        findings.stop_reason = findings.stop_reason or search.stop_reason
+    findings.summary["seconds"] = round(time.monotonic() - started, 3)
+    return findings
+
+
+async def _search(request: ResearchRequest, errand: Errand) -> Findings:
+    from workers.search import web_search
+
+    # Where links may be followed, half of the budget is kept for them.
+    limit = math.ceil(request.max_pages / 2) if request.depth else request.max_pages
+    return await web_search(request.query, min(limit, SEARCH_HITS), errand, request.backends)
+
+
+class Inquiry:
+    def __init__(self, request: ResearchRequest, errand: Errand, scorer: Scorer, first_urls: list[str]) -> None:
+        self._errand = errand
+        self._scorer = scorer
+        self._threshold = scorer.threshold if request.threshold is None else request.threshold
+        self._frontier = Frontier(request, first_urls, self._threshold)
+        self._slots = asyncio.Semaphore(request.concurrency)
+        self._fetch_until = errand.deadline - min(RANKING_SECONDS, (errand.deadline - time.time()) / 5)
+        self._sources: list[Source] = []
+        self._failures: list[dict[str, Any]] = []
+        self._seen: set[str] = set()  # The final URL and the text of each source.
+        self._unfinished = 0  # Fetches that the deadline cut short.
+        self._scorer_error: Upstream | None = None
+
+    async def run(self) -> Findings:
+        stop_reason = await self._gather()
+        if not self._sources and self._failures:
+            raise job_error(**self._failures[0]["error"])
+        if not self._sources and stop_reason:
+            raise job_error("timeout", "The job's time ran out before any page was read.")
+        await self._scorer.review(self._sources)
+        ranked = sorted(self._sources, key=lambda source: -source.score)
+        results = [
+            {**source.result, "score": round(source.score, 4), "rank": rank, "excerpt": source.excerpt}
+            for rank, source in enumerate(ranked, start=1)
+        ]
+        return Findings(results + self._failures, self._summary(), stop_reason)
+
+    async def _gather(self) -> str | None:
+        """Read and rate batch after batch. Returns the bound that left work undone, if any."""
+        while not self._unfinished and self._frontier.candidates():
+            if not self._frontier.budget:
+                return "max_pages"
+            if time.time() >= self._fetch_until:
+                return "timeout"
+            is_first = not self._sources
+            pages = await self._fetch(self._frontier.take())
+            sources, mentions = await asyncio.to_thread(self._digest, pages)
+            self._sources += sources
+            try:
+                await self._scorer.rate(sources, mentions)
+            except TimeoutError:
+                return "timeout"
+            except Upstream as error:
+                if is_first:
+                    raise
+                self._scorer_error = error
+                return "provider_failed"
+        return "timeout" if self._unfinished else None
+
+    async def _fetch(self, batch: list[Lead]) -> list[tuple[Lead, Document, Page]]:
+        pages = []
+        for lead, reply in zip(batch, await asyncio.gather(*map(self._read, batch)), strict=True):
+            if reply is None:
+                self._unfinished += 1
+            elif isinstance(reply, PageError):
+                self._fail(lead, reply)
+            else:
+                pages.append((lead, *reply))
+        return pages
+
+    async def _read(self, lead: Lead) -> tuple[Document, Page] | PageError | None:
+        try:
+            async with asyncio.timeout(self._fetch_until - time.time()), self._slots:
+                return await self._errand.read(lead.url)
+        except PageError as error:
+            return error
+        except TimeoutError:
+            return None
+
+    def _fail(self, lead: Lead, error: PageError) -> None:
+        url = error.url or lead.url
+        self._frontier.close(url)
+        if url not in self._seen:
+            self._seen.add(url)
+            self._failures.append(
+                {
+                    "url": url,
+                    "requested_url": lead.url,
+                    "depth": lead.depth,
+                    "outcome": "skipped" if isinstance(error, Skipped) else "failed",
+                    "status_code": error.status_code,
+                    "error": {"code": error.code, "message": error.message},
+                }
+            )
+
+    def _digest(self, pages: list[tuple[Lead, Document, Page]]) -> tuple[list[Source], dict[Lead, list[Mention]]]:
+        """The pages that are new, and what they say of pages that are yet to be read."""
+        for _, document, _ in pages:
+            self._frontier.close(document.url.partition("#")[0])
+        sources: list[Source] = []
+        mentions: dict[Lead, list[Mention]] = {}
+        for lead, document, page in pages:
+            identity = {document.url.partition("#")[0], repr((page.title, page.formats["markdown"], page.links))}
+            if identity & self._seen:
+                continue
+            self._seen |= identity
+            reading = read_page(page)
+            result = {**page_result(document, page), "requested_url": lead.url, "depth": lead.depth, "outcome": "ok"}
+            source = Source(lead, result, unnumbered(page.title or ""), reading.passages, reading.link_share)
+            sources.append(source)
+            for url, said in reading.links.items():
+                if target := self._frontier.note(url, source):
+                    mentions.setdefault(target, []).extend(Mention(source, label, text) for text, label in said.items())
+        return sources, mentions
+
+    def _summary(self) -> dict[str, Any]:
+        summary = {
+            "scorer": self._scorer.name,
+            "threshold": self._threshold,
+            "deepest_depth": max((source.lead.depth for source in self._sources), default=0),
+            "candidates_left": len(self._frontier.candidates()) + self._unfinished,
+            "errors": len(self._failures),
+            **self._scorer.usage(),
+        }
+        return summary | ({"scorer_error": self._scorer_error.describe()} if self._scorer_error else {})
