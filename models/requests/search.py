@@ -190,7 +190,7 @@ class CodeRequest(LookupRequest):
 class DocsRequest(LookupRequest):
     kind: ClassVar[str] = "docs"
 
-    query: Query = Field(max_length=500)
+    query: Annotated[Query, StringConstraints(max_length=500)]
     library: Name | None = None
     """A name, or an id such as `/pallets/flask`. Without it, the library that best matches the query."""
     resolve: bool = False

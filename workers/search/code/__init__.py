@@ -1,0 +1,1 @@
+"""Code search providers, one to a file."""

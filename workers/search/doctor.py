@@ -1,0 +1,60 @@
+"""Ask each outside service one small question, to see that it answers."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+
+from models.errors import LonglineError
+from models.providers import SERVICES, Providers
+from models.requests import KINDS
+from workers.search.catalog import PROVIDERS
+from workers.search.client import Client, new_session
+
+SECONDS = 10
+_QUESTIONS: dict[str, dict[str, Any]] = {
+    "search": {"query": "python"},
+    "code": {"query": "asyncio.gather"},
+    "docs": {"query": "flask", "resolve": True},
+}
+
+
+@dataclass(frozen=True)
+class Probe:
+    name: str
+    ok: bool
+    detail: str
+
+
+class _Jev(Client):
+    name = "jev"
+    trace_header = "x-typesafe-request-id"
+
+
+async def probe(providers: Providers, *, keyless: bool = False) -> list[Probe]:
+    """Probe the services that the operator configured, and with `keyless` also those that work without that."""
+    names = [name for name in SERVICES if providers.is_configured(name) or (keyless and providers.is_usable(name))]
+    async with new_session() as session:
+        return await asyncio.gather(*(_probe(name, session, providers) for name in names))
+
+
+async def _probe(name: str, session: aiohttp.ClientSession, providers: Providers) -> Probe:
+    try:
+        providers.require(name)
+        if name == "jev":
+            jev = _Jev(session, providers)
+            async with jev.within(SECONDS):
+                models = (await jev.call(f"{jev.url}/v1/models")).data["models"]
+                return Probe(name, True, jev.quoted("offers " + ", ".join(model["name"] for model in models)))
+    except LonglineError as error:
+        return Probe(name, False, error.message)
+    kind = SERVICES[name].kind
+    request = KINDS[kind].model_validate({**_QUESTIONS[kind], "limit": 1})
+    answer = await PROVIDERS[name](session, providers, request).ask(time.time() + SECONDS)
+    if answer.error:
+        return Probe(name, False, answer.error.message)
+    if not answer.hits:  # Every working service has hits for these questions, so its replies may have a new form.
+        return Probe(name, False, f"{name} found nothing for {_QUESTIONS[kind]['query']!r}")
+    return Probe(name, True, f"answered in {answer.ms} ms")

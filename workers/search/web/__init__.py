@@ -1,0 +1,1 @@
+"""Web search providers, one to a file."""
