@@ -1,25 +1,66 @@
-"""HTML: one parse, one clean-up."""
+"""HTML: one native parse, and the clean-up that every extractor starts from.
+
+A selector scan of a whole page is cheap and a Python walk is not, so each fix first asks whether the page needs it.
+"""
 
 import turbohtml
 from turbohtml import Element
 
+from models.errors import PageError
 from workers.document import Document
+from workers.extract.decoding import charset_of
+from workers.extract.html import code, math, visibility, widgets
+from workers.extract.html.dom import Classes, body_of
 
-
-def parse(document: Document) -> turbohtml.Document:
-    try:
-        charset = document.charset if isinstance(document.body, bytes) else None
-        return turbohtml.parse(document.body, encoding=charset, positions=False)
-    except LookupError:
-        return turbohtml.parse(document.body, positions=False)
+_PARSER_DEPTH = 512  # Like a browser, the parser lays deeper elements side by side, and loses no text.
+_AT_PARSER_DEPTH = "count(" + "/*" * _PARSER_DEPTH + "/descendant-or-self::*)"
+NESTING = 10_000
+_SAMPLE = 2 << 20
 
 
 def prepare(document: Document) -> tuple[turbohtml.Document, Element]:
     """The tree and its cleaned body, as the choice of content gets them."""
+    tree = load(document)
+    return tree, clean(tree)
+
+
+def parse(document: Document) -> turbohtml.Document:
+    return _parse(document.body, document.charset)
+
+
+def load(document: Document) -> turbohtml.Document:
+    """The page as the site wrote it, with content that arrives out of place put where it shows."""
+    if len(document.body) > 2 * _SAMPLE:  # Deep nesting is slow to parse, so look at the start first.
+        _check_depth(_parse(document.body[:_SAMPLE], document.charset), document)
     tree = parse(document)
-    body = tree.find("body") or Element("body")
-    body.remove(
-        "script, style, template, noscript, svg, iframe, select, textarea, input, dialog, [role=dialog], "
-        "[hidden]:not([role=tabpanel]), [style*='display:none'], [style*='display: none']"
+    if len(document.body) > 3 * NESTING:
+        _check_depth(tree, document)
+    visibility.reveal(body_of(tree), rendered=document.rendered)
+    return tree
+
+
+def clean(tree: turbohtml.Document) -> Element:
+    """Remove what no reader sees, and give code, formulas and tabs one spelling. Attributes stay."""
+    body = body_of(tree)
+    delimiters = math.read_scripts(tree)
+    visibility.remove_machinery(body)
+    classes = Classes(body)
+    math.normalise(body, classes, delimiters)
+    widgets.label_tabs(body, classes)
+    visibility.remove_hidden(body, classes)
+    code.normalise(body, classes)
+    widgets.normalise(body, classes)
+    return body
+
+
+def _parse(markup: bytes | str, label: str | None) -> turbohtml.Document:
+    return turbohtml.parse(
+        markup, encoding=charset_of(label), detect_encoding=True, positions=False, allow_declarative_shadow_roots=False
     )
-    return tree, body
+
+
+def _check_depth(tree: turbohtml.Document, document: Document) -> None:
+    piled = tree.xpath(_AT_PARSER_DEPTH)
+    if isinstance(piled, float) and piled > NESTING:
+        message = f"more than {NESTING:,} elements of the page are nested over {_PARSER_DEPTH} deep"
+        raise PageError("too_deep", message, status_code=document.status_code)

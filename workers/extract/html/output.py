@@ -1,0 +1,197 @@
+"""The chosen content, made ready to be written: absolute links, real images, and only what Markdown can say."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+
+from turbohtml import Element, Text
+
+from models.requests.pages import ReadOptions
+from workers.extract.html import tables
+from workers.extract.html.dom import BLOCKS, HEADINGS, attr, become, words
+from workers.extract.links import Resolver
+
+_LINK_SCHEMES = ("https://", "http://", "mailto:", "tel:", "ftp://")
+_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-orig-src", "data-url", "data-echo")
+_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:\s+(\d+(?:\.\d+)?)[wx])?")
+_PLACEHOLDER = re.compile(r"(?:^|/)(?:spacer|blank|pixel|transparent|placeholder|1x1)\.(?:gif|png|svg)", re.I)
+_UNRAISED = re.compile(r"st|nd|rd|th|er|re|e|ème|º|ª|TM|SM|\[.*\]|[^\w+−-]+")
+_LOWERED = str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋")
+_BOLD, _ITALIC = "b, strong", "i, em"
+_BOXES = ":is(span, a, label, time, small, b, strong)"
+
+
+def finish(root: Element, resolver: Resolver, options: ReadOptions) -> None:
+    found: defaultdict[str, list[Element]] = defaultdict(list)
+    for element in root.iter_elements(_TAGS):
+        found[element.tag].append(element)
+    for image in found["img"]:
+        _place_image(image, resolver, wanted=options.images)
+    for tag, fix in _INLINE_FIXES.items():
+        for element in found[tag]:
+            fix(element)
+    _part_boxes(root)
+    _place_links(found["a"], resolver, wanted=options.links)
+    for table in reversed(found["table"]):
+        tables.normalise(table)
+    for tag in ("li", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote"):
+        for element in found[tag]:
+            if not _has_content(element):
+                element.extract()
+
+
+def _has_content(element: Element) -> bool:
+    return bool(element.text.strip(" \t\r\n\xa0\u200b\ufeff") or element.select_one("img"))
+
+
+def _place_links(links: list[Element], resolver: Resolver, *, wanted: bool) -> None:
+    known: dict[str, str | None] = {}
+    for link in links:
+        href = link.attr("href")
+        if href is None:
+            continue
+        if href not in known:
+            url = resolver.absolute(href) if wanted and href != "#" else None
+            known[href] = url.replace("\\", "%5C") if url and url.startswith(_LINK_SCHEMES) else None
+        url, attrs = known[href], link.attrs
+        if url is None or not _has_content(link) or (href[:1] == "#" and _is_own_heading(link)):
+            del attrs["href"]
+            link.tag = "span"
+            continue
+        attrs["href"] = url
+        if "title" in attrs:
+            del attrs["title"]
+        if link.select_one(BLOCKS):
+            _move_inside(link, url)
+        elif (parent := link.parent) and isinstance(parent, Element) and parent.tag == "code" and len(parent) == 1:
+            parent.tag, link.tag = "a", "code"  # Markdown has code in links, but no links in code.
+            parent.attrs.clear()
+            parent.attrs["href"] = url
+
+
+def _is_own_heading(link: Element) -> bool:
+    heading = link.closest(HEADINGS)
+    return bool(heading and not link.closest("sup") and len(words(link)) * 2 > len(words(heading)))
+
+
+def _move_inside(link: Element, url: str) -> None:
+    """A link around a whole card goes onto the card's heading, so that its blocks keep their shape."""
+    if not link.select_one(f"{HEADINGS}, pre, table, ul, ol") and len(link.text) < 200:
+        return
+    blocks = link.select(HEADINGS) or link.select("p, div, li")
+    title = next((block for block in blocks if block.text.strip() and not block.select_one(BLOCKS)), None)
+    if title:
+        title.wrap_children(Element("a", {"href": url}))
+    if title or link.select_one("pre, table"):
+        link.tag = "div"
+
+
+def _place_image(image: Element, resolver: Resolver, *, wanted: bool) -> None:
+    alt = " ".join(attr(image, "alt").split())
+    if alt and "emoji" in attr(image, "class"):
+        image.replace_with(Text(alt))
+        return
+    url = wanted and attr(image, "width") not in ("0", "1") and _source(image, resolver)
+    if not url:
+        image.extract()
+        return
+    image.attrs.clear()
+    image.attrs.update(src=url.replace("\\", "%5C"), alt=alt)
+
+
+def _source(image: Element, resolver: Resolver) -> str | None:
+    for name in (*_LAZY_SOURCES, "data-srcset", "data-lazy-srcset", "src", "srcset"):
+        if (value := image.attr(name)) and (url := _usable(value, name, resolver)):
+            return url
+    picture = image.closest("picture")
+    source = picture and picture.select_one("source")
+    return _usable(attr(source, "data-srcset") or attr(source, "srcset"), "srcset", resolver) if source else None
+
+
+def _usable(value: str, name: str, resolver: Resolver) -> str | None:
+    value = value.strip()
+    if not value or value.startswith("data:") or value in ("true", "false"):
+        return None
+    if name.endswith("srcset"):
+        value = max(_CANDIDATE.findall(value[:10_000]), key=lambda found: float(found[1] or 1), default=("",))[0]
+    url = value and not _PLACEHOLDER.search(value) and resolver.absolute(value)
+    return url if url and url.startswith(("https://", "http://")) else None
+
+
+def _part_boxes(root: Element) -> None:
+    """Boxes that a style sheet sets apart often have no space between them: "Price$20"."""
+    for box in root.select(f":is(div, li, a, td) > {_BOXES} + {_BOXES}"):
+        before = box.previous_sibling
+        if isinstance(before, Element):
+            left, right = before.text, box.text
+            starts_anew = (
+                right[:1].isupper() or right[:1].isdigit() or right[:1] in "$€£" or box.tag == before.tag == "a"
+            )
+            if len(left) > 1 and len(right) > 1 and starts_anew and (left[-1].isalnum() or left[-1] in ":)!?%"):
+                box.insert_before(Text(" "))
+
+
+def _raise(sup: Element) -> None:
+    text = words(sup)
+    link = sup.select_one("a[href]") or sup.closest("a[href]")
+    if not text or _UNRAISED.fullmatch(text) or sup.select_one("math"):
+        return
+    if link:  # A footnote's mark.
+        holder = sup.select_one("a[href]") or sup
+        holder.set_text(f"[{words(holder)}]")
+    else:
+        become(sup, "span", "^" + _grouped(text, sup))
+
+
+def _lower(sub: Element) -> None:
+    text = words(sub)
+    if text and len(text) < 20 and not sub.select_one("a, math"):
+        become(sub, "span", text.translate(_LOWERED) if not text.strip("0123456789+-−") else "_" + _grouped(text, sub))
+
+
+def _grouped(text: str, element: Element) -> str:
+    after = element.next_sibling
+    runs_on = isinstance(after, Text) and after.data[:1].isalnum()
+    return text if text.lstrip("-−").isalnum() and not runs_on else f"({text})"
+
+
+def _embolden(term: Element) -> None:
+    if not term.select_one(f"{BLOCKS}, {_BOLD}, code, a[href]") and term.text.strip():
+        term.wrap_children(Element("strong"))
+
+
+def _emphasis(kind: str) -> Callable[[Element], None]:
+    def fix(element: Element) -> None:
+        parent = element.parent
+        if not element.text.strip() or (isinstance(parent, Element) and parent.closest(kind)):
+            element.tag = "span"
+        elif len(element) > 2:
+            element.remove("br + br")  # A blank line would end the emphasis.
+
+    return fix
+
+
+def _rename(tag: str) -> Callable[[Element], None]:
+    return lambda element: setattr(element, "tag", tag)
+
+
+def _gloss(reading: Element) -> None:
+    become(reading, "span", f"({words(reading)})")
+
+
+_INLINE_FIXES: dict[str, Callable[[Element], None]] = {
+    "sup": _raise,
+    "sub": _lower,
+    "rt": _gloss,
+    "tt": _rename("code"),
+    "strike": _rename("del"),
+    "center": _rename("div"),
+    "legend": _rename("p"),
+    "b": _emphasis(f"{_BOLD}, {HEADINGS}"),
+    "strong": _emphasis(f"{_BOLD}, {HEADINGS}"),
+    "i": _emphasis(_ITALIC),
+    "em": _emphasis(_ITALIC),
+    "dt": _embolden,
+    "summary": _embolden,
+}
+_TAGS = (*_INLINE_FIXES, "a", "img", "table", "li", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6")

@@ -1,0 +1,130 @@
+"""An HTML document, read from end to end."""
+
+import turbohtml
+from turbohtml import Element
+
+from models.errors import PageError
+from models.requests.pages import ReadOptions
+from workers.document import Document, Page
+from workers.extract.content import choose
+from workers.extract.html import clean, load
+from workers.extract.html.dom import KEPT, attr, body_of, remove, words
+from workers.extract.html.formats import Writer, render
+from workers.extract.html.metadata import Declared
+from workers.extract.html.output import finish
+from workers.extract.html.verdicts import Glance
+from workers.extract.links import Resolver
+
+_NEXT_TO_NOTHING = 50  # Characters.
+_WORTH_A_SECOND_LOOK = 250
+
+
+def read_html(document: Document, options: ReadOptions, *, content: bool, anchors: bool) -> Page:
+    tree = load(document)
+    base = next((element.attr("href") for element in tree.select("base") if "href" in element.attrs), None)
+    resolver, declared, glance = Resolver(document.url, base), Declared(tree), Glance(tree)
+    if glance.is_challenge():
+        raise PageError("challenge", "the site sent a bot check instead of the page", status_code=document.status_code)
+    if heading := glance.error():
+        raise PageError("error_page", f"the site sent an error page: {heading!r}", status_code=document.status_code)
+
+    page = Page(title=declared.title())
+    page.links, page.anchors = links_of(tree, resolver, anchors=anchors)
+    if "refresh" in declared and (target := glance.refresh(resolver.base)):
+        url = resolver.followable(target)
+        page.redirect = url if url not in (document.url, resolver.base) else None
+    page.is_shell = not page.redirect and glance.is_shell(rendered=document.rendered)
+    if not content:
+        return page
+
+    page.metadata = declared.metadata(resolver, document.headers.get("content-language", ""))
+    root, write = _content(document, tree, options)
+    finish(root, resolver, options)
+    page.formats = dict(render(root, options, options.formats, write))
+    if options.keep_selectors and not len(root):
+        page.metadata["warning"] = "`keep_selectors` matched nothing on this page"
+    return page
+
+
+def links_of(tree: turbohtml.Document, resolver: Resolver, *, anchors: bool) -> tuple[list[str], dict[str, str]]:
+    found = []
+    for element in tree.iter_elements(("a", "area", "link", "frame", "iframe")):
+        tag = element.tag
+        if tag == "a" or tag == "area":
+            href = element.attr("href")
+        elif tag == "link":
+            href = element.attr("href") if element.matches("[rel~=next i], [rel~=prev i], [rel~=previous i]") else None
+        else:
+            href = None if element.closest("noscript") else element.attr("src") or None
+        if href is not None:
+            found.append((href, element))
+    links = resolver.links(href for href, _ in found)
+    return links, resolver.anchors((href, _label(element)) for href, element in found) if anchors else {}
+
+
+def _label(link: Element) -> str:
+    text = link.text.strip() or attr(link, "aria-label") or attr(link, "title")
+    return text or attr(link.select_one("img") or link, "alt")
+
+
+def _content(document: Document, tree: turbohtml.Document, options: ReadOptions) -> tuple[Element, Writer | None]:
+    body = _selected(tree, options)
+    if options.keep_selectors or options.extractor == "full":
+        return body, None
+    if options.extractor == "auto":
+        before = len(body.text)
+        root = _contained(choose(tree, body))
+        text = root.text.strip()
+        if len(text) >= _NEXT_TO_NOTHING or (text and before < _WORTH_A_SECOND_LOOK):
+            return root, None
+        body = _selected(load(document), options)  # The choice has pruned the first tree.
+        if len(words(body)) < _WORTH_A_SECOND_LOOK:
+            return root if text else body, None
+
+    from workers.extract.html import reader  # lxml and BeautifulSoup are slow to load
+
+    article = reader.choose(body)
+    if options.extractor == "auto" and text and _unlinked_length(article) < _WORTH_A_SECOND_LOOK:
+        return root, None
+    return article, reader.write
+
+
+def _unlinked_length(root: Element) -> int:
+    return len(words(root)) - sum(len(words(link)) for link in root.select("a"))
+
+
+def _contained(root: Element) -> Element:
+    """Output works on what is inside the root, so a table or a list that is the root gets a parent."""
+    if root.tag in ("td", "th", "tr", "tbody"):
+        root.tag = "div" if root.tag in ("td", "th") else root.tag
+        table = root.closest("table") if root.tag != "div" else None
+        root = table or root
+    return root.wrap(Element("div")) if root.tag in ("table", "a", "pre") and root.parent else root
+
+
+def _selected(tree: turbohtml.Document, options: ReadOptions) -> Element:
+    """The cleaned body, less what the selectors leave out. They match the page as the site wrote it."""
+    kept = [element for selector in options.keep_selectors for element in tree.select(selector)]
+    dropped = [element for selector in options.drop_selectors for element in tree.select(selector)]
+    body = body_of(tree)
+    if options.keep_selectors and body not in kept and tree.root not in kept:
+        _keep(body, kept)
+    if body in dropped or tree.root in dropped:
+        body.clear()
+    else:
+        remove(dropped)
+    return clean(tree)
+
+
+def _keep(body: Element, kept: list[Element]) -> None:
+    for element in kept:
+        element.attrs[KEPT] = "match"
+    body.prune(f"[{KEPT}]")
+    for element in kept:
+        for ancestor in element.ancestors:
+            if not isinstance(ancestor, Element) or KEPT in ancestor.attrs:
+                break
+            ancestor.attrs[KEPT] = "path"
+    for element in body.select(f"[{KEPT}=match]:not([{KEPT}=match] *, pre *)"):
+        if element.matches("a, span, code, b, strong, i, em, time, label, img, small"):
+            element.wrap(Element("p"))  # Matches that stood apart must not run together.

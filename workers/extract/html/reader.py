@@ -1,0 +1,75 @@
+"""The classic reader view: readability-lxml chooses the content and markdownify writes it."""
+
+import re
+from typing import Any
+
+import turbohtml
+from markdownify import MarkdownConverter
+from readability import Document as Readability
+from readability.readability import Unparseable
+from turbohtml import Element
+
+from models.requests.pages import ReadOptions
+from workers.extract.html.dom import body_of, elements
+
+_DEPTH = 80  # lxml drops what lies deeper than 256, and markdownify recurses.
+_SIGNS = re.compile(r"[\\*_`~[\]]|<(?=[a-zA-Z/!?]|$)|&(?=#?\w+;|$)|!$")
+_BLOCK_START = re.compile(r"^( *)(?=[#>=+-])|^( *\d+)(?=[.)](?: |$))", re.M)
+
+
+def choose(body: Element) -> Element:
+    for deep in elements(body, "./" + "/".join("*" * _DEPTH)):
+        deep.strip_tags("div, span, section, article, font, center, blockquote, b, i")
+        for deeper in elements(deep, "./" + "/".join("*" * 20)):
+            deeper.set_text(deeper.to_text())
+    try:
+        summary = Readability(f"<html>{body.html}</html>").summary(html_partial=True, keep_all_images=True)
+    except Unparseable:
+        return body
+    chosen = body_of(turbohtml.parse(summary, positions=False))
+    return chosen if chosen.text.strip() else body
+
+
+def write(root: Element, options: ReadOptions) -> str:
+    converter = _Converter(
+        heading_style="atx" if options.heading_style == "atx" else "underlined",
+        bullets="-",
+        table_infer_header=True,
+        keep_inline_images_in=["td", "th", "a", "h1", "h2", "h3"],
+        indented=options.code_style == "indented",
+    )
+    return converter.convert(root.html).strip("\n")
+
+
+class _Converter(MarkdownConverter):
+    """markdownify, made to keep page text as text and code as it is."""
+
+    options: dict[str, Any]
+
+    def escape(self, text: str, parent_tags: set[str]) -> str:
+        text = _SIGNS.sub(r"\\\g<0>", " ".join(text.split("\n")))
+        return _BLOCK_START.sub(r"\g<0>\\", text)
+
+    def convert_pre(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        pre = turbohtml.parse_fragment(str(el))
+        style = turbohtml.Markdown.Code("indented" if self.options["indented"] else "fenced")
+        return f"\n\n{pre.to_markdown(turbohtml.Markdown(code=style))}\n\n"
+
+    def convert_a(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        if href := el.get("href"):
+            el["href"] = href.replace("(", "%28").replace(")", "%29").replace(" ", "%20")
+        return str(super().convert_a(el, text, parent_tags))  # type: ignore[misc]
+
+    def convert_img(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        return Element("img", {"src": el.get("src"), "alt": el.get("alt")}).to_markdown()
+
+    def convert_td(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        return " " + " ".join(text.replace("|", "\\|").split()) + " |"
+
+    convert_th = convert_td
+
+    def convert_math(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        return str(el.get_text())
+
+    def convert_cell_break(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        return "<br>"

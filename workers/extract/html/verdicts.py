@@ -1,0 +1,211 @@
+"""Pages that stand in for content: application shells, bot checks, error pages and redirects.
+
+Each has little text of its own, so an article about any of them is cleared by its first paragraphs.
+"""
+
+import copy
+import re
+from functools import cached_property
+from itertools import islice
+
+from turbohtml import Document, Element
+
+from workers.extract.html.dom import HEADINGS, attr, body_of, words
+from workers.extract.html.visibility import DIALOGS
+
+_UNSEEN = "script, style, template, noscript, noframes, svg, title, select, textarea"
+_CHROME = (
+    f"nav, footer, aside, [role=navigation], [role=banner], [role=contentinfo], #header, #footer, .navbar, .footer, "
+    f"header:not(main *, article *), {DIALOGS}, [class*=cookie i]:not(body, html), [id*=cookie i]"
+)
+_ENOUGH = 1_200  # Characters of prose that no stand-in has.
+
+_MOUNTS = (
+    "#root, #app, #__next, #__nuxt, #___gatsby, #q-app, #svelte, #swagger-ui, #react-root, #app-root, app-root, redoc, "
+    "[ng-view], [ui-view], router-outlet, [data-reactroot], main, [role=main], #main, #content"
+)
+_BUSY = "[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i], [class*=loading i], .loader"
+_WAITING = re.compile(
+    r"\W*(?:loading|please wait|one moment|initiali[sz]ing|cargando|chargement|carregando|caricamento|wird geladen|"
+    r"laden|загрузка|読み込み中|加载中|로딩)\b(?:[\w ,]{0,30}(?:\.\.\.|…)|\W*(?:please wait\W*)?)",
+    re.I,
+)
+_WANTS_SCRIPTS = re.compile(
+    r"(?:enable|activate|turn on|requires?|needs?|without)\W+(?:\w+\W+){0,2}javascript|"
+    r"javascript\W+(?:\w+\W+){0,3}(?:required|disabled|enabled|needed|aktivieren)",
+    re.I,
+)
+_WRITES = re.compile(r"document\.write|\.innerHTML|body\.(?:append|insertAdjacent)")
+
+_CHALLENGE_PARTS = (
+    "#challenge-form, #challenge-running, #challenge-stage, #challenge-error-text, #cf-challenge-running, "
+    ".cf-browser-verification, #px-captcha, #anubis_challenge, #sec-if-cpt-container, #ddg-captcha, "
+    "script[src*='captcha-delivery.com'], iframe[src*='captcha-delivery.com'], iframe[src*=_Incapsula_Resource], "
+    "script[src*='/orchestrate/'][src*=challenge-platform], form[action*=validateCaptcha], form#captcha-form"
+)
+_CHALLENGE_SCRIPT = re.compile(r"_cf_chl_opt|AwsWafIntegration\.|sucuri_cloudproxy_js")
+_CAPTCHA = ".g-recaptcha, .h-captcha, .cf-turnstile, iframe[src*=captcha], script[src*=captcha], script[src*=challenge]"
+_CHALLENGE_TITLE = re.compile(
+    r"(?:just a moment|one more step|attention required|checking your browser.*|security check(?:point)?|"
+    r"vercel security checkpoint|(?:human|bot) verification|(?:please )?verify(?:ing)? (?:that )?you(?: are|'re) "
+    r"(?:a )?human|are you (?:a )?(?:robot|human)|robot (?:check|or human)|pardon our interruption|ddos-guard|"
+    r"access denied|access to this page has been denied|client challenge|captcha|making sure you're not a bot)\W*",
+    re.I,
+)
+_CHALLENGE_WORDS = re.compile(
+    r"(?:verify(?:ing)?|confirm|prove) (?:that )?you(?: are|['’]re) (?:a |not a )?(?:human|robot|bot)|"
+    r"checking (?:your browser|if the site connection)|enable javascript and cookies to continue|"
+    r"unusual traffic from your|you have been blocked|think you were a bot|complete the security check|"
+    r"reference #\d+\.[0-9a-f]+|verifying your browser|press (?:&|and) hold",
+    re.I,
+)
+
+_FAULT = (
+    r"(?:(?:page|file) )?not found|page (?:does not|doesn['’]t) exist|page (?:cannot|can['’]t|could not) be found|"
+    r"internal server error|service (?:temporarily )?unavailable|bad gateway|gateway time-?out|"
+    r"this page could not be found|seite nicht gefunden|page (?:non trouvée|introuvable)|página no encontrada|"
+    r"pagina non trovata|página não encontrada|страница не найдена|ページが見つかりません|页面不存在"
+)
+_STATUS = r"(?:(?:http )?error )?(?:40[34]|410|50[0234])(?: error)?"
+_ERROR_TITLE = re.compile(
+    rf"(?:(?:oops|sorry|error)\W+)?(?:(?:{_STATUS}\W*)?(?P<named>{_FAULT})(?:\W*{_STATUS})?|{_STATUS}(?:\W+forbidden)?)\W*",
+    re.I,
+)
+_APOLOGY = re.compile(
+    r"\b(?:sorry|oops|you(?:['’]re| are| were) looking for|you(?: have)? requested|requested (?:url|page)|"
+    r"(?:go|head|return) (?:back )?(?:to (?:the |our )?)?home|try again later|(?:we|page) (?:could ?n[o'’]t|can ?n?['’o]t)"
+    r"|page (?:does ?n[o'’]t|no longer) exists?|page (?:was )?not found|server encountered)",
+    re.I,
+)
+_TITLE_PARTS = re.compile(r"\s+[|–—·-]\s+")
+
+
+class Glance:
+    """A first look at a page, before any clean-up."""
+
+    def __init__(self, tree: Document) -> None:
+        self._tree = tree
+        self._body = body_of(tree)
+
+    def is_shell(self, *, rendered: bool) -> bool:
+        tree = self._tree
+        if self._body.tag == "frameset":
+            return True
+        frames = self._body.select("iframe") and self._body.select("iframe:is([src], [srcdoc]):not(noscript *)")
+        scripts = [script for script in tree.select("script") if "json" not in attr(script, "type")]
+        if not (frames or scripts or rendered) or self._has_prose(300):
+            return False
+        own, text = self._own, self._text
+        if len(text) >= 300 or own.select_one("pre, video"):
+            return False
+        is_waiting = bool(_WAITING.fullmatch(text))
+        is_blank = not self._whole and not own.select_one("img, canvas")
+        if rendered or is_blank or is_waiting:
+            return is_blank or is_waiting
+        prose = _visible(copy.deepcopy(own).remove(f"a, button, label, {HEADINGS}, {_BUSY}"))
+        is_bare = len(text) < 100 and (not prose or bool(_WAITING.fullmatch(prose)))
+        if frames and is_bare and not own.select_one("img"):
+            return True
+        if not scripts:
+            return False
+        if _WANTS_SCRIPTS.search(text) and not own.select_one("code") and len(text) < 200:
+            return (
+                is_bare or not own.select_one(HEADINGS) or bool(_WANTS_SCRIPTS.search(words(own.select_one(HEADINGS))))
+            )
+        if len(prose) < 100 and any(map(_is_unfilled, own.select(_MOUNTS))):
+            return True
+        return is_bare and bool(
+            prose
+            or own.select_one(_BUSY)
+            or any(map(_is_unfilled, own.select(":is(div, section, article, ul, tbody):is([id], article)")))
+            or any(_WANTS_SCRIPTS.search(noscript.text) for noscript in tree.select("noscript"))
+            or any(_WRITES.search(script.text) for script in scripts)
+        )
+
+    def is_challenge(self) -> bool:
+        if self._has_prose(_ENOUGH) or len(self._text) > _ENOUGH or self._own.select_one("article p, pre"):
+            return False
+        tree, text = self._tree, self._text
+        titled = any(map(_CHALLENGE_TITLE.fullmatch, self._titles))
+        worded = bool(_CHALLENGE_WORDS.search(text))
+        if titled and worded:
+            return True
+        if not tree.select("script") and not self._body.select_one("form, iframe"):
+            return False
+        if tree.select_one(_CHALLENGE_PARTS) or any(_CHALLENGE_SCRIPT.search(s.text) for s in tree.select("script")):
+            return titled or worded or len(text) < 200
+        has_fields = self._body.select_one("input[type=email], input[type=password], input[type=text]")
+        if titled and not text:
+            return True
+        return (titled or (worded and len(text) < 300)) and not has_fields and bool(tree.select_one(_CAPTCHA))
+
+    def error(self) -> str | None:
+        """The heading of an error page that was sent as a success."""
+        if self._has_prose(_ENOUGH):
+            return None
+        for title in self._titles:
+            if match := _ERROR_TITLE.fullmatch(title):
+                if len(self._text) > 400 or self._own.select_one("pre, code, table"):
+                    return None
+                rest = _visible(copy.deepcopy(self._own).remove(f"a, button, address, center, {HEADINGS}"))
+                is_named = match["named"] or "forbidden" in title.lower()
+                if _APOLOGY.search(rest) or (is_named and len(rest) < 40):
+                    return title
+        return None
+
+    def refresh(self, base: str) -> str | None:
+        """Where the page goes at once, if it says little more than that."""
+        found = self._tree.meta_refresh(base)
+        if not found or found[0] > 5 or self._has_prose(400) or len(self._text) > 400:
+            return None
+        return found[1]
+
+    def _has_prose(self, enough: int) -> bool:
+        return self._prose >= enough
+
+    @cached_property
+    def _prose(self) -> int:
+        """The length of the first paragraphs, counted until there is enough to clear any page."""
+        length = 0
+        for block in islice(self._body.iter_elements(("p", "pre", "dt")), 300):
+            if not block.closest(_CHROME + ", noscript, template") and not block.select_one("script, style"):
+                length += len(words(block))
+                if length >= _ENOUGH:
+                    break
+        return length
+
+    @cached_property
+    def _titles(self) -> list[str]:
+        title = words(self._tree.select_one("title"))[:200]
+        return [title, _TITLE_PARTS.split(title)[0], words(self._body.select_one("h1"))[:200]]
+
+    @cached_property
+    def _own(self) -> Element:
+        """A copy of the body, less what is unseen and what every page of the site has."""
+        body = copy.deepcopy(self._body).remove(_UNSEEN)
+        self._all_text = body.text
+        for part in body.select(_CHROME):
+            if not part.select_one("main, article, #root, #app"):
+                part.extract()
+        return body
+
+    @cached_property
+    def _text(self) -> str:
+        return _visible(self._own)
+
+    @property
+    def _whole(self) -> str:
+        return self._text or self._all_text.strip()
+
+
+def shows_challenge(tree: Document) -> bool:
+    return Glance(tree).is_challenge()
+
+
+def _visible(element: Element) -> str:
+    return " ".join(element.stripped_strings)
+
+
+def _is_unfilled(element: Element) -> bool:
+    text = words(element)
+    return (not text or bool(_WAITING.fullmatch(text))) and not element.select_one("img, canvas, input")

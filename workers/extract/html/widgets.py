@@ -1,0 +1,136 @@
+"""Tabs, folds, admonitions and the small controls of site generators, as plain document structure."""
+
+import re
+
+from turbohtml import Element
+
+from workers.extract.html.dom import HEADINGS, KEPT, Classes, attr, become, beside, make, names, words
+
+_TAB_BARS = names("tabbed-labels nav-tabs nav-pills tabs tab-nav tab-list tabs-nav tab-buttons ui-tabs-nav tabs-menu")
+_PANELS = (
+    "[role=tabpanel], .tabbed-block, .tab-pane, .tab-panel, .tabs-pane, .tabcontent, .vp-code-group > .blocks > div, "
+    ".tab-content:not(:has(.tab-pane, .tab-panel, [role=tabpanel]))"
+)
+_CONTROLS = names(
+    "headerlink hash-link header-anchor anchorjs-link mw-editsection mw-cite-backlink mw-jump-link viewcode-link "
+    "viewcode-back doc-anchor sl-anchor-link footnote-backref footnote-back reversefootnote data-footnote-backref "
+    "copybutton hideme material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded"
+)
+_ADMONITIONS = names(
+    "admonition admonitionblock theme-admonition callout custom-block markdown-alert starlight-aside book-hint hint "
+    "confluence-information-macro notecard note tip warning caution important"
+)
+_TITLE = (
+    ".admonition-title, .custom-block-title, .markdown-alert-title, .starlight-aside__title, .callout-title, "
+    "[class*=admonitionHeading], .title"
+)
+_SIGNATURES = names("sig")
+_PERMALINK = re.compile(r"[\s\u200b¶§#🔗⚓\ufe0f◆∞\ue000-\uf8ff]*|permalink|link to this \w+", re.I)
+_FOLD = re.compile(r"accordion|faq|question|collaps", re.I)
+
+
+def label_tabs(body: Element, classes: Classes) -> None:
+    """Move each tab's label to the top of its panel, so that all the panels read in order."""
+    bars = dict.fromkeys(body.select("[role=tablist]") + classes.select(_TAB_BARS))
+    if not bars:
+        return
+    by_id = {attr(element, "id"): element for element in body.select("div[id], section[id]")}
+    for bar in reversed(bars):
+        if not bar.parent or bar.select_one(_PANELS):
+            continue
+        tabs = bar.select("[role=tab]") or bar.select("label, button, a") or bar.select("li")
+        panels = [_target(tab, by_id) for tab in tabs]
+        if not all(panels):
+            panels = [*_panels_near(bar)]
+        if not tabs or len(tabs) != len(panels):
+            continue
+        for tab, panel in zip(tabs, panels, strict=True):
+            if panel:
+                panel.attrs["role"] = "tabpanel"
+                label = words(tab)
+                if label and len(panel) and label != words(panel.select_one(HEADINGS)):
+                    panel.insert(0, Element("p", None, [make("strong", label)]))
+        if not any(panel and bar in panel.ancestors for panel in panels):
+            bar.extract()
+
+
+def normalise(body: Element, classes: Classes) -> None:
+    for control in classes.select(_CONTROLS):
+        if control.tag == "a" and control.closest(HEADINGS) and not _PERMALINK.fullmatch(control.text):
+            if not control.matches(".viewcode-link"):
+                continue  # The link is the heading's own text.
+        control.extract()
+    for signature in classes.select(_SIGNATURES, "dt{}"):
+        signature.set_text(words(signature))
+        signature.wrap_children(Element("code"))
+    for box in classes.select(_ADMONITIONS, ":is(div, aside, section){}"):
+        _quote(box)
+    for heading in body.select("[role=heading]"):
+        level = attr(heading, "aria-level")
+        if heading.tag in ("div", "span", "p"):
+            heading.tag = f"h{level if level in tuple('123456') else 2}"
+    for heading in list(body.iter_elements(("h1", "h2", "h3", "h4", "h5", "h6"))):
+        for link in heading.select("a"):
+            if "#" in attr(link, "href") and _PERMALINK.fullmatch(link.text) and not link.select_one("img[alt]"):
+                link.extract()
+    for control in list(body.iter_elements(("button", "input"))):
+        if control.tag == "button":
+            _convert_button(control)
+        elif not control.matches("li [type=checkbox][disabled]"):  # Those of a task list are content.
+            control.extract()
+
+
+def _target(tab: Element, by_id: dict[str, Element]) -> Element | None:
+    for name in ("aria-controls", "data-bs-target", "data-target", "href", "data-tab"):
+        target = attr(tab, name).removeprefix("#")
+        if target and target in by_id:
+            return by_id[target]
+    return None
+
+
+def _panels_near(bar: Element) -> list[Element]:
+    """The first run of sibling panels after the bar, or after one of its close wrappers."""
+    node = bar
+    for _ in range(4):
+        after = beside(node.next_siblings)
+        panel = after and (after if after.matches(_PANELS) else after.select_one(_PANELS))
+        panels = []
+        while panel and panel.matches(_PANELS):
+            panels.append(panel)
+            panel = beside(panel.next_siblings)
+        if panels or not isinstance(node.parent, Element):
+            return panels
+        node = node.parent
+    return []
+
+
+def _quote(box: Element) -> None:
+    """An admonition becomes a quotation under a bold title. One with a real heading is a section already."""
+    if box.select_one(HEADINGS) or not box.select_one("p, td") or box.closest("blockquote"):
+        return
+    box.tag = "blockquote"
+    title = box.select_one(_TITLE)
+    if title and (text := words(title)) and not title.select_one("a, code"):
+        become(title, "p", text)
+        title.wrap_children(Element("strong"))
+
+
+def _convert_button(button: Element) -> None:
+    """Most buttons are controls. Some are a fold's question, a word of a sentence, or a picture's frame."""
+    parent = button.parent
+    if not isinstance(parent, Element):
+        return
+    if button.closest(HEADINGS + ", dt, summary, th"):
+        keep = bool(button.matches("[aria-expanded]") or words(button) == words(parent))
+    elif button.select_one(f"img, {HEADINGS}") or KEPT in button.attrs:
+        keep = True
+    elif parent.tag == "p":
+        keep = words(button) != words(parent)
+    else:
+        is_fold = button.matches("[aria-expanded]:not([aria-haspopup])") or _FOLD.search(attr(button, "class"))
+        keep = bool(is_fold or button.text.rstrip().endswith(("?", "？")))
+        button.tag = "div"
+    if not keep:
+        button.extract()
+    elif button.tag == "button":
+        button.tag = "span"
