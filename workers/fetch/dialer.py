@@ -1,4 +1,4 @@
-"""Opens every outgoing connection, for plain HTTP and for the browser: to a checked address, through the job's proxy."""
+"""Opens every connection, for plain HTTP and for the browser: to a checked address, through the job's proxy."""
 
 import asyncio
 import os

@@ -90,8 +90,8 @@ def media_type(headers: Mapping[str, str]) -> str:
 
 class Http:
     def __init__(self, options: PageRequest, dialer: Dialer, tls: Callable[[], ssl.SSLContext], agent: str) -> None:
-        self._options = options
-        self._dialer = dialer
+        self.options = options
+        self.dialer = dialer
         self._agent = agent
         self._connector = Connector(dialer, tls)
         # An origin with credentials has a cookie jar to itself: a jar tells neither ports nor schemes apart.
@@ -103,8 +103,8 @@ class Http:
     ) -> Document:
         url = first = redirects.without_anchor(url)
         try:
-            with page_errors(self._options.page_timeout):
-                async with asyncio.timeout(self._options.page_timeout):
+            with page_errors(self.options.page_timeout):
+                async with asyncio.timeout(self.options.page_timeout):
                     for hops_left in range(limits.REDIRECTS, -1, -1):
                         async with await self._request(url, headers) as response:
                             location = response.status in redirects.STATUSES and response.headers.get("location")
@@ -126,7 +126,7 @@ class Http:
         await self._connector.close(abort_ssl=True)
 
     async def _request(self, url: str, headers: Mapping[str, str] | None) -> aiohttp.ClientResponse:
-        session, dialer, address = self._client(origin_of(url)), self._dialer, URL(url, encoded=True)
+        session, dialer, address = self._client(origin_of(url)), self.dialer, URL(url, encoded=True)
         host, port = address.raw_host or "", address.port or 0
         if not (dialer.proxy and address.scheme == "http" and await dialer.may_forward(host, port)):
             return await session.get(address, headers=headers, allow_redirects=False)
@@ -145,7 +145,7 @@ class Http:
         key = origin if origin in self._private else ""
         if key not in self._clients:
             headers = CIMultiDict({"User-Agent": self._agent, "Accept": _ACCEPT})
-            headers.update(credential_headers(self._options, key))
+            headers.update(credential_headers(self.options, key))
             jar = aiohttp.CookieJar(unsafe=True, quote_cookie=False)
             self._clients[key] = client(self._connector, headers, cookie_jar=jar)
         return self._clients[key]

@@ -36,11 +36,12 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 class Robots:
     def __init__(self, url: str, text: str, user_agent: str) -> None:
         self._rules = Protego.parse(text) if text else None
-        self._agent = user_agent
+        # Only product tokens count: a group for "crawler" is not ours because our comment has that word.
+        self._agent = " ".join(re.findall(r"[\w-]+(?=/)", user_agent)) or user_agent
         self.delay: float = 0
         self.sitemaps: list[str] = []
         if self._rules:
-            delay = self._rules.crawl_delay(user_agent) or 0
+            delay = self._rules.crawl_delay(self._agent) or 0
             self.delay = min(delay, limits.CRAWL_DELAY_SECONDS) if delay > 0 else 0
             for sitemap in self._rules.sitemaps:
                 with suppress(PageError):

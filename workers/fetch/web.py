@@ -5,12 +5,11 @@ import hashlib
 import ssl
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import aiohttp
 from yarl import URL
 
-from models.errors import PageError
 from models.guard import Guard
 from models.requests.pages import PageRequest
 from models.settings import Settings
@@ -21,17 +20,23 @@ from workers.fetch.dialer import Dialer
 from workers.fetch.redirects import Admit
 from workers.fetch.robots import Robots, RobotsCache
 
+if TYPE_CHECKING:
+    from workers.fetch.browser.pool import Browser
+
 
 class Web:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.tls = cache(ssl.create_default_context)  # Reading the certificates is slow, so once, on first need.
         self.robots = RobotsCache(settings.user_agent)
+        self.browser: Browser | None = None
 
     def session(self, options: PageRequest, trusted: set[str] | None = None) -> "Session":
         return Session(self, options, Guard(self.settings.allow_hosts, trusted))
 
     def browser_status(self) -> dict[str, Any]:
+        if self.browser:
+            return self.browser.status()
         return {"running": False, "tabs": 0, "renders": 0, "memory_mb": 0}
 
     async def post(self, url: str, body: bytes, headers: Mapping[str, str], timeout: float) -> int:
@@ -48,7 +53,8 @@ class Web:
                 return response.status
 
     async def close(self) -> None:
-        pass
+        if self.browser:
+            await self.browser.close()
 
 
 class Session:
@@ -56,7 +62,6 @@ class Session:
 
     def __init__(self, web: Web, options: PageRequest, guard: Guard) -> None:
         self._web = web
-        self._options = options
         self._dialer = Dialer(guard, options.proxy)
         self._http = http.Http(options, self._dialer, web.tls, web.settings.user_agent)
         # Hashed, as the robots.txt cache outlives the job and must not keep its secrets.
@@ -68,7 +73,11 @@ class Session:
         return await self._http.get(url, admit, headers)
 
     async def render(self, url: str, *, admit: Admit | None = None) -> Document:
-        raise PageError("browser_missing", "This page needs a browser. Run `longline browser install`.")
+        """Fetch with the browser, and give the settled DOM. What is not a page comes back as from `get`."""
+        from workers.fetch.browser.pool import Browser  # Playwright is slow to import.
+
+        self._web.browser = self._web.browser or Browser(self._web.settings)
+        return await self._web.browser.render(self._http, url, admit)
 
     async def robots(self, url: str) -> Robots:
         """The rules of the site that `url` is on."""
@@ -77,4 +86,8 @@ class Session:
         return await self._web.robots.get(origin_of(url), (self._credentials, self._trust), self.get)
 
     async def close(self) -> None:
-        await self._http.close()
+        try:
+            if self._web.browser:
+                await self._web.browser.leave(self._http)
+        finally:
+            await self._http.close()

@@ -1,0 +1,190 @@
+// Runs in every frame before the page's own scripts. `settle.py` explains the rules and supplies the figures.
+(config) => {
+  const { setTimeout, requestAnimationFrame } = window;
+  const now = performance.now.bind(performance);
+  const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
+  const wrap = (owner, name, traps) => {
+    if (owner[name]) owner[name] = new Proxy(owner[name], traps);
+  };
+
+  // These send UDP, which no proxy sees.
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
+
+  // The job's cookies are not in the browser's jar, but scripts of their origin expect to see them.
+  const given = Object.entries(config.cookies[window.origin] ?? {});
+  if (given.length) {
+    const { get, set } = Object.getOwnPropertyDescriptor(Document.prototype, "cookie");
+    Object.defineProperty(Document.prototype, "cookie", {
+      set,
+      get() {
+        const jar = get.call(this);
+        const missing = given.filter(([name]) => !`; ${jar}`.includes(`; ${name}=`));
+        return [jar, ...missing.map((pair) => pair.join("="))].filter(Boolean).join("; ");
+      },
+    });
+  }
+
+  // What the page is doing
+
+  const timers = new Map();
+  const firings = new Map();
+  const shadows = [];
+  let stirredAt = 0, grewAt = 0, chars = 0, mostChars = 0, changed = true, listening = false, parsed = false;
+
+  const stir = () => (stirredAt = now());
+  const observer = new MutationObserver(() => ((changed = true), stir()));
+  const observe = (root) => observer.observe(root, { subtree: true, childList: true, characterData: true });
+  window.addEventListener("DOMContentLoaded", () => ((parsed = changed = true), (grewAt = stir()), observe(document)), true);
+
+  for (const name of ["setTimeout", "setInterval"]) {
+    wrap(window, name, {
+      apply(arm, _, [callback, delay, ...rest]) {
+        const wait = Math.max(Number(delay) || 0, 0);
+        const likeness = wait + (typeof callback === "function" ? Function.prototype.toString.call(callback) : "");
+        const plan = () => timers.set(id, { due: now() + wait, isPoll: firings.get(likeness) >= 2 });
+        const fire = function (...values) {
+          firings.set(likeness, (firings.get(likeness) ?? 0) + 1);
+          name === "setInterval" ? plan() : timers.delete(id);
+          stir();
+          return typeof callback === "function" ? callback.apply(this, values) : (0, eval)(callback);
+        };
+        const id = arm(fire, delay, ...rest);
+        plan();
+        return id;
+      },
+    });
+  }
+  const noting = (note) => ({
+    apply(original, self, values) {
+      const result = Reflect.apply(original, self, values);
+      note(values[0], result);
+      return result;
+    },
+  });
+  for (const name of ["clearTimeout", "clearInterval"]) wrap(window, name, noting((id) => timers.delete(id)));
+  for (const name of ["requestAnimationFrame", "requestIdleCallback"]) wrap(window, name, noting(stir));
+  wrap(MessagePort.prototype, "postMessage", noting(stir)); // How frameworks slice a long render.
+  wrap(Element.prototype, "attachShadow", noting((_, root) => (shadows.push(root), observe(root))));
+  for (const name of ["WebSocket", "EventSource", "Worker"]) {
+    wrap(window, name, { construct: (...how) => ((listening = true), Reflect.construct(...how)) });
+  }
+
+  const measure = () => {
+    if (!changed) return;
+    changed = false;
+    const parts = shadows.flatMap((root) => [...root.children]).filter((part) => part.checkVisibility());
+    const text = [document.body, ...parts].map((part) => part?.innerText ?? "").join("");
+    chars = text.replace(/[\d\s]+/g, "").length; // A clock or a counter adds nothing.
+    if (chars > mostChars) [mostChars, grewAt] = [chars, now()];
+  };
+
+  const refresh = () => document.querySelector("meta[http-equiv=refresh i]")?.content ?? "";
+
+  const busy = (frameChars) => {
+    measure();
+    const text = chars + frameChars;
+    const patient = grewAt + config.patience;
+    const pollPatient = text < config.thin ? patient : grewAt + config.pollPatience;
+    for (const { due, isPoll } of timers.values()) if (due < (isPoll ? pollPatient : patient)) return true;
+    const leaving = /[;,]\s*\S/.test(refresh()) && parseFloat(refresh()) * 1000 < config.patience;
+    const empty = !text && window === top && document.scripts.length && !document.querySelector("iframe, frame");
+    if (leaving || empty) return now() < patient;
+    return now() < pollPatient && (listening || now() - stirredAt < config.quiet);
+  };
+
+  // The DOM as a reader meets it
+
+  const frames = new WeakMap();
+
+  const serialize = () => {
+    const inert = document.implementation.createHTMLDocument("");
+    const token = `frame${Math.random()}:`;
+    const inlined = [];
+    const special = new Set(); // What cannot be copied whole, and its ancestors.
+    for (const element of document.querySelectorAll("*")) {
+      if (element.shadowRoot || frames.has(element) || ["noscript", "frameset"].includes(element.localName)) {
+        for (let node = element; node && !special.has(node); node = node.parentNode) special.add(node);
+      }
+    }
+    const copy = (node, inShadow) => {
+      const name = node.localName;
+      if (!name || !(inShadow || special.has(node))) return [inert.importNode(node, true)];
+      if (name === "noscript" || name === "noframes") return [];
+      if (frames.get(node)) return [inert.createComment(token + (inlined.push(frames.get(node)) - 1))];
+      if (name === "slot" && inShadow) {
+        const assigned = node.assignedNodes({ flatten: true });
+        return assigned.flatMap((child) => copy(child, child.getRootNode() !== document));
+      }
+      const standIn = { frameset: node === document.body ? "body" : "div", frame: "div" }[name];
+      const twin = standIn ? inert.createElement(standIn) : inert.importNode(node, false);
+      for (const child of (node.shadowRoot ?? node).childNodes) {
+        for (const part of copy(child, inShadow || !!node.shadowRoot)) twin.appendChild(part);
+      }
+      return [twin];
+    };
+    const [root] = document.documentElement ? copy(document.documentElement, false) : [];
+    const html = !root ? "" : window === top ? `<!DOCTYPE html>${root.outerHTML}` : asPartOfPage(root);
+    return html.replace(new RegExp(`<!--${token}(\\d+)-->`, "g"), (_, index) => inlined[index]);
+  };
+
+  const asPartOfPage = (root) => {
+    const body = root.querySelector("body");
+    const status = performance.getEntriesByType("navigation")[0]?.responseStatus;
+    if (!body || status >= 400 || location.protocol === "chrome-error:") return "";
+    const absolute = (url) => (URL.canParse(url, document.baseURI) ? new URL(url, document.baseURI).href : url);
+    for (const name of ["href", "src", "data-src", "poster", "srcset"]) {
+      for (const element of body.querySelectorAll(`[${name}]:not(script, iframe, embed)`)) {
+        const value = element.getAttribute(name);
+        const each = (_, before, url) => before + absolute(url);
+        element.setAttribute(name, name === "srcset" ? value.replace(/(^\s*|,\s+|\d[wx],)([^\s,]\S*[^\s,])/g, each) : absolute(value));
+      }
+    }
+    return `<div>${body.innerHTML}</div>`;
+  };
+
+  // What the worker calls
+
+  const read = async (budget, fresh, frameChars) => {
+    const end = now() + budget;
+    while (!parsed && document.readyState !== "complete") await sleep(10);
+    if (fresh) {
+      grewAt = now();
+      firings.clear();
+    }
+    observe(document);
+    stir(); // A reply may have arrived that the page has yet to handle.
+    do await sleep(config.quiet + 1);
+    while (busy(frameChars) && now() < end);
+    const html = serialize();
+    return {
+      html: html.length > config.maxLength ? null : html.toWellFormed(),
+      content_type: document.contentType,
+      chars: chars + frameChars,
+      still_for: (now() - grewAt) / 1000,
+      lively: timers.size > 0 || listening || !!refresh() || now() - stirredAt < config.quiet,
+    };
+  };
+
+  // Moves by screens, so that whatever loads on sight is seen. Says whether the page moved.
+  const scroll = async (screens) => {
+    const room = (box) => box.scrollHeight - box.clientHeight;
+    const area = (box) => box.clientWidth * box.clientHeight;
+    const panes = [...document.querySelectorAll("body, body *")].filter(
+      (box) => room(box) > 1 && /auto|scroll/.test(getComputedStyle(box).overflowY) && area(box) * 4 > innerWidth * innerHeight,
+    );
+    const boxes = [document.scrollingElement, ...panes].filter(Boolean);
+    const goals = boxes.map((box) => Math.min(box.scrollTop + screens * box.clientHeight, room(box)));
+    const strides = boxes.map((box, i) => Math.max(box.clientHeight, Math.abs(goals[i] - box.scrollTop) / 30));
+    for (let step = 0; ; step++) {
+      const moves = boxes.filter((box, i) => {
+        const from = box.scrollTop;
+        box.scrollTo({ top: Math.min(goals[i], screens < 0 ? Infinity : from + strides[i]), behavior: "instant" });
+        return box.scrollTop !== from;
+      });
+      if (!moves.length || step > 30) return step > 0;
+      await Promise.race([new Promise((wake) => requestAnimationFrame(() => setTimeout(wake))), sleep(200)]);
+    }
+  };
+
+  Object.defineProperty(window, "__longline", { value: Object.freeze({ read, scroll, frames }) });
+}

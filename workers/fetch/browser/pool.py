@@ -1,0 +1,99 @@
+"""A worker's browser: starts Chromium on first need, replaces it, and shares its tabs among jobs."""
+
+import asyncio
+from typing import Any
+
+from models.errors import PageError, Skipped
+from models.settings import Settings
+from workers.document import Document
+from workers.fetch.browser.chromium import Chromium, crashed
+from workers.fetch.browser.context import Context
+from workers.fetch.browser.tab import Tab
+from workers.fetch.browser.visit import NotAPage, Visit
+from workers.fetch.http import Http
+from workers.fetch.redirects import Admit
+
+_OPEN_SECONDS = 60
+
+
+class Browser:
+    """A job is known here by its `Http`, which has its options and dialer, and fetches what is not a page."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._slots = asyncio.Semaphore(settings.browser_tabs)
+        self._running: list[Chromium] = []  # The last one takes new pages; any others are finishing theirs.
+        self._contexts: dict[Http, Context] = {}
+        self._renders = 0
+
+    def status(self) -> dict[str, Any]:
+        running = [chromium for chromium in self._running if not chromium.life.done()]
+        return {
+            "running": bool(running),
+            "tabs": sum(len(chromium.tabs) for chromium in running),
+            "renders": self._renders,
+            "memory_mb": sum(chromium.memory_mb for chromium in running),
+        }
+
+    async def render(self, job: Http, url: str, admit: Admit | None) -> Document:
+        try:
+            async with self._slots:
+                try:
+                    return await self._visit(job, url, admit)
+                except PageError as error:
+                    if error.code != "browser_crashed":
+                        raise
+                return await self._visit(job, url, admit)
+        except NotAPage as other:
+            url = other.url
+        return await job.get(url, admit)
+
+    async def leave(self, job: Http) -> None:
+        if context := self._contexts.pop(job, None):
+            await context.close()
+
+    async def close(self) -> None:
+        for chromium in self._running:
+            chromium.retire(at_once=True)
+        if self._running:
+            await asyncio.wait([chromium.life for chromium in self._running])
+
+    async def _visit(self, job: Http, url: str, admit: Admit | None) -> Document:
+        chromium = self._chromium()
+        with chromium.in_use():
+            await chromium.ready()
+            context = self._contexts.get(job)
+            if not context or context.chromium is not chromium:
+                context = self._contexts[job] = Context(chromium, job.options, job.dialer, self._settings.user_agent)
+            tab = await self._tab(context)
+            visit = Visit(url, job.options, admit)
+            try:
+                document = await visit.run(tab)
+            except BaseException as error:
+                if isinstance(error, NotAPage | Skipped):
+                    context.give_back(tab, clear=True)
+                else:  # It may be hung.
+                    context.discard(tab)
+                if isinstance(error, PageError) and error.code == "browser_crashed":
+                    await chromium.check()
+                raise
+            context.give_back(tab, clear=visit.lively)
+            self._renders += 1
+            return document
+
+    def _chromium(self) -> Chromium:
+        self._running = [chromium for chromium in self._running if not chromium.life.done()]
+        if not self._running or self._running[-1].retired.is_set():
+            self._running.append(Chromium(self._settings))
+        return self._running[-1]
+
+    async def _tab(self, context: Context) -> Tab:
+        if not context.has_spare and len(context.chromium.tabs) >= self._settings.browser_tabs:
+            any(other.drop_spare() for other in self._contexts.values())
+        try:
+            async with asyncio.timeout(_OPEN_SECONDS):
+                return await context.take()
+        except Exception:  # A Chromium that cannot open a tab is of no more use.
+            if not context.closed:
+                context.chromium.retire()
+            raise crashed() from None

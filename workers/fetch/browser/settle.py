@@ -1,0 +1,138 @@
+"""Decides when a page has settled, and takes its DOM. `page.js` is the half that runs in the page.
+
+A page is waited for while something is under way that could bring text: a request, a timer, a busy script. What keeps
+repeating without adding text, such as a poll, a clock or an animation, soon stops counting.
+"""
+
+import asyncio
+import json
+from contextlib import suppress
+from importlib.resources import files
+from time import monotonic
+
+from playwright.async_api import Error, Frame
+from pydantic import BaseModel, ValidationError
+
+from models import limits
+from models.errors import PageError
+from models.requests.pages import PageRequest
+from workers.fetch.browser.tab import Tab
+from workers.fetch.browser.traffic import Call
+
+_QUIET = 0.025  # Seconds without a stir that make a page still.
+_PATIENCE = 3  # What begins this long after the text last grew is not waited for,
+_POLL_PATIENCE = 0.5  # or this long, if it has happened before and the page already has content.
+_THIN_CHARS = 400  # With less text than this, the content may be yet to come.
+_BLANK_CHARS = 50  # With less than this, it surely is.
+_REQUEST_SECONDS = 5  # A longer request is taken for a long poll, unless the page is blank.
+_FRAME_SECONDS = 3
+_SETTLE_SECONDS = 8  # For a page whose text never stops growing.
+_BLANK_SECONDS = 20
+_FRAMES = 50
+
+_SOURCE = files(__package__).joinpath("page.js").read_text()
+
+
+class Snapshot(BaseModel):
+    html: str | None  # None past the size limit.
+    content_type: str
+    chars: int
+    still_for: float  # Seconds since the text last grew.
+    lively: bool  # Its scripts have more planned.
+
+
+def script(options: PageRequest) -> str:
+    """What runs first in every frame of a job."""
+    config = {
+        "quiet": _QUIET * 1000,
+        "patience": _PATIENCE * 1000,
+        "pollPatience": _POLL_PATIENCE * 1000,
+        "thin": _THIN_CHARS,
+        "maxLength": limits.BODY_BYTES,
+        "cookies": options.cookies,
+    }
+    return f"({_SOURCE})({json.dumps(config)})"
+
+
+async def settle(tab: Tab, until: float) -> Snapshot:
+    """The page once it has settled, or as it is at `until`. A page that has not loaded by then is still awaited."""
+    began, calls = monotonic(), tab.traffic.in_flight
+    end, fresh, blank = min(until, began + _SETTLE_SECONDS), True, False
+    while True:
+        for call in calls:
+            await tab.traffic.wait(call, min(end, _overdue(call, blank)))
+        calls = tab.traffic.watch()
+        snapshot = await _snapshot(tab, end, fresh)
+        if snapshot is None or any(call.kind == "navigation" and call.began > began for call in calls):
+            began, fresh = monotonic(), True
+            end = min(until, began + _SETTLE_SECONDS)
+            calls = tab.traffic.in_flight
+            await asyncio.sleep(_QUIET)
+            continue
+        fresh, blank = False, snapshot.chars < _BLANK_CHARS
+        end = min(until, began + (_BLANK_SECONDS if blank else _SETTLE_SECONDS))
+        calls = [call for call in calls if _matters(call, snapshot, blank)]
+        if any(call.kind == "navigation" and not call.done for call in calls):
+            await asyncio.sleep(_QUIET)
+        elif not calls or monotonic() >= end:
+            return snapshot
+
+
+def _overdue(call: Call, blank: bool) -> float:
+    return call.began + (_FRAME_SECONDS if call.kind == "frame" else _BLANK_SECONDS if blank else _REQUEST_SECONDS)
+
+
+def _matters(call: Call, snapshot: Snapshot, blank: bool) -> bool:
+    if call.kind == "navigation":
+        return True
+    if not call.done and monotonic() >= _overdue(call, blank):
+        return False
+    if blank and not call.is_poll:
+        return True
+    patience = _POLL_PATIENCE if call.is_poll and snapshot.chars >= _THIN_CHARS else _PATIENCE
+    return call.began < monotonic() - snapshot.still_for + patience
+
+
+async def _snapshot(tab: Tab, end: float, fresh: bool) -> Snapshot | None:
+    """None if the page gave way to another meanwhile."""
+    framed, frame_chars = tab.page.main_frame.child_frames, 0
+    try:
+        if framed:
+            frame_chars = await _hand_up(framed, end, fresh)
+        # Over the bare protocol: Playwright's own `evaluate` would first load its helpers into each new page.
+        reply = await tab.cdp.send(
+            "Runtime.evaluate",
+            {"expression": _read(end, fresh, frame_chars), "awaitPromise": True, "returnByValue": True},
+        )
+    except Error:
+        if tab.lost:
+            raise
+        return None
+    if monotonic() < end and not framed and tab.page.main_frame.child_frames:
+        return None
+    try:
+        return Snapshot.model_validate(reply["result"].get("value"))
+    except ValidationError:
+        raise PageError("browser_error", "The page's scripts kept it from being read.") from None
+
+
+def _read(end: float, fresh: bool, frame_chars: int) -> str:
+    return f"__longline.read({(end - monotonic()) * 1000:.0f}, {json.dumps(fresh)}, {frame_chars})"
+
+
+async def _hand_up(frames: list[Frame], end: float, fresh: bool) -> int:
+    """Give each frame's content to the page around it, which cannot reach across origins. Counts their text."""
+
+    async def hand_up(frame: Frame) -> int:
+        with suppress(Error, TimeoutError, ValidationError):  # A bad frame does not fail the page.
+            async with asyncio.timeout(limit + 0.5 - monotonic()):
+                element = await frame.frame_element()
+                if await element.evaluate("frame => frame.offsetWidth > 1 && frame.offsetHeight > 1"):
+                    inner = await _hand_up(frame.child_frames, limit - 0.5, fresh)
+                    snapshot = Snapshot.model_validate(await frame.evaluate(_read(limit, fresh, inner)))
+                    await element.evaluate("(frame, html) => __longline.frames.set(frame, html)", snapshot.html)
+                    return snapshot.chars
+        return 0
+
+    limit = max(min(end, monotonic() + _FRAME_SECONDS), monotonic() + 0.5)
+    return sum(await asyncio.gather(*map(hand_up, [frame for frame in frames if frame.url][:_FRAMES])))

@@ -1,0 +1,135 @@
+"""A tab, and what it may request."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any, Protocol
+
+from playwright.async_api import CDPSession, Error, Page, Request
+
+from models.requests.pages import PageRequest
+from models.urls import host_of, origin_of
+from workers.fetch.browser.chromium import attempt
+from workers.fetch.browser.gate import USER, Permit
+from workers.fetch.browser.traffic import Traffic
+from workers.fetch.http import credential_headers
+
+Event = dict[str, Any]
+
+# Stands in for every image: were images to fail, pages would swap in their fallbacks and lose the real addresses.
+_PIXEL = {
+    "responseCode": 200,
+    "responseHeaders": [{"name": "Content-Type", "value": "image/gif"}],
+    "body": "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7",
+}
+
+
+class Visitor(Protocol):
+    """Rules on the main frame's navigations."""
+
+    async def may_request(self, url: str) -> bool: ...
+    def may_show(self, status: int, headers: list[dict[str, str]]) -> bool: ...
+    def navigation_failed(self, reason: str) -> None: ...
+    def tab_lost(self) -> None: ...
+
+
+class Tab:
+    def __init__(self, page: Page, cdp: CDPSession, options: PageRequest, permit: Permit) -> None:
+        self.page = page
+        self.cdp = cdp
+        self.permit = permit
+        self.visitor: Visitor | None = None
+        self.visits = 0
+        self.lost = False
+        self.timer: asyncio.TimerHandle | None = None  # Runs while the tab is spare.
+        self._pictures = "screenshot" in options.formats
+        self._credentials = {o: credential_headers(options, o) for o in {*options.headers, *options.cookies}}
+        self._main_frame = ""
+        self._challenged = ""
+        self.traffic = Traffic(page, self._pictures)
+
+    async def prepare(self) -> None:
+        self.page.on("crash", self._lose)
+        self.page.on("close", self._lose)
+        self.page.on("popup", _close_popup)
+        self.page.on("requestfailed", self._failed)
+        self.cdp.on("Fetch.requestPaused", self._paused)
+        self.cdp.on("Fetch.authRequired", self._sign_in)
+        # Each paused request costs a round trip, so pause only those that we may change.
+        kinds = ["Document", "Media", *([] if self._pictures else ["Image", "Font"])]
+        patterns = [{"urlPattern": "*"}] if self._credentials else [{"resourceType": kind} for kind in kinds]
+        await self.cdp.send("Fetch.enable", {"patterns": patterns, "handleAuthRequests": True})
+        self._main_frame = (await self.cdp.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
+
+    async def clear(self) -> None:
+        """Leave the last page, so that it stops running."""
+        if self.page.url != "about:blank":
+            await self.page.goto("about:blank", wait_until="commit")
+
+    def _lose(self, _: Page) -> None:
+        self.lost = True
+        if self.visitor:
+            self.visitor.tab_lost()
+
+    def _failed(self, request: Request) -> None:
+        if self.visitor and self.traffic.is_navigation(request):
+            self.visitor.navigation_failed(request.failure or "")
+
+    async def _paused(self, event: Event) -> None:
+        command, parameters = await self._rule_on(event)
+        with suppress(Error):  # The request, or the tab, is already gone.
+            await self.cdp.send(f"Fetch.{command}", {"requestId": event["requestId"], **parameters})
+
+    async def _rule_on(self, event: Event) -> tuple[str, Event]:
+        refuse = "failRequest", {"errorReason": "Aborted"}
+        request, kind, visitor = event["request"], event["resourceType"], self.visitor
+        if "responseErrorReason" in event:
+            return "continueRequest", {}
+        if "responseStatusCode" in event:
+            shown = visitor and visitor.may_show(event["responseStatusCode"], event.get("responseHeaders", []))
+            return ("continueRequest", {}) if shown else refuse
+        if kind == "Media" or (kind == "Font" and not self._pictures):
+            return refuse
+        if kind == "Image" and not self._pictures:
+            return "fulfillRequest", _PIXEL
+        is_main = kind == "Document" and event["frameId"] == self._main_frame
+        if is_main and not (visitor and await visitor.may_request(request["url"] + request.get("urlFragment", ""))):
+            return refuse
+        return "continueRequest", {"interceptResponse": is_main, **self._with_credentials(request)}
+
+    def _with_credentials(self, request: Event) -> Event:
+        """Credentials are added request by request: Chromium's cookie jar tells neither ports nor schemes apart."""
+        url = request["url"]
+        relatives = [given for origin, given in self._credentials.items() if host_of(origin) == host_of(url)]
+        if not relatives:
+            return {}
+        headers = {name.lower(): value for name, value in request["headers"].items()}
+        cookies = _cookies(headers.get("cookie", ""))
+        if own := self._credentials.get(origin_of(url)):
+            headers |= {name.lower(): value for name, value in own.items()}
+            cookies = _cookies(own.get("cookie", "")) | cookies
+        else:  # The site may have set a given cookie anew, and so put it in the jar.
+            for given in relatives:
+                cookies = {k: v for k, v in cookies.items() if k not in _cookies(given.get("cookie", ""))}
+        if cookies or "cookie" in headers:
+            headers["cookie"] = "; ".join(cookies.values())
+        return {"headers": [{"name": name, "value": value} for name, value in headers.items()]}
+
+    async def _sign_in(self, event: Event) -> None:
+        """Answer the gate, never a site. Chromium then remembers the password for the whole context."""
+        answer = {"response": "CancelAuth"}
+        if event["authChallenge"].get("source") == "Proxy" and event["requestId"] != self._challenged:
+            self._challenged = event["requestId"]
+            answer = {"response": "ProvideCredentials", "username": USER, "password": self.permit.password}
+        with suppress(Error):
+            await self.cdp.send(
+                "Fetch.continueWithAuth", {"requestId": event["requestId"], "authChallengeResponse": answer}
+            )
+
+
+async def _close_popup(popup: Page) -> None:
+    await attempt(popup.close())
+
+
+def _cookies(header: str) -> dict[str, str]:
+    """Each `name=value` of a Cookie header, by name."""
+    return {pair.partition("=")[0]: pair for pair in map(str.strip, header.split(";")) if pair}

@@ -1,0 +1,82 @@
+"""The requests of a tab's page that could still bring content."""
+
+import asyncio
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from time import monotonic
+from typing import Literal
+
+from playwright.async_api import Page, Request
+
+_CONTENT = frozenset({"document", "script", "stylesheet", "xhr", "fetch"})
+_PICTURES = frozenset({"image", "font"})
+_DIGITS = re.compile(rb"\d+")
+
+
+@dataclass(slots=True)
+class Call:
+    kind: Literal["navigation", "frame", "resource"]
+    likeness: int
+    is_poll: bool  # Its like has been answered twice already.
+    began: float
+    done: bool = False
+
+
+class Traffic:
+    def __init__(self, page: Page, pictures: bool) -> None:
+        self._page = page
+        self._kinds = _CONTENT | _PICTURES if pictures else _CONTENT
+        self._open: dict[Request, Call] = {}
+        self._recent: list[Call] = []
+        self._answered: Counter[int] = Counter()
+        self._ended = asyncio.Event()
+        page.on("request", self._begin)
+        page.on("requestfinished", self._end)
+        page.on("requestfailed", self._end)
+
+    @property
+    def in_flight(self) -> list[Call]:
+        return list(self._open.values())
+
+    def watch(self) -> list[Call]:
+        """The calls in flight. Later ones join this list until the next `watch`."""
+        self._recent = self.in_flight
+        return self._recent
+
+    def forget_polls(self) -> None:
+        self._answered.clear()
+
+    async def wait(self, call: Call, until: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(until - monotonic()):
+                while not call.done:
+                    self._ended.clear()
+                    await self._ended.wait()
+
+    def is_navigation(self, request: Request) -> bool:
+        return request.is_navigation_request() and request.frame == self._page.main_frame
+
+    def _begin(self, request: Request) -> None:
+        if request.resource_type not in self._kinds:
+            return
+        path, _, query = request.url.partition("?")
+        # A poll often carries the time or a counter.
+        likeness = hash((path, _DIGITS.sub(b"", query.encode() + (request.post_data_buffer or b""))))
+        call = Call("resource", likeness, self._answered[likeness] >= 2, monotonic())
+        if self.is_navigation(request):
+            call.kind = "navigation"
+            for earlier in list(self._open):  # The last page's calls may never report an end.
+                self._end(earlier)
+            self.forget_polls()
+        elif request.resource_type == "document":
+            call.kind = "frame"
+        self._open[request] = call
+        self._recent.append(call)
+
+    def _end(self, request: Request) -> None:
+        if call := self._open.pop(request, None):
+            call.done = True
+            self._answered[call.likeness] += 1
+            self._ended.set()
