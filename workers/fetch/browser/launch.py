@@ -108,6 +108,8 @@ async def _connect(playwright: Playwright, endpoint: str) -> Browser:
 
 async def _spellings(endpoint: URL) -> list[URL]:
     """Chrome's own port answers only to an address, while a hosted browser needs its name."""
+    # Playwright adds this path itself.
+    endpoint = endpoint.with_path(re.sub("/json/version/?$", "", endpoint.raw_path), encoded=True, keep_query=True)
     if endpoint.scheme not in ("http", "ws"):
         return [endpoint]
     answers = await asyncio.get_running_loop().getaddrinfo(endpoint.raw_host, endpoint.port, type=socket.SOCK_STREAM)

@@ -12,7 +12,7 @@ from playwright.async_api import Error
 from models import limits
 from models.errors import PageError
 from models.requests.pages import PageRequest
-from models.urls import mask
+from models.urls import mask, origin_of
 from workers.document import Document
 from workers.fetch import http, redirects
 from workers.fetch.browser import actions
@@ -37,6 +37,7 @@ class Visit:
     def __init__(self, url: str, options: PageRequest, admit: redirects.Admit | None) -> None:
         self.lively = True  # The page would go on running if it were left in its tab.
         self._first = self._url = redirects.without_anchor(url)
+        self._first_as_sent = ""  # Chromium escapes a few more characters than the standard does.
         self._options = options
         self._admit = admit
         self._requests = 0
@@ -120,7 +121,8 @@ class Visit:
         self._on_timeout = usual
 
     async def _move_to(self, url: str) -> None:
-        url = redirects.target(self._first, url if "#" in url else f"{url}#")
+        url = redirects.target(origin_of(self._first), url)
+        url = self._first if url == self._first_as_sent else url
         if url != self._url:
             self._url = url
             if self._admit:
@@ -160,7 +162,9 @@ class Visit:
         try:
             if self._requests > 1 + limits.REDIRECTS + len(self._options.actions):
                 raise redirects.too_many()
-            if self._requests > 1:
+            if self._requests == 1:
+                self._first_as_sent = url
+            else:
                 await self._move_to(url)
         except Exception as refusal:  # Whatever `admit` raises belongs to the caller.
             self._stop(refusal)
