@@ -2,8 +2,9 @@
 
 from typing import ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from models.providers import backend_names
 from models.requests.fields import Line, Query, Seconds, Url
 from models.requests.pages import PageRequest
 
@@ -32,6 +33,11 @@ class ResearchRequest(PageRequest):
 
     def start_urls(self) -> list[str]:
         return self.seeds
+
+    @field_validator("backends")
+    @classmethod
+    def _known_backends(cls, given: list[str]) -> list[str]:
+        return backend_names(given, "search")
 
     @model_validator(mode="after")
     def _one_start(self) -> Self:
