@@ -5,7 +5,7 @@ from typing import ClassVar
 
 class LonglineError(Exception):
     kind: ClassVar[str]
-    http_status: ClassVar[int]
+    http_status: int
 
     def __init__(self, code: str, message: str, *, retry_after: float | None = None) -> None:
         super().__init__(message)

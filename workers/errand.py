@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from models.providers import Providers
+from models.results import timestamp
 from models.settings import Settings
 from workers.document import Document, Page
 
@@ -31,6 +32,6 @@ def page_result(document: Document, page: Page) -> dict[str, Any]:
         "status_code": document.status_code,
         "rendered": document.rendered,
         "title": page.title,
-        "metadata": page.metadata,
+        "metadata": page.metadata | ({"cached_at": timestamp(document.cached_at)} if document.cached_at else {}),
         **page.formats,
     }

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from models import limits
 from models.requests.fields import JobId, Line, Pattern, Schema, Seconds, Url
 from models.requests.job import Webhook
-from models.requests.pages import Credentials, PageRequest
+from models.requests.pages import Action, Credentials, PageRequest
 
 
 class SiteRequest(PageRequest):
@@ -71,4 +71,5 @@ class ResumeRequest(Schema):
     """Secrets are erased when a job ends, so a job that had them needs them again."""
     cookies: Credentials | None = None
     proxy: Line | None = None
+    actions: list[Action] | None = None
     webhook: Webhook | None = None

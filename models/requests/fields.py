@@ -11,9 +11,8 @@ from models.urls import origin_of, parse_url
 
 
 class Schema(BaseModel):
-    # Validators are built on first use: a command that submits one kind of job need not pay for the rest.
     model_config = ConfigDict(
-        extra="forbid", allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True, hide_input_in_errors=True
+        extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, hide_input_in_errors=True
     )
 
 

@@ -32,4 +32,7 @@ class JobRequest(Schema):
 
     def secrets(self) -> dict[str, Any]:
         """The fields that are stored apart, shown masked, and erased when the job ends."""
-        return self.model_dump(mode="json", include={"headers", "cookies", "proxy", "webhook"}, exclude_defaults=True)
+        names = {"headers", "cookies", "proxy", "webhook"}
+        if any(action.type == "type" for action in getattr(self, "actions", ())):
+            names.add("actions")  # Typed text may be a password.
+        return self.model_dump(mode="json", include=names, exclude_defaults=True)

@@ -1,0 +1,32 @@
+"""The API process."""
+
+import socket
+from types import FrameType
+
+import uvicorn
+
+from api import app
+from api.service import Service
+from models import logs
+from models.settings import Settings
+
+
+def run(settings: Settings, listener: socket.socket) -> None:
+    """Serve on a socket that is already bound, until SIGTERM or SIGINT."""
+    logs.configure(settings, "api")
+    service = Service(settings)
+
+    class Server(uvicorn.Server):
+        def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+            service.closing = True
+            super().handle_exit(sig, frame)
+
+    config = uvicorn.Config(
+        app.create(service),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=2,
+    )
+    Server(config).run([listener])

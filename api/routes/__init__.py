@@ -1,0 +1,22 @@
+"""The routes of `/v1`, and what they all depend on."""
+
+from typing import Annotated
+
+from fastapi import Depends, Query
+from starlette.requests import HTTPConnection
+
+from api.service import Service
+from models.store.keys import Caller
+
+
+async def _service(connection: HTTPConnection) -> Service:
+    return connection.app.state.service  # type: ignore[no-any-return]
+
+
+async def _caller(connection: HTTPConnection) -> Caller:
+    return connection.state.caller  # type: ignore[no-any-return]
+
+
+Jobs = Annotated[Service, Depends(_service)]
+Who = Annotated[Caller, Depends(_caller)]
+Wait = Annotated[float, Query(ge=0, le=3_600, allow_inf_nan=False, description="Seconds to hold the reply for.")]

@@ -1,0 +1,68 @@
+"""Reading and steering jobs."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from api.problems import reply
+from api.routes import Jobs, Wait, Who
+from models.requests.crawl import ResumeRequest
+from models.requests.fields import Line, Schema
+from models.results import Job, JobList, Outcome, ResultPage, Status
+from models.store.results import Cursor
+
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+_MOST = 2**31 - 1
+
+
+class JobsQuery(Schema):
+    limit: int = Field(default=50, ge=1, le=1_000)
+    status: Status | None = None
+    kind: Literal["crawl", "scrape", "map", "search", "research", "code", "docs"] | None = None
+    before: str | None = Field(default=None, pattern=r"^[0-9]{1,12}(\.[0-9]{1,20})?$")
+
+
+class ResultsQuery(Schema):
+    after: int = Field(default=0, ge=0, le=_MOST)
+    limit: int = Field(default=100, ge=1, le=1_000)
+    outcome: Outcome | None = None
+    error_code: Line | None = None
+    url_contains: Line | None = None
+    max_chars: int | None = Field(default=None, ge=0, le=_MOST)
+    """Cut each page's text to this length."""
+    offset: int = Field(default=0, ge=0, le=_MOST)
+    """Start each page's text at this character."""
+    wait: float = Field(default=0, ge=0, le=3_600)
+    """Seconds to hold the reply for while there is nothing new."""
+
+
+@router.get("", responses={200: {"model": JobList}})
+async def list_jobs(query: Annotated[JobsQuery, Query()], service: Jobs, caller: Who) -> Response:
+    return reply(await service.listing(caller, **query.model_dump()))
+
+
+@router.get("/{job_id}", responses={200: {"model": Job}})
+async def get_job(job_id: str, service: Jobs, caller: Who, wait: Wait = 0) -> Response:
+    return reply(await service.get(job_id, caller, wait))
+
+
+@router.get("/{job_id}/results", responses={200: {"model": ResultPage}})
+async def get_results(job_id: str, query: Annotated[ResultsQuery, Query()], service: Jobs, caller: Who) -> Response:
+    return reply(await service.results(job_id, caller, Cursor(**query.model_dump(exclude={"wait"})), query.wait))
+
+
+@router.post("/{job_id}/cancel", responses={200: {"model": Job}})
+async def cancel_job(job_id: str, service: Jobs, caller: Who) -> Response:
+    return reply(await service.cancel(job_id, caller))
+
+
+@router.post("/{job_id}/resume", status_code=202, responses={202: {"model": Job}})
+async def resume_job(job_id: str, service: Jobs, caller: Who, changes: ResumeRequest | None = None) -> Response:
+    return reply(await service.resume(job_id, changes or ResumeRequest(), caller), 202)
+
+
+@router.delete("/{job_id}", status_code=204)
+async def delete_job(job_id: str, service: Jobs, caller: Who) -> Response:
+    await service.delete(job_id, caller)
+    return Response(status_code=204)

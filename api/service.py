@@ -1,0 +1,117 @@
+"""What can be done with jobs. Every face (HTTP, MCP, Firecrawl, the dashboard) calls this and nothing below it."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from models.db import Database
+from models.errors import Invalid, PageError
+from models.guard import Guard
+from models.providers import Providers
+from models.queue import Queue
+from models.requests.crawl import ResumeRequest
+from models.requests.job import JobRequest, Webhook
+from models.results import ACTIVE
+from models.settings import Settings
+from models.store import ending, jobs, purge, results, resuming
+from models.store.keys import Caller
+from models.store.results import Cursor
+from models.urls import host_of
+
+Json = dict[str, Any]
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.providers = Providers()
+        self.db = Database(settings)
+        self.queue = Queue(settings)
+        self.closing = False  # Long polls and streams end early, so that the server can stop.
+
+    async def submit(self, request: JobRequest, caller: Caller, idempotency_key: str | None = None) -> Json:
+        self.providers.check(request)
+        await self._check(request.webhook)
+        job, new = await self.db.write(jobs.create, request, caller, self.settings.stack, idempotency_key)
+        if new:
+            self.queue.send(job.id)
+        return jobs.describe(job)
+
+    async def resume(self, job_id: str, changes: ResumeRequest, caller: Caller) -> Json:
+        await self._check(changes.webhook)
+        job = await self.db.write(resuming.resume, job_id, changes, caller, self.settings.stack)
+        self.queue.send(job.id)
+        return jobs.describe(job)
+
+    async def _check(self, webhook: Webhook | None) -> None:
+        if webhook:
+            try:
+                await Guard(self.settings.allow_hosts).resolve(host_of(webhook.url), 443)
+            except PageError as error:
+                raise Invalid(error.code, f"webhook: {error.message}") from None
+
+    async def get(self, job_id: str, caller: Caller, wait: float = 0) -> Json:
+        """A job, as soon as it has ended or `wait` seconds have passed."""
+        start = time.monotonic()
+        while True:
+            job = await self.db.read(jobs.get, job_id, caller)
+            waited = time.monotonic() - start
+            if job.status not in ACTIVE or waited >= wait or self.closing:
+                return jobs.describe(job)
+            await asyncio.sleep(min(_pause(waited), wait - waited))
+
+    async def listing(
+        self, caller: Caller, limit: int, status: str | None = None, kind: str | None = None, before: str | None = None
+    ) -> Json:
+        rows = await self.db.scan(jobs.listing, caller, limit, status, kind, before)
+        return {
+            "jobs": list(map(jobs.describe, rows)),
+            "next": repr(rows[-1].created_at) if len(rows) == limit else None,
+        }
+
+    async def results(self, job_id: str, caller: Caller, cursor: Cursor, wait: float = 0) -> Json:
+        """`{results, next, done}`. With `wait`, it holds until there is something new or the job ends."""
+        start = time.monotonic()
+        while True:
+            job = await self.db.read(jobs.get, job_id, caller)
+            waited = time.monotonic() - start
+            if job.last_seq > cursor.after or job.status not in ACTIVE or waited >= wait or self.closing:
+                few = min(cursor.limit, job.last_seq - cursor.after) <= 5 and not (
+                    cursor.outcome or cursor.url_contains
+                )
+                return await (self.db.read if few else self.db.scan)(results.read, job, cursor)
+            await asyncio.sleep(min(_pause(waited), wait - waited))
+
+    async def all_results(self, job_id: str, caller: Caller, cursor: Cursor | None = None) -> AsyncIterator[Json]:
+        """Every result that is stored now, in constant memory."""
+        job, cursor = await self.db.read(jobs.get, job_id, caller), cursor or Cursor()
+        while cursor.after < job.last_seq:
+            page = await self.db.scan(self._read_on, job, caller, cursor)
+            for result in page["results"]:
+                yield result
+            cursor = replace(cursor, after=page["next"])
+
+    @staticmethod
+    def _read_on(conn: Connection, job: sa.Row[Any], caller: Caller, cursor: Cursor) -> Json:
+        page = results.read(conn, job, cursor)
+        jobs.get(conn, job.id, caller)  # Were it deleted meanwhile, the stream must break rather than end short.
+        return page
+
+    async def cancel(self, job_id: str, caller: Caller) -> Json:
+        await self.db.read(jobs.get, job_id, caller)
+        await self.db.write(ending.cancel, job_id)
+        return await self.get(job_id, caller)
+
+    async def delete(self, job_id: str, caller: Caller) -> None:
+        await self.db.read(jobs.get, job_id, caller, expired_too=True)
+        await self.db.write(purge.delete, job_id)
+
+
+def _pause(waited: float) -> float:
+    """Between looks at the database: it adds a few percent to the wait, and little load."""
+    return min(0.25, 0.003 + waited / 50)

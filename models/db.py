@@ -1,0 +1,174 @@
+"""Connections and transactions, on SQLite or PostgreSQL."""
+
+import asyncio
+import fcntl
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import orjson
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from models.errors import Precondition, Unavailable
+from models.settings import Settings
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+REVISION = "0001"  # Known here so that a start with nothing to migrate need not import Alembic.
+LOCK_WAIT = 10.0
+
+_POSTGRES = {
+    "connect_timeout": 3,
+    # A cut-off or frozen client must neither hang nor keep a job's lock for longer than its lease.
+    "tcp_user_timeout": 5_000,
+    "keepalives_idle": 3,
+    "keepalives_interval": 1,
+    "keepalives_count": 3,
+}
+_POSTGRES_SESSION = (
+    "SET idle_in_transaction_session_timeout = '8s'; SET lock_timeout = '15s';"
+    # Every hot query walks an index, but the statistics know nothing yet of a young job's rows.
+    "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off"
+)
+_SQLITE_SESSION = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 67108864"
+
+
+class Database:
+    """Runs the functions of `models.store`, each of which takes a connection first."""
+
+    def __init__(self, settings: Settings) -> None:
+        options: dict[str, Any] = {
+            "hide_parameters": True,
+            "json_serializer": lambda value: orjson.dumps(value).decode(),
+            "json_deserializer": orjson.loads,
+        }
+        self.path: Path | None = None
+        if settings.database_url:
+            url = sa.make_url(settings.database_url.get_secret_value()).set(drivername="postgresql+psycopg")
+            options |= {"connect_args": _POSTGRES, "pool_pre_ping": True, "pool_size": 8, "max_overflow": 0}
+        else:
+            self.path = settings.data_dir / "longline.db"
+            url = sa.URL.create("sqlite", database=str(self.path))
+            options |= {"connect_args": {"isolation_level": None, "timeout": LOCK_WAIT}, "max_overflow": -1}
+        self.engine = sa.create_engine(url, **options)
+        sa.event.listen(self.engine, "connect", self._configure)
+
+    def _configure(self, connection: Any, _: object) -> None:
+        if self.path:
+            connection.executescript(_SQLITE_SESSION)
+        else:
+            connection.execute(_POSTGRES_SESSION)
+            connection.commit()
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as conn:
+                yield conn
+        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError, sa.exc.TimeoutError) as error:
+            reason = str(getattr(error, "orig", error)).splitlines()[0]
+            raise Unavailable("database_unavailable", f"The database is unavailable: {reason}") from error
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        with self.connect() as conn:
+            if self.path:
+                conn.exec_driver_sql("BEGIN IMMEDIATE")
+            yield conn
+            conn.commit()
+
+    async def write(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run `work` in a transaction.
+
+        SQLite runs on the event loop. In a thread, each row would wait for the interpreter lock
+        while holding the only write lock there is.
+        """
+        if not self.path:
+            return await asyncio.to_thread(_call, self.transaction, work, *args, **kwargs)
+        with self.connect() as conn:
+            await _begin_when_free(conn)
+            result = work(conn, *args, **kwargs)
+            conn.commit()
+            return result
+
+    async def read(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Look up a few rows."""
+        if self.path:
+            return _call(self.connect, work, *args, **kwargs)
+        return await self.scan(work, *args, **kwargs)
+
+    async def scan(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Read for longer than an event loop should wait."""
+        return await asyncio.to_thread(_call, self.connect, work, *args, **kwargs)
+
+    def migrate(self) -> None:
+        """Bring the schema up to date. Safe to call from several processes at once."""
+        if not self.path:
+            return self._upgrade()
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with self.path.with_suffix(".lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if not self.path.exists():
+                    self.path.touch(mode=0o600)
+                with self.connect() as conn:
+                    if conn.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
+                        conn.exec_driver_sql("PRAGMA auto_vacuum = INCREMENTAL")
+                        conn.exec_driver_sql("PRAGMA journal_mode = WAL")
+                self._upgrade()
+        except (OSError, sa.exc.DatabaseError) as error:
+            reason = getattr(error, "orig", error)
+            raise Precondition("bad_data_dir", f"Cannot use {self.path} (LONGLINE_DATA_DIR): {reason}") from error
+
+    def _upgrade(self) -> None:
+        with self.connect() as conn:
+            known = sa.inspect(conn).has_table("alembic_version")
+            if known and conn.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == REVISION:
+                return
+        from migrations import upgrade
+
+        with self.transaction() as conn:
+            if not self.path:
+                conn.exec_driver_sql("SELECT pg_advisory_xact_lock(8737)")
+            upgrade(conn)
+
+
+def _call(opener: Callable[[], Any], work: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
+    with opener() as conn:
+        return work(conn, *args, **kwargs)
+
+
+async def _begin_when_free(conn: Connection) -> None:
+    """Take SQLite's write lock. Its own waiting would stop the event loop, and in steps of up to 100 ms."""
+    driver: Any = conn.connection.driver_connection
+    start = time.monotonic()
+    driver.execute("PRAGMA busy_timeout = 0")
+    try:
+        while True:
+            try:
+                driver.execute("BEGIN IMMEDIATE")
+                conn.begin()
+                return
+            except sqlite3.OperationalError as error:
+                waited = time.monotonic() - start
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited > LOCK_WAIT:
+                    raise sa.exc.OperationalError(None, None, error) from error
+                await asyncio.sleep(0.001 + waited / 50)
+    finally:
+        driver.execute(f"PRAGMA busy_timeout = {LOCK_WAIT * 1000:.0f}")
+
+
+def upsert(conn: Connection, table: sa.Table) -> Any:
+    """An INSERT that takes `on_conflict_do_update`, which both databases spell alike."""
+    if conn.dialect.name == "sqlite":
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)

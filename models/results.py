@@ -1,0 +1,102 @@
+"""What callers read back. These schemas describe the API; the store hands out plain dicts of the same shape."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Status = Literal["queued", "running", "completed", "partial", "failed", "cancelled"]
+Outcome = Literal["ok", "failed", "skipped"]
+Change = Literal["new", "changed", "same", "removed"]
+ACTIVE = ("queued", "running")
+
+
+def timestamp(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(extra="allow", defer_build=True, use_attribute_docstrings=True)
+
+
+class Error(Reply):
+    code: str
+    message: str
+
+
+class Counts(Reply):
+    ok: int
+    failed: int
+    skipped: int
+    queued: int
+
+
+class Job(Reply):
+    id: str
+    kind: str
+    status: Status
+    stop_reason: str | None
+    counts: Counts
+    error: Error | None
+    summary: dict[str, Any]
+    """What the job has to say of itself: its providers, its scorer, samples of the links that it left out."""
+    request: dict[str, Any]
+    """With secrets masked, and the first 100 of a scrape's URLs."""
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class JobList(Reply):
+    jobs: list[Job]
+    next: str | None
+    """Pass as `before` to read on."""
+
+
+class Result(Reply):
+    """A page or a hit. It also has the other formats that were asked for, and the fields of its kind of job."""
+
+    seq: int
+    url: str
+    requested_url: str
+    outcome: Outcome
+    error: Error | None
+    status_code: int | None
+    depth: int | None
+    title: str | None
+    markdown: str | None
+    metadata: dict[str, Any]
+    rendered: bool
+    truncated: bool
+    """`max_chars` cut it. Pass `next_offset` as `offset` to read on."""
+    fetched_at: datetime
+    next_offset: int | None = None
+    change: Change | None = None
+    diff: str | None = None
+    rank: int | None = None
+    score: float | None = None
+    excerpt: str | None = None
+
+
+class ResultPage(Reply):
+    results: list[Result]
+    next: int
+    """Pass as `after` to read on."""
+    done: bool
+    """The job has ended and nothing is left to read."""
+
+
+class FinishedJob(Job, ResultPage):
+    """A job that ended within `wait`, with its first results."""
+
+
+class Problem(Reply):
+    """An RFC 9457 problem document."""
+
+    title: str
+    status: int
+    detail: str
+    code: str
+    kind: Literal["validation", "not_found", "upstream", "precondition", "cancelled"]

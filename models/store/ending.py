@@ -1,0 +1,70 @@
+"""The ways in which a job ends."""
+
+import time
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from models.errors import LonglineError, Upstream, job_error
+from models.results import ACTIVE
+from models.store import holds, ledger, results
+from models.store.ledger import Ledger, locked
+from models.tables import jobs
+
+
+def end(
+    conn: Connection, job: Ledger, status: str, reason: str | None = None, error: LonglineError | None = None
+) -> None:
+    """Close a job. Its holds go with it, so nothing more can be written, and so do its secrets."""
+    for hold in holds.of_job(conn, job.id):
+        holds.drop(conn, job, hold.id)
+    job.status, job.wake_at = status, None
+    job.summary = {name: value for name, value in job.summary.items() if name != "waiting"}
+    described = error.describe() if error else None
+    ledger.update(conn, job.id, stop_reason=reason, error=described, finished_at=time.time(), secrets=None)
+
+
+def conclude(conn: Connection, job: Ledger, reason: str | None) -> None:
+    """End a job that ran out of work (no `reason`) or met a bound. With no page to show, it failed."""
+    if job.ok:
+        return end(conn, job, "partial" if reason else "completed", reason)
+    if (cause := results.first_error(conn, job.id)) and (reason != "timeout" or job.failed):
+        error = job_error(cause["error"]["code"], cause["error"]["message"])
+    elif reason == "timeout":
+        error = Upstream("timeout", f"Nothing was read within the job's timeout of {job.timeout:g} s")
+    else:
+        error = Upstream("no_pages", "The start URL led to no page that is in scope")
+    end(conn, job, "failed", reason, error)
+
+
+def cancel(conn: Connection, job_id: str) -> None:
+    with locked(conn, job_id) as job:
+        if job.active:
+            end(conn, job, "cancelled")
+
+
+def publish(
+    conn: Connection,
+    job_id: str,
+    hold_id: str,
+    rows: list[dict[str, Any]],
+    summary: dict[str, Any],
+    reason: str | None = None,
+    error: LonglineError | None = None,
+) -> Ledger:
+    """End a search or research job with all its results at once."""
+    with locked(conn, job_id) as job:
+        if holds.drop(conn, job, hold_id):
+            results.append(conn, job, rows)
+            job.summary = summary
+            end(conn, job, "failed" if error else "partial" if reason else "completed", reason, error)
+        return job
+
+
+def interrupt(conn: Connection, stack: str) -> None:
+    """Close the jobs of a private stack that has ended. No other stack runs them unless the user resumes them."""
+    for job_id in conn.scalars(sa.select(jobs.c.id).where(jobs.c.status.in_(ACTIVE), jobs.c.stack == stack)).all():
+        with locked(conn, job_id) as job:
+            if job.active and job.stack == stack:
+                end(conn, job, "partial", "interrupted")

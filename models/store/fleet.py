@@ -1,0 +1,52 @@
+"""The workers that are alive, and the totals that they report."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from models.db import upsert
+from models.tables import counters, samples, workers
+
+BEAT = 2.0
+SAMPLE_SECONDS = 5
+BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, float("inf"))
+_SILENCE = 4 * BEAT
+_SAMPLES_KEPT = 86_400
+
+_LIVE = sa.select(workers).where(workers.c.stack == sa.bindparam("stack"), workers.c.seen_at > sa.bindparam("after"))
+_BEAT = workers.update().where(workers.c.name == sa.bindparam("worker"))
+
+
+def live(conn: Connection, stack: str) -> list[sa.Row[Any]]:
+    return list(conn.execute(_LIVE, {"stack": stack, "after": time.time() - _SILENCE}))
+
+
+def beat(conn: Connection, name: str, stack: str, status: dict[str, Any], gains: Mapping[str, float]) -> None:
+    """Say that a worker is alive, and add what it has counted since its last beat."""
+    now = time.time()
+    values = {"stack": stack, "seen_at": now, "status": status}
+    if not conn.execute(_BEAT, {"worker": name, **values}).rowcount:
+        conn.execute(workers.insert(), {"name": name, **values})
+    if gains:
+        _add(conn, counters, "name", [{"name": key, "value": gains[key]} for key in sorted(gains)])
+        pages = {outcome: int(gains.get(f"pages {outcome}", 0)) for outcome in ("ok", "failed")}
+        _add(conn, samples, "at", [{"at": int(now) // SAMPLE_SECONDS * SAMPLE_SECONDS, **pages}])
+
+
+def _add(conn: Connection, table: sa.Table, key: str, rows: list[dict[str, Any]]) -> None:
+    insert = upsert(conn, table)
+    sums = {name: table.c[name] + insert.excluded[name] for name in rows[0] if name != key}
+    conn.execute(insert.on_conflict_do_update(index_elements=[key], set_=sums), rows)
+
+
+def leave(conn: Connection, name: str) -> None:
+    conn.execute(workers.delete().where(workers.c.name == name))
+
+
+def forget_old(conn: Connection) -> list[str]:
+    """Gives the names of the workers that were forgotten."""
+    conn.execute(samples.delete().where(samples.c.at < time.time() - _SAMPLES_KEPT))
+    return list(conn.scalars(workers.delete().where(workers.c.seen_at < time.time() - 60).returning(workers.c.name)))

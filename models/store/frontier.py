@@ -1,0 +1,229 @@
+"""The URLs of a job, and who works on which."""
+
+import time
+from collections.abc import Collection, Iterable
+from hashlib import blake2b
+from typing import Any, Literal, NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy import Connection, bindparam
+
+from models import limits
+from models.store import results
+from models.store.ledger import Ledger
+from models.tables import State, frontier
+from models.tables import results as results_table
+from models.urls import mask
+
+# Pages: one that the user named, a link in scope, a link outside it.
+# Listings, which only lead to pages: a declared sitemap, a guessed one, the pages of an earlier crawl.
+Role = Literal["start", "page", "outside", "sitemap", "guess", "earlier"]
+LISTINGS = ("sitemap", "guess", "earlier")
+
+_WINDOW = 2_000  # How far past the rows of busy hosts a lease looks.
+_BATCH = 2_000
+
+
+class Link(NamedTuple):
+    url: str
+    depth: int = 0
+    role: Role = "page"
+    level: int = 0
+    identity: str | None = None  # Where several spellings are one page.
+
+
+class Entry(NamedTuple):
+    """A leased row."""
+
+    id: int
+    url: str
+    host: str
+    depth: int
+    role: Role
+    level: int
+    attempts: int
+    crashes: int
+
+
+c = frontier.c
+_IN_STATE = sa.and_(c.job_id == bindparam("job"), c.state == bindparam("wanted"))
+_DUE = (
+    sa.select(*(c[name] for name in Entry._fields))
+    .where(_IN_STATE, c.depth <= bindparam("deepest"), c.due_at <= bindparam("now"))
+    .order_by(c.depth, c.id)
+)
+_NEXT = _DUE.limit(bindparam("count"))
+_window = _DUE.limit(_WINDOW).subquery()
+_NEXT_ELSEWHERE = (
+    sa.select(_window)
+    .where(_window.c.host.not_in(bindparam("busy", expanding=True)))
+    .order_by(_window.c.depth, _window.c.id)
+    .limit(bindparam("count"))
+)
+_SHALLOWEST = sa.select(c.depth).where(_IN_STATE).order_by(c.depth).limit(1)
+_KNOWN = sa.select(c.key, c.id, c.depth, c.state).where(c.key.in_(bindparam("keys", expanding=True)))
+_INSERT = frontier.insert()
+_UPDATE_ONE = frontier.update().where(c.id == bindparam("row"))
+_UPDATE_MANY = frontier.update().where(c.id.in_(bindparam("rows", expanding=True)))
+
+
+def key(job_id: str, url: str) -> bytes:
+    """A URL's identity within a job. The job comes first, so that its index entries stay together."""
+    return job_id.encode()[:8] + blake2b(f"{job_id} {url}".encode(), digest_size=14).digest()
+
+
+def _row(job: Ledger, link: Link, state: State) -> dict[str, Any]:
+    return {
+        "url": link.url,
+        "depth": link.depth,
+        "role": link.role,
+        "level": link.level,
+        "job_id": job.id,
+        "key": _link_key(job, link),
+        "state": state,
+        "host": link.url.split("/", 3)[2],
+    }
+
+
+def _link_key(job: Ledger, link: Link) -> bytes:
+    return key(job.id, f"listing {link.url}" if link.role in LISTINGS else link.identity or link.url)
+
+
+def add(conn: Connection, job: Ledger, links: Iterable[Link]) -> None:
+    """Queue the links that are new. A known URL keeps the smallest depth at which it was found."""
+    distinct: dict[bytes, Link] = {}
+    for link in sorted(links, key=lambda link: link.depth):
+        distinct.setdefault(_link_key(job, link), link)
+    keys = list(distinct)
+    for start in range(0, len(keys), _BATCH):
+        batch = keys[start : start + _BATCH]
+        known = {row.key: row for row in conn.execute(_KNOWN, {"keys": batch})}
+        nearer = [
+            {"row": row.id, "depth": distinct[k].depth} for k, row in known.items() if distinct[k].depth < row.depth
+        ]
+        if nearer:
+            conn.execute(_UPDATE_ONE, nearer)
+        if rows := [_admit(job, distinct[k]) for k in batch if k not in known and _has_room(job, distinct[k])]:
+            conn.execute(_INSERT, rows)
+
+
+def _has_room(job: Ledger, link: Link) -> bool:
+    if link.role in LISTINGS:
+        room, name = job.listings < limits.SITEMAPS_PER_JOB, "sitemaps"
+    else:
+        room, name = job.last_seq + job.queued < limits.FRONTIER_ROWS, "frontier"
+    if not room:
+        job.summary = job.summary | {"limit_reached": name}
+    return room
+
+
+def _admit(job: Ledger, link: Link) -> dict[str, Any]:
+    if link.role in LISTINGS:
+        job.listings += 1
+        return _row(job, link, State.LISTING)
+    job.queued += 1
+    return _row(job, link, State.QUEUED)
+
+
+def lease(
+    conn: Connection, job: Ledger, hold_id: str, state: int, count: int, deepest: int, busy_hosts: Collection[str] = ()
+) -> list[Entry]:
+    """Take up to `count` rows that are due, shallowest first."""
+    if count <= 0:
+        return []
+    values = {"job": job.id, "wanted": state, "deepest": deepest, "now": time.time(), "count": count}
+    rows = (
+        conn.execute(_NEXT_ELSEWHERE, values | {"busy": list(busy_hosts)})
+        if busy_hosts
+        else conn.execute(_NEXT, values)
+    )
+    entries = [Entry(*row) for row in rows]
+    if entries:
+        conn.execute(_UPDATE_MANY, {"rows": [entry.id for entry in entries], "state": State.LEASED, "hold_id": hold_id})
+    return entries
+
+
+def shallowest(conn: Connection, job: Ledger) -> int | None:
+    """The smallest depth at which this run has work left. None if it has none."""
+    states = (job.pool, State.LEASED, State.SUSPECT, State.LISTING)
+    depths = (conn.execute(_SHALLOWEST, {"job": job.id, "wanted": state}).scalar() for state in states)
+    return min((depth for depth in depths if depth is not None), default=None)
+
+
+def complete(conn: Connection, job: Ledger, done: list[tuple[Entry, int | None]]) -> None:
+    """Close rows, each with the `seq` of its result if it has one."""
+    if done:
+        conn.execute(_UPDATE_ONE, [{"row": e.id, "state": State.DONE, "hold_id": None, "seq": seq} for e, seq in done])
+        job.queued -= sum(entry.role not in LISTINGS for entry, _ in done)
+
+
+def retry(conn: Connection, job: Ledger, entry: Entry, due_at: float) -> None:
+    state = State.LISTING if entry.role in LISTINGS else job.pool
+    values = {"state": state, "hold_id": None, "attempts": entry.attempts + 1, "due_at": due_at, "crashes": 0}
+    conn.execute(_UPDATE_ONE, {"row": entry.id, **values})
+
+
+def claim(conn: Connection, job: Ledger, link: Link, seq: int) -> bool:
+    """Take the row of a URL that a redirect led to. False if another row already answers for that URL."""
+    known = conn.execute(_KNOWN, {"keys": [_link_key(job, link)]}).first()
+    if not known:
+        conn.execute(_INSERT, _row(job, link, State.DONE) | {"seq": seq})
+    elif known.state in (State.DONE, State.LEASED):
+        return False
+    else:
+        conn.execute(_UPDATE_ONE, {"row": known.id, "state": State.DONE, "seq": seq})
+        job.queued -= 1
+    return True
+
+
+def release(conn: Connection, job: Ledger, hold_id: str, *, crashed: bool = False) -> None:
+    """Put a hold's rows back. After a crash they are suspects, and one that was at too many crashes fails."""
+    held = (c.job_id == job.id, c.state == State.LEASED, c.hold_id == hold_id)
+    if not crashed:
+        state = sa.case((c.crashes > 0, State.SUSPECT), (c.role.in_(LISTINGS), State.LISTING), else_=job.pool)
+        conn.execute(frontier.update().where(*held).values(state=state, hold_id=None))
+        return
+    query = sa.select(*(c[name] for name in Entry._fields)).where(*held, c.crashes >= limits.CRASHES - 1)
+    culprits = [Entry(*row) for row in conn.execute(query)]
+    rows = [results.pack(_crash_result(entry)) for entry in culprits]
+    complete(conn, job, list(zip(culprits, results.append(conn, job, rows), strict=True)))
+    conn.execute(frontier.update().where(*held).values(state=State.SUSPECT, hold_id=None, crashes=c.crashes + 1))
+
+
+def _crash_result(entry: Entry) -> dict[str, Any]:
+    message = f"{mask(entry.url)} crashed or hung its worker {limits.CRASHES} times"
+    outcome = "skipped" if entry.role in LISTINGS else "failed"
+    return {
+        "url": entry.url,
+        "depth": entry.depth,
+        "outcome": outcome,
+        "error": {"code": "worker_crash", "message": message},
+    }
+
+
+def requeue_failed(conn: Connection, job: Ledger) -> None:
+    """Drop the failed results and queue their URLs again."""
+    r = results_table.c
+    failed = (r.job_id == job.id, r.error_code.is_not(None), r.outcome == "failed")
+    rows = frontier.update().where(
+        c.job_id == job.id, c.state == State.DONE, c.seq.in_(sa.select(r.seq).where(*failed))
+    )
+    job.queued += conn.execute(rows.values(state=job.pool, seq=None, attempts=0, crashes=0, due_at=0)).rowcount
+    job.failed -= conn.execute(results_table.delete().where(*failed)).rowcount
+
+
+def merge_pools(conn: Connection, job: Ledger) -> None:
+    conn.execute(frontier.update().where(c.job_id == job.id, c.state == State.RETRY).values(state=State.QUEUED))
+
+
+_RESULT = (
+    sa.select(results_table)
+    .join(frontier, sa.and_(results_table.c.job_id == c.job_id, results_table.c.seq == c.seq))
+    .where(c.key == bindparam("key"))
+)
+
+
+def result_for(conn: Connection, job_id: str, identity: str) -> dict[str, Any] | None:
+    """What a job stored for a URL, whether it was asked for or a redirect led to it."""
+    row = conn.execute(_RESULT, {"key": key(job_id, identity)}).first()
+    return results.unpack(row) if row else None

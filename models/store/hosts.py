@@ -1,0 +1,124 @@
+"""Politeness that holds over all jobs and workers: a host's allowance, spacing and back-off."""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection, bindparam
+
+from models.db import upsert
+from models.store.shares import share
+from models.tables import hosts, permits
+
+HORIZON = 3.0  # A worker waits for a host that opens within this time, and leaves the job otherwise.
+_TICKET_SPAN = 0.5  # More than the time between turns, so that a short delay is not stretched to that.
+_DOUBLING = 10.0  # Seconds in which an allowance that was cut doubles again.
+
+
+@dataclass(slots=True)
+class Demand:
+    """What one hold has for one host."""
+
+    waiting: int = 0
+    running: int = 0
+    reserved: int = 0  # Slots that may be in use before this turn's answer arrives.
+    stalled: bool = False  # The host, not the job's concurrency, keeps them waiting.
+    delay: float = 0
+    tickets: int = 0  # Start times that it was given and has not used yet.
+    backoff: float = 0  # The host asked for this pause.
+    overloaded: bool = False  # ...of a page that had not been refused before.
+    latency: float | None = None
+
+
+@dataclass(slots=True)
+class Permit:
+    slots: int = 0
+    closed_until: float = 0
+    next_at: float = 0
+    tickets: list[float] = field(default_factory=list)  # When spaced requests may start.
+
+
+_PERMITS = sa.select(permits).where(
+    sa.or_(permits.c.host.in_(bindparam("names", expanding=True)), permits.c.hold_id == bindparam("hold"))
+)
+_DROP = permits.delete().where(permits.c.hold_id == bindparam("hold"))
+_UPDATE = hosts.update().where(hosts.c.host == bindparam("name"))
+_LOCKS: dict[str, Any] = {}
+
+
+def _lock(conn: Connection) -> Any:
+    """The statement that makes or touches the rows of hosts, and so locks them."""
+    if conn.dialect.name not in _LOCKS:
+        insert = upsert(conn, hosts)
+        values = {
+            "seen_at": insert.excluded.seen_at,
+            "latency": sa.func.coalesce(insert.excluded.latency, hosts.c.latency),
+        }
+        _LOCKS[conn.dialect.name] = insert.on_conflict_do_update(index_elements=["host"], set_=values).returning(hosts)
+    return _LOCKS[conn.dialect.name]
+
+
+def grant(
+    conn: Connection, hold_id: str, since: float, demands: dict[str, Demand], most: int, allowance: int
+) -> dict[str, Permit]:
+    """Give a hold its share of each host, of at most `most` slots. It gives up the hosts that it does not name."""
+    now, names = time.time(), sorted(demands)  # Always the same order of locks.
+    touched = [{"host": name, "seen_at": now, "latency": demands[name].latency} for name in names]
+    rows = conn.execute(_lock(conn), touched).all() if names else []
+    others: dict[str, list[Any]] = defaultdict(list)
+    before = {}
+    for row in conn.execute(_PERMITS, {"names": names, "hold": hold_id}):
+        if row.hold_id == hold_id:
+            before[row.host] = dict(row._mapping)
+        else:
+            others[row.host].append(row)
+
+    granted, after = {}, {}
+    for row in rows:
+        demand = demands[row.host]
+        permit, limit = _pace(conn, row, demand, allowance, now)
+        want = min(most, demand.waiting + demand.running)
+        permit.slots = share(limit, want, since, others[row.host])
+        granted[row.host] = permit
+        slots = max(permit.slots, demand.reserved)
+        after[row.host] = {"host": row.host, "hold_id": hold_id, "since": since, "want": want, "slots": slots}
+    if after != before:
+        drop_permits(conn, hold_id)
+        if after:
+            conn.execute(permits.insert(), list(after.values()))
+    return granted
+
+
+def _pace(conn: Connection, host: sa.Row[Any], demand: Demand, allowance: int, now: float) -> tuple[Permit, int]:
+    """Apply a back-off and hand out start times. Also gives the host's allowance of the moment."""
+    limit: float = allowance
+    if host.allowance:
+        limit = min(allowance, host.allowance * 2 ** min(20, max(0, now - host.closed_until) / _DOUBLING))
+    permit = Permit(closed_until=host.closed_until, next_at=host.next_at)
+    if demand.backoff:
+        if demand.overloaded and host.closed_until <= now:
+            limit = max(1, limit / 2)
+        permit.closed_until = max(host.closed_until, now + demand.backoff)
+        values = {"closed_until": permit.closed_until, "allowance": limit, "throttles": host.throttles + 1}
+        conn.execute(_UPDATE, {"name": host.host, **values})
+    if demand.delay:
+        start = max(now, permit.next_at, permit.closed_until)
+        while (held := demand.tickets + len(permit.tickets)) < demand.waiting:
+            if start > now + (_TICKET_SPAN if held else HORIZON):
+                break
+            permit.tickets.append(start)
+            permit.next_at = start = start + demand.delay
+        if permit.tickets:
+            conn.execute(_UPDATE, {"name": host.host, "next_at": permit.next_at})
+    return permit, int(limit)
+
+
+def drop_permits(conn: Connection, hold_id: str) -> None:
+    conn.execute(_DROP, {"hold": hold_id})
+
+
+def forget_old(conn: Connection) -> None:
+    old = sa.select(hosts.c.host).where(hosts.c.seen_at < time.time() - 3_600).with_for_update(skip_locked=True)
+    conn.execute(hosts.delete().where(hosts.c.host.in_(old)))

@@ -1,0 +1,164 @@
+"""Jobs as callers see them: create, look up, list."""
+
+import re
+import secrets
+import time
+from hashlib import sha256
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from models.errors import Expired, Invalid, OverLimit, Precondition
+from models.requests import KINDS, CrawlRequest, JobRequest, MapRequest, ScrapeRequest
+from models.results import ACTIVE, timestamp
+from models.store import frontier, ledger
+from models.store.frontier import Link
+from models.store.keys import Caller
+from models.tables import jobs
+
+MASK = "***"
+GRACE = 2.0  # The time that a message has to arrive before the sweep sends another.
+_FRONTIER_KINDS = (CrawlRequest.kind, MapRequest.kind, ScrapeRequest.kind)
+_SHOWN_URLS = 100
+_ID = re.compile(r"[0-9a-f]{16}")
+_GET = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"))
+
+
+def create(
+    conn: Connection, request: JobRequest, caller: Caller, stack: str, idempotency_key: str | None = None
+) -> tuple[sa.Row[Any], bool]:
+    """The job, and whether it is new. Only a key that was used before gives an old one."""
+    key = fingerprint = None
+    if idempotency_key:
+        key = sha256(f"{caller.id} {idempotency_key}".encode()).hexdigest()
+        fingerprint = sha256(f"{idempotency_key} {request.kind} {request.model_dump_json()}".encode()).hexdigest()
+    if conn.dialect.name == "postgresql":  # A caller's submissions take turns, for the key and for the limit.
+        conn.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(caller.id or ""))))
+    if key and (old := conn.execute(sa.select(jobs).where(jobs.c.idempotency_key == key)).first()):
+        if old.fingerprint != fingerprint:
+            raise Invalid("idempotency_conflict", "This Idempotency-Key was already used for a different request")
+        return old, False
+    check_room(conn, caller)
+    if isinstance(request, CrawlRequest) and request.since:
+        _check_earlier(get(conn, request.since, caller))
+
+    job_id, now = secrets.token_hex(8), time.time()
+    links = [Link(url, role="start") for url in request.start_urls()] if request.kind in _FRONTIER_KINDS else []
+    values = {
+        "id": job_id,
+        "kind": request.kind,
+        "stack": stack,
+        "owner": caller.id,
+        "trusted": caller.is_command,
+        "idempotency_key": key,
+        "fingerprint": fingerprint,
+        "status": "queued",
+        "max_pages": getattr(request, "max_pages", len(links)) if links else None,
+        "timeout": request.timeout,
+        "created_at": now,
+        "wake_at": now + GRACE,
+        "summary": {},
+        "secrets": request.secrets() or None,
+        "request": shown(request),
+    }
+    conn.execute(jobs.insert(), values)
+    if links:
+        with ledger.locked(conn, job_id) as job:
+            frontier.add(conn, job, _hosts_in_turn(links))
+    return conn.execute(_GET, {"job": job_id}).one(), True
+
+
+def _hosts_in_turn(links: list[Link]) -> list[Link]:
+    """Order a list so that one slow host's URLs do not stand before all the others."""
+    seen: dict[str, int] = {}
+
+    def place(link: Link) -> int:
+        host = link.url.split("/", 3)[2]
+        seen[host] = seen.get(host, 0) + 1
+        return seen[host]
+
+    return sorted(links, key=place)
+
+
+def check_room(conn: Connection, caller: Caller) -> None:
+    count = conn.scalar(sa.select(sa.func.count()).where(jobs.c.status.in_(ACTIVE), jobs.c.owner == caller.id)) or 0
+    if count >= caller.max_queued_jobs:
+        message = f"{count:,} of your jobs are unfinished, which is the limit. Wait for one to end, or cancel one"
+        raise OverLimit("too_many_jobs", message, retry_after=5)
+
+
+def _check_earlier(earlier: sa.Row[Any]) -> None:
+    if earlier.kind != CrawlRequest.kind:
+        raise Invalid("invalid_request", f"since: job {earlier.id} is a {earlier.kind}, not a crawl")
+    if earlier.status in ACTIVE:
+        raise Precondition("job_active", f"since: job {earlier.id} has not ended yet")
+
+
+def shown(request: JobRequest) -> dict[str, Any]:
+    fields = request.model_dump(mode="json") | {name: _masked(name, value) for name, value in request.secrets().items()}
+    if isinstance(request, ScrapeRequest):
+        fields["urls"] = request.urls[:_SHOWN_URLS]
+    return fields
+
+
+def _masked(name: str, value: Any) -> Any:
+    if name == "webhook":  # Its address is often a secret too.
+        return {"url": "/".join([*value["url"].split("/", 3)[:3], MASK]), "events": value.get("events", ["finished"])}
+    if isinstance(value, dict):
+        return {key: _masked("", inner) for key, inner in value.items()}
+    if isinstance(value, list):  # Actions, of which typed text may be a password.
+        return [step | {"text": MASK} if "text" in step else step for step in value]
+    return MASK
+
+
+def request_of(job: sa.Row[Any]) -> JobRequest:
+    """The request of an unfinished job, with its secrets."""
+    return KINDS[job.kind].model_validate(job.request | {"webhook": None} | (job.secrets or {}))
+
+
+def find(conn: Connection, job_id: str) -> sa.Row[Any] | None:
+    return conn.execute(_GET, {"job": job_id}).first() if _ID.fullmatch(job_id) else None
+
+
+def get(conn: Connection, job_id: str, caller: Caller, *, expired_too: bool = False) -> sa.Row[Any]:
+    job = find(conn, job_id)
+    if not job or job.gone == "deleted" or not (caller.admin or job.owner == caller.id):
+        raise ledger.no_such_job(job_id)
+    if job.gone and not expired_too:
+        raise Expired("job_expired", f"Job {job_id} has expired: this server deletes jobs after a retention time")
+    return job
+
+
+def listing(
+    conn: Connection, caller: Caller, limit: int, status: str | None, kind: str | None, before: str | None
+) -> list[sa.Row[Any]]:
+    """Newest first."""
+    query = sa.select(jobs).where(jobs.c.gone.is_(None)).order_by(jobs.c.created_at.desc()).limit(limit)
+    for column, value in (
+        (jobs.c.owner, None if caller.admin else caller.id),
+        (jobs.c.status, status),
+        (jobs.c.kind, kind),
+    ):
+        if value:
+            query = query.where(column == value)
+    if before:
+        query = query.where(jobs.c.created_at < float(before))
+    return list(conn.execute(query))
+
+
+def describe(job: sa.Row[Any]) -> dict[str, Any]:
+    """A row as `models.results.Job`."""
+    return {
+        "id": job.id,
+        "kind": job.kind,
+        "status": job.status,
+        "stop_reason": job.stop_reason,
+        "counts": {"ok": job.ok, "failed": job.failed, "skipped": job.skipped, "queued": job.queued},
+        "error": job.error,
+        "summary": job.summary,
+        "request": job.request,
+        "created_at": timestamp(job.created_at),
+        "started_at": timestamp(job.started_at),
+        "finished_at": timestamp(job.finished_at),
+    }

@@ -1,0 +1,61 @@
+"""Deleting and expiring jobs. Their rows go in small batches, so that running crawls never wait for the lock."""
+
+import time
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from models.results import ACTIVE
+from models.store import ending, ledger
+from models.tables import frontier, jobs, results
+
+_BATCH = 2_000
+_PENDING = sa.select(jobs.c.id).where(jobs.c.purging == sa.true()).limit(1)
+
+
+def delete(conn: Connection, job_id: str) -> None:
+    ending.cancel(conn, job_id)
+    ledger.update(conn, job_id, gone="deleted", purging=True, idempotency_key=None)
+    step(conn, job_id)
+
+
+def expire(conn: Connection, days: float) -> None:
+    """An expired job keeps its row, emptied, so that it can say what became of it."""
+    old = (jobs.c.status.not_in(ACTIVE), jobs.c.finished_at < time.time() - days * 86_400, jobs.c.gone.is_(None))
+    emptied: dict[str, object] = {
+        "request": {},
+        "summary": {},
+        "error": None,
+        "root": None,
+        "idempotency_key": None,
+        "finished_at": None,
+    }
+    conn.execute(jobs.update().where(*old).values(gone="expired", purging=True, **emptied))
+
+
+def pending(conn: Connection) -> str | None:
+    return conn.execute(_PENDING).scalar()
+
+
+def step(conn: Connection, job_id: str) -> None:
+    """Delete one batch of a job's rows, and the job itself after the last."""
+    deleted = 0
+    for table, column in ((results, results.c.seq), (frontier, frontier.c.id)):
+        batch = conn.scalars(sa.select(column).where(table.c.job_id == job_id).limit(_BATCH)).all()
+        mine = [table.c.job_id == job_id] if table is results else []
+        conn.execute(table.delete().where(*mine, column.in_(batch)))
+        deleted = max(deleted, len(batch))
+    if deleted < _BATCH:
+        ledger.update(conn, job_id, purging=False)
+        conn.execute(jobs.delete().where(jobs.c.id == job_id, jobs.c.gone == "deleted"))
+    free_space(conn)
+
+
+def free_space(conn: Connection) -> None:
+    """Give SQLite's empty pages back to the file system. PostgreSQL's autovacuum does its own."""
+    if conn.dialect.name == "sqlite":
+        # Python's driver takes one step of a statement that has no columns, and each step frees one page.
+        driver = conn.connection.cursor()
+        for _ in range(conn.exec_driver_sql("PRAGMA freelist_count").scalar_one()):
+            driver.execute("PRAGMA incremental_vacuum(1)")
+        driver.close()

@@ -1,0 +1,126 @@
+"""A job's results: appended under the job's lock, read by cursor."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from models.compression import compress, decompress
+from models.results import ACTIVE, timestamp
+from models.store.ledger import Ledger
+from models.tables import results
+
+PAGE_BYTES = 16 << 20  # A read stops early past this, so that `limit` huge pages never sit in memory together.
+_CHUNK = 25
+_CUT = ("markdown", "text", "html", "raw_html")
+_BLANK = dict.fromkeys(("error", "status_code", "depth", "title", "markdown")) | {"rendered": False, "truncated": False}
+_INSERT = results.insert()
+
+
+def pack(fields: dict[str, Any]) -> dict[str, Any]:
+    """The row for a result. This costs CPU, so do it before taking any lock.
+
+    The field `private` is kept for later crawls, and callers never see it.
+    """
+    error = fields.get("error")
+    return {
+        "url": (fields.get("url") or "").replace("\0", ""),
+        "outcome": fields.get("outcome", "ok"),
+        "error_code": error["code"] if error else None,
+        "change": fields.get("change"),
+        "fetched_at": time.time(),
+        "body": compress(orjson.dumps(fields)),
+    }
+
+
+def append(conn: Connection, job: Ledger, rows: list[dict[str, Any]]) -> list[int]:
+    """Store packed results, count them, and give each its `seq`."""
+    seqs = list(range(job.last_seq + 1, job.last_seq + 1 + len(rows)))
+    if rows:
+        conn.execute(_INSERT, [row | {"job_id": job.id, "seq": seq} for row, seq in zip(rows, seqs, strict=True)])
+    job.last_seq += len(rows)
+    for row in rows:
+        setattr(job, row["outcome"], getattr(job, row["outcome"]) + 1)
+    return seqs
+
+
+def unpack(row: sa.Row[Any], body: bytes | None = None) -> dict[str, Any]:
+    fields: dict[str, Any] = orjson.loads(body or decompress(row.body))
+    head = {"seq": row.seq, "url": row.url, "requested_url": row.url, "outcome": row.outcome}
+    return {**head, **_BLANK, "metadata": {}, "fetched_at": timestamp(row.fetched_at), **fields}
+
+
+@dataclass(frozen=True)
+class Cursor:
+    after: int = 0
+    limit: int = 100
+    outcome: str | None = None
+    error_code: str | None = None
+    url_contains: str | None = None
+    max_chars: int | None = None
+    offset: int = 0
+
+
+def read(conn: Connection, job: sa.Row[Any], cursor: Cursor) -> dict[str, Any]:
+    """The one cursor reader: `{results, next, done}`. `job` was read first, so all up to its `last_seq` is there."""
+    query = sa.select(results).where(results.c.job_id == job.id, results.c.seq <= job.last_seq).order_by(results.c.seq)
+    if cursor.outcome:
+        query = query.where(results.c.outcome == cursor.outcome)
+    if cursor.error_code:
+        query = query.where(results.c.error_code == cursor.error_code)
+    if cursor.url_contains:
+        query = query.where(results.c.url.icontains(cursor.url_contains, autoescape=True))
+    if job.request.get("changes_only"):
+        query = query.where(results.c.change.is_distinct_from("same"))
+
+    found: list[dict[str, Any]] = []
+    after, size = cursor.after, 0
+    while after < job.last_seq and len(found) < cursor.limit and size < PAGE_BYTES:
+        count = min(_CHUNK, cursor.limit - len(found))
+        rows = conn.execute(query.where(results.c.seq > after).limit(count)).all()
+        for row in rows:
+            body = decompress(row.body)
+            found.append(_cut(unpack(row, body), cursor))
+            after, size = row.seq, size + len(body)
+            if size >= PAGE_BYTES:
+                break
+        else:
+            if len(rows) < count:
+                after = job.last_seq
+    return {"results": found, "next": after, "done": job.status not in ACTIVE and after >= job.last_seq}
+
+
+def _cut(result: dict[str, Any], cursor: Cursor) -> dict[str, Any]:
+    result.pop("private", None)
+    end = None if cursor.max_chars is None else cursor.offset + cursor.max_chars
+    if end is not None or cursor.offset:
+        for name in _CUT:
+            if text := result.get(name):
+                result[name] = text[cursor.offset : end]
+                result.setdefault("total_chars", len(text))
+                if end is not None and len(text) > end:
+                    result |= {"truncated": True, "next_offset": end}
+    return result
+
+
+def first_error(conn: Connection, job_id: str) -> dict[str, Any] | None:
+    """The result that best explains a job with no page: the first failure, or else the first skip."""
+    query = sa.select(results).where(results.c.job_id == job_id, results.c.error_code.is_not(None))
+    row = conn.execute(query.order_by(results.c.outcome, results.c.seq).limit(1)).first()
+    return unpack(row) if row else None
+
+
+def errors_by_cause(conn: Connection, job_id: str) -> dict[str, int]:
+    query = sa.select(results.c.error_code, sa.func.count()).group_by(results.c.error_code)
+    rows = conn.execute(query.where(results.c.job_id == job_id, results.c.error_code.is_not(None)))
+    return dict(sorted(rows.tuples(), key=lambda row: -row[1]))
+
+
+def pages_after(conn: Connection, job_id: str, after: int, limit: int) -> list[tuple[int, str, int]]:
+    """The `seq`, URL and depth of the next pages that were read."""
+    query = sa.select(results).where(results.c.job_id == job_id, results.c.seq > after, results.c.outcome == "ok")
+    rows = conn.execute(query.order_by(results.c.seq).limit(limit).execution_options(yield_per=_CHUNK))
+    return [(row.seq, row.url, unpack(row)["depth"]) for row in rows]

@@ -1,0 +1,71 @@
+"""Taking up a job that has ended."""
+
+import time
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from models.errors import Invalid, Precondition
+from models.requests import KINDS, JobRequest
+from models.requests.crawl import ResumeRequest
+from models.store import frontier, jobs, ledger
+from models.store.keys import Caller
+from models.store.ledger import Ledger
+from models.tables import State
+
+_SECRETS = ("headers", "cookies", "proxy", "actions")
+
+
+def resume(conn: Connection, job_id: str, changes: ResumeRequest, caller: Caller, stack: str) -> sa.Row[Any]:
+    jobs.get(conn, job_id, caller)
+    with ledger.locked(conn, job_id) as job:
+        if job.active:
+            raise Precondition("job_active", f"Job {job_id} has not ended, so there is nothing to resume")
+        jobs.check_room(conn, caller)
+        request = _amended(jobs.get(conn, job_id, caller), changes)
+        if job.has_frontier:
+            _reopen_frontier(conn, job, changes)
+        elif job.last_seq or job.status == "completed":
+            raise Precondition(
+                "nothing_to_resume", f"A {job.kind} that has given its results cannot go on: submit anew"
+            )
+        else:
+            job.crashes = 0
+        job.status, job.stack, job.wake_at = "queued", stack, time.time() + jobs.GRACE
+        job.timeout, job.deadline = request.timeout, None
+        fresh = {"request": jobs.shown(request), "secrets": request.secrets() or None}
+        ledger.update(conn, job_id, stop_reason=None, error=None, finished_at=None, **fresh)
+    return jobs.get(conn, job_id, caller)
+
+
+def _amended(job: sa.Row[Any], changes: ResumeRequest) -> JobRequest:
+    given = changes.model_dump(mode="json", exclude_unset=True, exclude={"retry_failed", "only_failed"})
+    if missing := [name for name in _SECRETS if name not in given and jobs.MASK in str(job.request.get(name))]:
+        names = " and ".join(f"`{name}`" for name in missing)
+        raise Precondition("secrets_erased", f"The job's {names} were erased when it ended: give them again")
+    schema = KINDS[job.kind]
+    if foreign := [name for name, value in given.items() if value is not None and name not in schema.model_fields]:
+        raise Invalid("invalid_request", f"{foreign[0]}: a {job.kind} has no such option")
+    kept = {
+        name: value
+        for name, value in job.request.items()
+        if name != "webhook" and not (name in _SECRETS and name in given)
+    }
+    return schema.model_validate(kept | {name: value for name, value in given.items() if value is not None})
+
+
+def _reopen_frontier(conn: Connection, job: Ledger, changes: ResumeRequest) -> None:
+    frontier.merge_pools(conn, job)
+    job.pool = State.RETRY if changes.only_failed else State.QUEUED
+    job.max_pages = changes.max_pages or job.max_pages
+    if changes.retry_failed or changes.only_failed or job.status == "failed":
+        frontier.requeue_failed(conn, job)
+    if frontier.shallowest(conn, job) is None:
+        hint = " Pass `retry_failed` to try its failed pages again." if job.failed else ""
+        raise Precondition("nothing_to_resume", f"Job {job.id} has no such page left to read.{hint}")
+    if job.budget <= 0:
+        spent = job.ok + job.failed
+        raise Precondition(
+            "budget_spent", f"Job {job.id} has used {spent:,} pages: resume it with a higher `max_pages`"
+        )

@@ -1,0 +1,59 @@
+"""Recovery that needs no message: expired leases, jobs that nobody holds, deadlines."""
+
+import time
+
+import sqlalchemy as sa
+from sqlalchemy import Connection, bindparam
+
+from models import limits
+from models.errors import Upstream
+from models.results import ACTIVE
+from models.store import ending, holds
+from models.store.ledger import locked
+from models.tables import holds as holds_table
+from models.tables import jobs
+
+_REWAKE = 5.0
+_LATE = 5.0  # A worker that holds a job ends it itself, and saves what it has.
+
+_hold = sa.select(holds_table.c.id).where(holds_table.c.job_id == jobs.c.id)
+_now = bindparam("now", type_=sa.Double)
+_NEEDY = (
+    sa.select(jobs.c.id)
+    .where(jobs.c.status.in_(ACTIVE), jobs.c.stack == bindparam("stack"))
+    .where(
+        sa.or_(
+            _hold.where(holds_table.c.expires_at < _now).exists(),
+            sa.and_(~_hold.exists(), sa.or_(jobs.c.wake_at <= _now, jobs.c.deadline <= _now)),
+            jobs.c.deadline + _LATE <= _now,
+        )
+    )
+    .order_by(jobs.c.wake_at)
+    .limit(100)
+)
+
+
+def needy(conn: Connection, stack: str) -> list[str]:
+    """The jobs to `tend`. It only reads, so an idle stack writes nothing."""
+    return list(conn.scalars(_NEEDY, {"stack": stack, "now": time.time()}))
+
+
+def tend(conn: Connection, job_id: str) -> tuple[int, bool]:
+    """How many leases were recovered, and whether the job needs a message."""
+    with locked(conn, job_id) as job:
+        now, crew = time.time(), holds.of_job(conn, job_id)
+        lost = [hold for hold in crew if hold.expires_at < now]
+        for hold in lost:
+            holds.drop(conn, job, hold.id, crashed=True)
+        job.crashes += len(lost)
+        held = len(crew) > len(lost)
+        if not job.active:
+            return 0, False
+        if job.deadline and now >= job.deadline + (_LATE if held else 0):
+            ending.conclude(conn, job, "timeout")
+        elif not job.has_frontier and job.crashes >= limits.CRASHES:
+            ending.end(conn, job, "failed", error=Upstream("worker_crash", f"Its worker died {job.crashes} times"))
+        elif not held and (lost or (job.wake_at or 0) <= now):
+            job.wake_at = now + _REWAKE
+            return len(lost), True
+        return len(lost), False

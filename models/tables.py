@@ -1,0 +1,193 @@
+"""The database. Times are seconds since the epoch."""
+
+from enum import IntEnum
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, SmallInteger, Table, Text
+
+metadata = sa.MetaData()
+Serial = BigInteger().with_variant(Integer, "sqlite")  # Only INTEGER aliases SQLite's rowid.
+Json = sa.JSON(none_as_null=True)
+
+
+def _required(name: str, kind: Any, default: Any = None) -> Column[Any]:
+    return Column(name, kind, nullable=False, default=default)
+
+
+class State(IntEnum):
+    """Where a frontier row stands."""
+
+    QUEUED = 0
+    LEASED = 1
+    DONE = 2
+    SUSPECT = 3  # Its worker died, so it is tried apart from the other suspects.
+    LISTING = 4  # A sitemap or the like, read when the queue runs low.
+    RETRY = 5  # Queued, in a resume that takes the failed pages only.
+
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("kind", Text),
+    _required("stack", Text),
+    Column("owner", Text),
+    _required("trusted", Boolean),  # It came from a command, which may reach the hosts that it names.
+    Column("idempotency_key", Text, unique=True),
+    Column("fingerprint", Text),
+    _required("status", Text),
+    Column("stop_reason", Text),
+    _required("ok", Integer, 0),
+    _required("failed", Integer, 0),
+    _required("skipped", Integer, 0),
+    _required("queued", Integer, 0),  # Pages without a result yet, the leased ones included.
+    _required("listings", Integer, 0),
+    _required("last_seq", Integer, 0),
+    _required("indexed_seq", Integer, 0),
+    _required("crashes", Integer, 0),
+    _required("pool", SmallInteger, State.QUEUED),  # The state that this run leases from.
+    Column("max_pages", Integer),
+    _required("timeout", Double),
+    _required("created_at", Double),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    Column("deadline", Double),
+    Column("wake_at", Double),  # When the sweep sends a message if nobody holds the job. Null once it has ended.
+    Column("gone", Text),  # "deleted" or "expired"
+    _required("purging", Boolean, False),
+    Column("root", Text),  # Where the start URL led. The scope follows it.
+    Column("error", Json),
+    _required("summary", Json),
+    Column("secrets", Json),
+    _required("request", Json),
+    Index("jobs_by_age", "created_at"),
+    Index("jobs_by_status", "status", "finished_at"),
+    Index("jobs_by_owner", "owner", "created_at"),
+    Index("jobs_to_purge", "purging"),
+)
+
+frontier = Table(
+    "frontier",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    _required("job_id", Text),
+    _required("key", LargeBinary),
+    _required("state", SmallInteger),
+    _required("role", Text),
+    _required("depth", Integer),
+    _required("level", Integer),  # A sitemap's nesting, or the cursor into an earlier crawl.
+    _required("attempts", SmallInteger, 0),
+    _required("crashes", SmallInteger, 0),
+    _required("due_at", Double, 0),
+    Column("hold_id", Text),
+    Column("seq", Integer),
+    _required("host", Text),
+    _required("url", Text),
+    Index("frontier_by_key", "key", unique=True),
+    Index("frontier_in_order", "job_id", "state", "depth", "id"),
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("job_id", Text, primary_key=True),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    _required("outcome", Text),
+    Column("error_code", Text),
+    Column("change", Text),
+    _required("fetched_at", Double),
+    _required("url", Text),
+    _required("body", LargeBinary),  # The other fields: JSON, compressed with Zstandard.
+    Index(
+        "results_with_errors",
+        "job_id",
+        "error_code",
+        "seq",
+        sqlite_where=sa.text("error_code IS NOT NULL"),
+        postgresql_where=sa.text("error_code IS NOT NULL"),
+    ),
+)
+
+# One worker's lease on one job. Its frontier rows and permits are its own for as long as this row lives.
+holds = Table(
+    "holds",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("job_id", Text),
+    _required("worker", Text),
+    _required("expires_at", Double),
+    _required("since", Double),
+    _required("pages", Integer, 0),
+    _required("want", Integer, 0),
+    _required("slots", Integer, 0),
+    Index("holds_by_job", "job_id"),
+)
+
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("host", Text, primary_key=True),
+    _required("next_at", Double, 0),  # For requests that keep a delay.
+    _required("closed_until", Double, 0),
+    Column("allowance", Double),  # What the last back-off left of it.
+    _required("throttles", Integer, 0),
+    Column("latency", Double),
+    _required("seen_at", Double),
+)
+
+# A hold's share of a host's allowance.
+permits = Table(
+    "permits",
+    metadata,
+    Column("host", Text, primary_key=True),
+    Column("hold_id", Text, primary_key=True),
+    _required("since", Double),
+    _required("want", Integer),
+    _required("slots", Integer),
+    Index("permits_by_hold", "hold_id"),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("stack", Text),
+    _required("seen_at", Double),
+    _required("status", Json),
+)
+
+# Running totals over all workers, by Prometheus sample name and labels.
+counters = Table("counters", metadata, Column("name", Text, primary_key=True), _required("value", Double))
+
+# Pages by outcome in short spans of time, for the dashboard's plots.
+samples = Table(
+    "samples",
+    metadata,
+    Column("at", BigInteger, primary_key=True, autoincrement=False),
+    _required("ok", Integer),
+    _required("failed", Integer),
+)
+
+keys = Table(
+    "keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+    _required("name", Text),
+    _required("admin", Boolean),
+    Column("max_queued_jobs", Integer),
+    _required("created_at", Double),
+    Column("revoked_at", Double),
+)
+
+cache = Table(
+    "cache",
+    metadata,
+    Column("key", LargeBinary, primary_key=True),
+    _required("stored_at", Double),
+    _required("size", Integer),
+    _required("head", Json),
+    _required("body", LargeBinary),
+    Index("cache_by_age", "stored_at", "size"),
+)

@@ -1,0 +1,62 @@
+"""Fixtures for tests that run the whole service."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.servers import Postgres, Redis
+from tests.support.site import Site
+from tests.support.stack import Stack
+
+BACKENDS = ["embedded", "servers"]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def embedded(tmp_path_factory):
+    """A shared stack on SQLite and files. A test that harms its stack uses `new_stack`."""
+    with Stack(tmp_path_factory.mktemp("embedded")) as stack:
+        yield stack
+
+
+@pytest.fixture(scope="session")
+def servers(tmp_path_factory, postgres):
+    """A shared stack on PostgreSQL and Redis."""
+    with Redis() as redis:
+        env = {"LONGLINE_DATABASE_URL": postgres.new_database(), "LONGLINE_BROKER_URL": redis.url}
+        with Stack(tmp_path_factory.mktemp("servers"), **env) as stack:
+            yield stack
+
+
+@pytest.fixture(params=BACKENDS)
+def stack(request):
+    """Each of the shared stacks in turn."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def new_stack(request, tmp_path_factory):
+    """Starts stacks of the test's own: `new_stack("servers", workers=1, LONGLINE_API_KEY="…")`."""
+    with ExitStack() as running:
+
+        def start(backend="embedded", **options):
+            redis = running.enter_context(Redis()) if backend == "servers" else None
+            if redis:
+                database = request.getfixturevalue("postgres").new_database()
+                options = {"LONGLINE_DATABASE_URL": database, "LONGLINE_BROKER_URL": redis.url} | options
+            stack = running.enter_context(Stack(tmp_path_factory.mktemp("stack"), **options))
+            stack.redis = redis
+            return stack
+
+        yield start
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        yield site

@@ -1,0 +1,91 @@
+"""One job's use of the page cache."""
+
+import base64
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from hashlib import blake2b
+from typing import Any
+
+import sqlalchemy as sa
+
+from models.compression import compress, decompress
+from models.errors import PageError
+from models.guard import Guard
+from models.requests.pages import PageRequest
+from models.store import cache
+from workers.document import Document
+from workers.extract import is_challenge
+from workers.shop import Shop
+
+_KEPT_HEADERS = ("etag", "last-modified", "content-language", "content-disposition")
+
+
+def validators(headers: Mapping[str, str]) -> dict[str, str]:
+    """The request headers that ask a site whether this reply still holds. They serve the cache and re-crawls."""
+    pairs = (("If-None-Match", headers.get("etag")), ("If-Modified-Since", headers.get("last-modified")))
+    return {name: value for name, value in pairs if value and value.isascii()}
+
+
+class PageCache:
+    def __init__(self, shop: Shop, options: PageRequest, trusted: set[str] | None) -> None:
+        self._shop, self._options = shop, options
+        self._trusted = set[str]() if trusted is None else trusted
+        self._public: set[str] = set()
+        self._personal = bool(options.headers or options.cookies or options.proxy or options.actions)
+
+    async def load(
+        self, url: str, render: bool, ask: Callable[[Mapping[str, str] | None], Awaitable[Document]]
+    ) -> Document:
+        """A stored reply that is young enough or still valid, or else the site's, which is then stored."""
+        if not await self._shareable():
+            return await ask(None)
+        db, key = self._shop.db, self._key(url, render)
+        row = await db.read(cache.get, key)
+        if row and time.time() - row.stored_at <= self._options.max_age:
+            return _restore(row)
+        # A shell that has not changed says nothing of what its scripts will show.
+        document = await ask(validators(row.head["headers"]) if row and not render else None)
+        if row and document.status_code == 304:
+            await db.write(cache.refresh, key)
+            return _restore(row)
+        storable = document.status_code == 200 and "no-store" not in document.headers.get("cache-control", "")
+        if storable and not is_challenge(document) and await self._shareable():
+            await db.write(cache.put, key, *_pack(document))
+            self._shop.cache_grew = True
+        return document
+
+    async def _shareable(self) -> bool:
+        """Whether any job could have fetched the same: no credentials, and no host that only this one may reach."""
+        for host in self._trusted - self._public if not self._personal else ():
+            try:
+                await Guard(self._shop.settings.allow_hosts).resolve(host, 80)
+                self._public.add(host)
+            except PageError:
+                self._personal = True
+                break
+        return not self._personal
+
+    def _key(self, url: str, render: bool) -> bytes:
+        options = self._options
+        manner = (options.wait_for, options.scroll, "screenshot" in options.formats) if render else None
+        return blake2b(f"{url} {manner}".encode(), digest_size=20).digest()
+
+
+def _pack(document: Document) -> tuple[dict[str, Any], bytes]:
+    body = document.body
+    head = {
+        "url": document.url,
+        "content_type": document.content_type,
+        "charset": document.charset,
+        "headers": {name: value for name in _KEPT_HEADERS if (value := document.headers.get(name)) and value.isascii()},
+        "rendered": document.rendered,
+        "is_text": isinstance(body, str),
+        "screenshot": document.screenshot and base64.b64encode(document.screenshot).decode(),
+    }
+    return head, compress(body.encode(errors="replace") if isinstance(body, str) else body)
+
+
+def _restore(row: sa.Row[Any]) -> Document:
+    head, body = dict(row.head), decompress(row.body)
+    head["screenshot"] = head["screenshot"] and base64.b64decode(head["screenshot"])
+    return Document(body=body.decode() if head.pop("is_text") else body, cached_at=row.stored_at, **head)

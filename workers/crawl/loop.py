@@ -1,0 +1,216 @@
+"""The crawl loop: keep every slot busy, and now and then take a turn at the database."""
+
+import asyncio
+import logging
+import time
+from typing import Any
+
+import sqlalchemy as sa
+
+from models.errors import PageError, Unavailable
+from models.requests.crawl import ScrapeRequest, SiteRequest
+from models.results import timestamp
+from models.store import jobs, turns
+from models.store.frontier import LISTINGS, Entry
+from models.store.hosts import HORIZON
+from models.store.ledger import Ledger
+from models.store.turns import Report, Turn, Visit
+from workers.crawl import retries
+from workers.crawl.lanes import Lanes
+from workers.crawl.site import SiteVisitor
+from workers.crawl.visitor import KagiVisitor, ScrapeVisitor, Visitor
+from workers.shift import Shift
+from workers.shop import Shop
+
+log = logging.getLogger(__name__)
+
+_TICK = 0.25  # The longest time between turns, and so the time in which a cancel is noticed.
+_BATCH = 0.1  # The longest that a finished page waits to be saved.
+_EAGER = 0.005  # The shortest time between turns.
+_MOST_AHEAD = 128
+_IDLE = 3.0  # Longer than the wait before any page's retry.
+
+
+class CrawlShift(Shift):
+    def __init__(self, shop: Shop, row: sa.Row[Any]) -> None:
+        super().__init__(shop, row)
+        request = jobs.request_of(row)
+        assert isinstance(request, SiteRequest | ScrapeRequest)
+        self.request = request
+        self.lanes = Lanes()
+        self.held: dict[int, Entry] = {}  # Leased and not saved yet.
+        self.visits: list[Visit] = []
+        self.tasks: set[asyncio.Task[None]] = set()
+        self.outage: Unavailable | None = None
+        self.turned_at = self.busy_at = time.time()
+        self.urgent = True
+        self.call_at, self.call_pause = 0.0, 0.2
+
+    def _visitor(self) -> Visitor:
+        if isinstance(self.request, SiteRequest):
+            self.trust(self.request.url)
+            return SiteVisitor(self.shop, self.request, self.trusted)
+        if self.request.via == "kagi":
+            return KagiVisitor(self.shop, self.request)
+        return ScrapeVisitor(self.shop, self.request, self.trusted)
+
+    async def work(self, job: Ledger) -> None:
+        self.visitor = self._visitor()
+        try:
+            await self._loop()
+        finally:
+            tasks = list(self.tasks)
+            self.lanes.slots = 0
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            if self.shop.probing is self:
+                self.shop.probing = None
+            await self.visitor.close()
+
+    async def _loop(self) -> None:
+        while True:
+            if self.outage:
+                raise self.outage
+            now = time.time()
+            if self.urgent or self.stopping or now >= self._turn_at():
+                stopping = self.stopping
+                if not await self._turn() or stopping or self._nothing_to_stay_for():
+                    return
+            self._start()
+            now = time.time()
+            await self.nap(0 if self.urgent else max(0.001, min(self._turn_at(), self.lanes.next_opening(now)) - now))
+
+    def _turn_at(self) -> float:
+        lanes = self.lanes
+        if self.visits:
+            return self.turned_at + (_BATCH if lanes.waiting else _EAGER if lanes.running else 0)
+        if not lanes.running:  # Others have the rows or the slots. Ask often at first.
+            return self.turned_at + min(_TICK, 2 * _EAGER + (self.turned_at - self.busy_at) / 4)
+        return self.turned_at + _TICK
+
+    def _nothing_to_stay_for(self) -> bool:
+        now = time.time()
+        if self.lanes.running or self.visits:
+            return False
+        if closed := self.lanes.closed(now):
+            opens_at, host = closed
+            self.leaving = {"wake_at": opens_at - HORIZON + 1, "waiting": {"host": host, "until": timestamp(opens_at)}}
+            return True
+        return now > self.until or (not self.held and now > self.busy_at + _IDLE)
+
+    def _start(self) -> None:
+        if time.time() < self.until and not self.stopping:
+            for entry in self.lanes.startable():
+                task = asyncio.create_task(self._run(entry))
+                self.tasks.add(task)
+                task.add_done_callback(self.tasks.discard)
+
+    async def _run(self, entry: Entry) -> None:
+        try:
+            if visit := await self._visit(entry):
+                self.visits.append(visit)
+        except Unavailable as error:
+            self.outage, self.urgent = error, True
+        self.lanes.finish(entry)
+        self.busy_at = time.time()
+        self.urgent |= bool(entry.crashes) or entry.role in LISTINGS
+        self._start()
+        if self.urgent or not self.lanes.waiting or len(self.visits) == 1:
+            self.stir.set()
+
+    async def _visit(self, entry: Entry) -> Visit | None:
+        lane, start = self.lanes.by_host[entry.host], time.monotonic()
+        try:
+            if entry.role == "start":
+                self.trust(entry.url)
+            if lane.delay is None:
+                lane.delay = await self.visitor.delay(entry.url)
+                if lane.delay:  # So it needs a start time, like the rest.
+                    self.lanes.add(entry, first=True)
+                    self.urgent = True
+                    return None
+                self._start()
+            visit = await self.visitor.visit(entry)
+            lane.observe(time.monotonic() - start)
+            return visit
+        except PageError as error:
+            if not (retry := retries.plan(entry, error)):
+                return await self.visitor.give_up(entry, error)
+            if not retry.whole_host:
+                return Visit(entry, retry_in=retry.seconds)
+            lane.close(retry.seconds, overloaded=not entry.attempts)
+            self.urgent = True
+            return Visit(entry, retry_in=0)
+        except Unavailable:
+            raise
+        except Exception as error:  # A bug that one page meets must not cost the others.
+            log.exception("Reading %s failed unexpectedly", entry.url)
+            message = f"Longline failed with {type(error).__name__}; see its log"
+            return await self.visitor.give_up(entry, PageError("internal_error", message))
+
+    async def _turn(self) -> bool:
+        """False once there is nothing more to do here: the job has ended, or the hold is lost."""
+        report = self._report()
+        turn = await self.shop.db.write(turns.take, report)
+        self.turned_at = time.time()
+        if not turn:
+            return False
+        self.job = turn.job
+        for visit in report.visits:
+            if visit.result:
+                self.shop.meter.count(f"pages {visit.result['outcome']}")
+        if not turn.job.active:
+            return False
+        if turn.job.root:
+            self.visitor.follow(turn.job.root)
+        for entry in turn.entries:
+            self.held[entry.id] = entry
+            self.lanes.add(entry, first=bool(entry.crashes) or entry.role in LISTINGS)
+        self.lanes.grant(turn.slots, turn.permits)
+        if self.shop.probing is self and not any(entry.crashes for entry in self.held.values()):
+            self.shop.probing = None
+        self._call_for_help(turn)
+        return True
+
+    def _report(self) -> Report:
+        now, visits = time.time(), self.visits
+        self.visits, self.urgent = [], False
+        for visit in visits:
+            del self.held[visit.entry.id]
+        listings = sum(entry.role in LISTINGS for entry in self.held.values())
+        going_on = now < self.until and not self.stopping
+        takes_suspect = (
+            going_on and self.shop.probing in (None, self) and not any(e.crashes for e in self.held.values())
+        )
+        if takes_suspect and self.job and self.job.crashes:
+            self.shop.probing = self
+        # Enough rows to last until the next turn at the present rate, and half as many again.
+        ahead = min(_MOST_AHEAD, round(1.5 * len(visits) * min(2, _BATCH / max(now - self.turned_at, _EAGER))))
+        return Report(
+            job_id=self.job_id,
+            hold_id=self.hold_id,
+            since=self.since,
+            visits=visits,
+            pages=len(self.held) - listings,
+            reserved=self.lanes.reserved,
+            demands=self.lanes.demands(),
+            concurrency=self.request.concurrency,
+            host_allowance=self.shop.settings.host_concurrency,
+            ahead=ahead if going_on else None,
+            exact_depth=getattr(self.request, "max_depth", None) is not None,
+            takes_listing=going_on and not listings,
+            takes_suspect=takes_suspect and self.shop.probing is self,
+            left_out={why: list(urls) for why, urls in self.visitor.left_out.items()},
+        )
+
+    def _call_for_help(self, turn: Turn) -> None:
+        """Bring in the workers that are not on this job yet, unless delays leave nothing for them to do."""
+        lanes = self.lanes.by_host.values()
+        if not turn.surplus or time.time() < self.call_at or all(lane.delay for lane in lanes):
+            return
+        absent = [worker for worker in self.shop.peers if worker not in turn.crew]
+        for worker in absent[: self.request.concurrency - len(turn.crew)]:
+            self.shop.queue.send(self.job_id, worker)
+        if absent:
+            self.call_at, self.call_pause = time.time() + self.call_pause, min(2 * self.call_pause, 5)

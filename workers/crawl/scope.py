@@ -1,0 +1,106 @@
+"""Which URLs belong to a crawl, and which spellings are the same page."""
+
+import re
+from functools import cache
+from typing import Any
+from urllib.parse import unquote
+
+from models import limits
+from models.patterns import matcher
+from models.requests.crawl import SiteRequest
+from models.urls import host_of
+
+_TRACKING = re.compile(
+    r"(?:utm_\w+|gclid|gclsrc|dclid|gbraid|wbraid|fbclid|msclkid|yclid|twclid|igshid|srsltid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi"
+    r"|mkt_tok|phpsessid|jsessionid)(?:=|$)",
+    re.I,
+)
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_UNRESERVED = re.compile(r"[\w.~-]", re.A)
+_ASSET = re.compile(
+    r"\.(?:png|jpe?g|gif|webp|avif|svg|ico|bmp|tiff?|mp[34]|m4[av]|webm|mov|avi|mkv|og[gv]|wav|flac|zip|t?gz|bz2|xz|zst|7z"
+    r"|rar|tar|exe|msi|dmg|deb|rpm|apk|iso|whl|jar|woff2?|ttf|otf)$",
+    re.I,
+)
+
+
+def tidy(url: str) -> str:
+    """A URL without the parameters that only track its visitor."""
+    address, mark, route = url.partition("#")
+    if "?" not in address:
+        return url
+    path, _, query = address.partition("?")
+    kept = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
+    return f"{path}{'?' if kept else ''}{kept}{mark}{route}"
+
+
+def identity(url: str, ignore_query: bool = False) -> str:
+    """What all spellings of one page have in common."""
+    address, mark, route = tidy(url).partition("#")
+    if "%" in address:
+        address = _ESCAPE.sub(_normal_escape, address)
+    path, _, query = address.partition("?")
+    if query and not ignore_query:
+        path += "?" + "&".join(sorted(query.split("&"), key=lambda pair: pair.partition("=")[0]))
+    return path + mark + route if route.startswith(("/", "!")) and route.strip("/!") else path
+
+
+def _normal_escape(match: re.Match[str]) -> str:
+    char = unquote(match[0])
+    return char if _UNRESERVED.match(char) else match[0].upper()
+
+
+def is_asset(url: str) -> bool:
+    """Whether it names an image, a video, an archive or the like, which need not be fetched to be unreadable."""
+    return bool(_ASSET.search(_split(url)[1]))
+
+
+def _split(url: str) -> tuple[str, str]:
+    _, _, authority, rest = url.split("/", 3)
+    return authority, "/" + rest.partition("#")[0].partition("?")[0]
+
+
+def _folder(path: str) -> str:
+    """`/docs/` for `/docs`, `/docs/` and `/docs/intro.html` alike."""
+    parent, _, name = path.rpartition("/")
+    return f"{parent}/" if not name or re.search(r"\.[a-z]\w{1,4}$", name, re.I) else f"{path}/"
+
+
+@cache
+def _suffixes() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()
+
+
+def _domain(host: str) -> str:
+    is_address = ":" in host or host.rpartition(".")[2].isdigit()
+    return host if is_address else _suffixes().privatesuffix(host) or host
+
+
+class Scope:
+    def __init__(self, request: SiteRequest, root: str) -> None:
+        """`root` is where the start URL led."""
+        self._request = request
+        self._authority, path = _split(root)
+        asked = _folder(_split(request.url)[1])
+        self._prefix = asked if f"{path}/".startswith(asked) else _folder(path)  # `/docs` may lead to `/docs/intro`.
+        self._domain = _domain(host_of(root)) if request.scope == "domain" else None
+        self._included = matcher(request.include) if request.include else None
+        self._excluded = matcher(request.exclude) if request.exclude else None
+
+    def contains(self, url: str) -> bool:
+        if self._domain:
+            return _domain(host_of(url)) == self._domain
+        authority, path = _split(url)
+        return authority == self._authority and (self._request.scope == "host" or f"{path}/".startswith(self._prefix))
+
+    def objection(self, url: str) -> str | None:
+        """Why the filters keep a URL out, if they do."""
+        if len(url) > limits.URL_LENGTH:
+            return "url_too_long"
+        if self._excluded and self._excluded(url):
+            return "excluded"
+        if self._included and not self._included(url):
+            return "not_included"
+        return None

@@ -1,0 +1,167 @@
+"""What a visit makes of one frontier row, for a crawl or a map: a result, and the links that go on."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterable
+from typing import Any
+
+from models import limits
+from models.errors import PageError, Skipped
+from models.requests.crawl import CrawlRequest, SiteRequest
+from models.store.frontier import Entry, Link
+from models.store.turns import Visit
+from models.urls import host_of, mask, origin_of
+from workers.cache import validators
+from workers.crawl import changes, sitemaps
+from workers.crawl.changes import Earlier
+from workers.crawl.scope import Scope, identity, is_asset, tidy
+from workers.crawl.visitor import Visitor, error_fields, packed
+from workers.document import Document
+from workers.errand import page_result
+from workers.reader import NotModified, Reader
+from workers.shop import Shop
+
+_REMEMBERED = 20_000  # The frontier knows every URL. This only saves asking it about a site's navigation.
+_SAMPLES = 5
+
+
+class SiteVisitor(Visitor):
+    scope: Scope
+
+    def __init__(self, shop: Shop, request: SiteRequest, trusted: set[str] | None) -> None:
+        super().__init__(Reader(shop, request, trusted, content=request.kind == "crawl"), request)
+        self.request = request
+        self._root: str | None = None
+        self._seen: dict[str, int] = {}
+        self._earlier = Earlier(shop.db, request) if isinstance(request, CrawlRequest) and request.since else None
+
+    def follow(self, root: str) -> None:
+        if root != self._root:
+            self._root, self.scope = root, Scope(self.request, root)
+
+    async def visit(self, entry: Entry) -> Visit:
+        if entry.role == "earlier":
+            assert self._earlier
+            pages, more = await self._earlier.pages(entry)
+            return Visit(entry, links=[link for url, depth in pages for link in self._links([url], depth)] + more)
+        if entry.role in ("sitemap", "guess"):
+            return Visit(entry, links=await self._listed(await self.reader.fetch(entry.url), entry.level))
+        if entry.role != "start" and is_asset(entry.url):
+            raise Skipped("unsupported_type", f"{mask(entry.url)} is media or an archive, so it was not fetched")
+        if entry.role != "start" and self.request.kind == "map" and self.request.sitemap == "only":
+            await self.reader.check_robots(entry.url)
+            return Visit(entry, packed(entry, {}))
+        return await self._page(entry)
+
+    async def give_up(self, entry: Entry, error: PageError) -> Visit:
+        if entry.role == "guess":
+            return Visit(entry)
+        fields = error_fields(entry, error)
+        if self._earlier:
+            fields |= await self._earlier.removal(self._identity(entry), error)
+        return Visit(entry, packed(entry, fields))
+
+    async def _page(self, entry: Entry) -> Visit:
+        admit = {"page": self._admit, "outside": self._filter}.get(entry.role)
+        before = await self._earlier.find(self._identity(entry)) if self._earlier else None
+        try:
+            document = await self.reader.open(entry.url, admit, before.validators if before else None)
+            if entry.role == "start" and sitemaps.is_sitemap(document):
+                self.follow(document.url)
+                return Visit(entry, links=await self._listed(document, 0) + self._first_of_earlier(), root=document.url)
+            document, page = await self.reader.digest(document, admit)
+            fields = page_result(document, page)
+            fields["private"] = {
+                "links": page.links,
+                "validators": {} if document.rendered else validators(document.headers),
+            }
+        except NotModified:
+            assert before
+            fields = before.fields
+        if self._earlier:
+            before = before or await self._earlier.find(identity(fields["url"], self.request.ignore_query))
+            fields |= await changes.compare(before, fields)
+        return await self._went_to(entry, fields)
+
+    async def _went_to(self, entry: Entry, fields: dict[str, Any]) -> Visit:
+        url, visit = fields["url"], Visit(entry)
+        if (landed := identity(url, self.request.ignore_query)) != self._identity(entry):
+            visit.landed = Link(url, entry.depth, "page", identity=landed)
+        if entry.role == "start":
+            self.follow(url)
+            visit.root, visit.links = url, await self._sitemaps(url) + self._first_of_earlier()
+        if self.request.sitemap != "only" and entry.role != "outside" and self.scope.contains(url):
+            links = fields["private"]["links"]
+            if not fields["rendered"]:  # Without scripts, a hash route is the page itself.
+                links = (link.partition("#")[0] for link in links)
+            visit.links += self._links(links, entry.depth + 1, outside_too=self.request.external)
+        if entry.role == "start" and (objection := self.scope.objection(url)):
+            message = f"The start page was only read for its links: it is {objection.replace('_', ' ')} by the patterns"
+            fields = error_fields(entry, Skipped(objection, message, url=url, status_code=fields["status_code"]))
+        elif self.request.kind == "map":
+            del fields["private"]
+        visit.result = packed(entry, fields)
+        return visit
+
+    def _identity(self, entry: Entry) -> str:
+        return entry.url if entry.role == "start" else identity(entry.url, self.request.ignore_query)
+
+    def _admit(self, url: str) -> None:
+        if not self.request.external and not self.scope.contains(url):
+            raise Skipped("out_of_scope", f"It redirects to {mask(url)}, which is outside the crawl's scope")
+        self._filter(url)
+
+    def _filter(self, url: str) -> None:
+        # `include` is not asked: the way to a page that it names may lead through a login or a language switch.
+        if self.scope.objection(url) == "excluded":
+            raise Skipped("excluded", f"It redirects to {mask(url)}, which `exclude` keeps out")
+
+    def _links(self, urls: Iterable[str], depth: int, *, outside_too: bool = False) -> list[Link]:
+        seen, links, max_depth = self._seen, [], self.request.max_depth
+        if len(seen) > _REMEMBERED:
+            seen.clear()
+        for found in urls:
+            if seen.get(found, depth + 1) <= depth:
+                continue
+            url, inside = tidy(found), self.scope.contains(found)
+            if inside or outside_too or not self.request.external:
+                seen[found] = depth
+            objection = self.scope.objection(url) if inside or outside_too else "out_of_scope"
+            if objection:
+                self._leave_out(objection, url)
+            elif max_depth is None or depth <= max_depth:
+                links.append(
+                    Link(url, depth, "page" if inside else "outside", 0, identity(url, self.request.ignore_query))
+                )
+            else:
+                self._leave_out("max_depth", url)
+        return links
+
+    def _leave_out(self, why: str, url: str) -> None:
+        if len(samples := self.left_out.setdefault(why, [])) < _SAMPLES:
+            samples.append(mask(url[:300]))
+
+    async def _sitemaps(self, root: str) -> list[Link]:
+        if self.request.sitemap == "skip" or self.request.max_depth == 0:
+            return []
+        with contextlib.suppress(PageError):
+            if declared := (await self.reader.session.robots(root)).sitemaps:
+                return [Link(url, role="sitemap") for url in declared]
+        folder = root.partition("?")[0].partition("#")[0].rpartition("/")[0]
+        return [Link(f"{place}/sitemap.xml", role="guess") for place in (origin_of(root), folder)]
+
+    async def _listed(self, document: Document, level: int) -> list[Link]:
+        pages, children = await asyncio.to_thread(sitemaps.read, document)
+        links = []
+        for start in range(0, len(pages), 1_000):
+            links += self._links(pages[start : start + 1_000], 1)
+            await asyncio.sleep(0)
+        for url in children:
+            if level >= limits.SITEMAP_DEPTH:
+                self._leave_out("sitemap_too_deep", url)
+            elif host_of(url) == host_of(document.url) or self.scope.contains(url):
+                links.append(Link(url, role="sitemap", level=level + 1))
+        return links
+
+    def _first_of_earlier(self) -> list[Link]:
+        return [self._earlier.listing(0)] if self._earlier else []

@@ -1,0 +1,26 @@
+"""What all the jobs of one worker share."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from models.db import Database
+from models.providers import Providers
+from models.queue import Queue
+from models.settings import Settings
+from workers.fetch import Web
+from workers.meter import Meter
+
+
+@dataclass
+class Shop:
+    name: str
+    settings: Settings
+    providers: Providers
+    db: Database
+    queue: Queue
+    web: Web
+    meter: Meter = field(default_factory=Meter)
+    cpu: asyncio.Lock = field(default_factory=asyncio.Lock)  # Jobs take turns at extraction.
+    peers: list[str] = field(default_factory=list)  # The live workers of this stack.
+    cache_grew: bool = False
+    probing: object = None  # The shift that has a suspect page. With one at a time, a crash convicts the right one.

@@ -1,0 +1,90 @@
+"""Shares a worker between jobs. Each Celery task is one slice: a few more seconds for one job's shift."""
+
+import asyncio
+import logging
+from typing import Any
+
+import sqlalchemy as sa
+
+from models.results import ACTIVE
+from models.store import jobs
+from workers.crawl.loop import CrawlShift
+from workers.errand_shift import ErrandShift
+from workers.shift import Shift
+from workers.shop import Shop
+
+log = logging.getLogger(__name__)
+
+_SLICE = 3.0
+_FIRST_SLICE = 1.0
+_OVERRUN = 1.0  # A shift goes on this long after its slice, which is time enough for the next one to arrive.
+
+
+class Slices:
+    def __init__(self, shop: Shop) -> None:
+        self.shop = shop
+        self.shifts: dict[str, tuple[Shift, asyncio.Task[None]]] = {}
+        self.stopping = False
+        self._attended: set[str] = set()
+        # New jobs have seats of their own, so that they never wait behind long ones.
+        self._seats = {
+            name: asyncio.Semaphore(count)
+            for name, count in (("new", 32), ("long", 24), ("search", 32), ("research", 4))
+        }
+
+    async def run(self, job_id: str) -> tuple[bool, str]:
+        """Whether the job needs another slice here, and how it stands."""
+        if job_id in self._attended:
+            return False, f"{job_id}: already running on this worker"
+        self._attended.add(job_id)
+        try:
+            row = await self.shop.db.read(jobs.find, job_id)
+            if not row or row.status not in ACTIVE or self.stopping:
+                return False, f"{job_id}: {row.status if row else 'deleted'}"
+            if row.max_pages is None:
+                return await self._extend(row, _SLICE)
+            new = row.status == "queued"
+            async with self._seats["new" if new else "long"]:
+                return await self._extend(row, _FIRST_SLICE if new else _SLICE)
+        finally:
+            self._attended.discard(job_id)
+
+    async def _extend(self, row: sa.Row[Any], seconds: float) -> tuple[bool, str]:
+        if self.stopping:
+            return False, f"{row.id}: handed back"
+        if row.id not in self.shifts:
+            self._begin(row)
+        shift, task = self.shifts[row.id]
+        shift.extend(seconds + _OVERRUN)
+        await asyncio.wait([task], timeout=seconds)
+        return not task.done(), describe(shift)
+
+    def _begin(self, row: sa.Row[Any]) -> None:
+        seats = self._seats["research" if row.kind == "research" else "search"]
+        shift = ErrandShift(self.shop, row, seats) if row.max_pages is None else CrawlShift(self.shop, row)
+        task = asyncio.create_task(shift.run())
+        self.shifts[row.id] = shift, task
+
+        def ended(_: object) -> None:
+            del self.shifts[row.id]
+            if not task.cancelled() and (error := task.exception()):
+                log.error("The shift broke off; its lease will expire", exc_info=error, extra={"job_id": row.id})
+
+        task.add_done_callback(ended)
+
+    def progress(self, job_id: str) -> str:
+        shift, _ = self.shifts.get(job_id, (None, None))
+        return describe(shift) if shift else f"{job_id}: waiting for its turn"
+
+    async def stop(self) -> None:
+        """Save what is done and hand the rest back."""
+        self.stopping = True
+        for shift, _ in self.shifts.values():
+            shift.stop()
+        await asyncio.gather(*(task for _, task in self.shifts.values()), return_exceptions=True)
+
+
+def describe(shift: Shift) -> str:
+    if not (job := shift.job):
+        return f"{shift.job_id}: waiting for its turn"
+    return f"{job.id}: {job.kind} {job.status}, {job.ok} ok, {job.failed} failed, {job.queued} queued"
