@@ -58,7 +58,8 @@ class Client:
 
     def fault(self, reply: Reply) -> ProviderError | None:
         """The error that this reply amounts to, if any."""
-        return None if reply.status == 200 else self.refusal(reply)
+        has_error = isinstance(reply.data, dict) and reply.data.get("error") and "jsonrpc" not in reply.data
+        return self.refusal(reply) if reply.status != 200 or has_error else None
 
     def refusal(
         self, reply: Reply, code: str | None = None, *, says: str = "", wait: float | None = None
@@ -192,7 +193,9 @@ class Client:
         return value
 
     def _hide_key(self, text: str) -> str:
-        return text.replace(self.key, "***").replace(quote(self.key, safe=""), "***") if self.key else text
+        for spelling in filter(None, {self.key, quote(self.key, safe=""), self.key.replace("/", "\\/")}):
+            text = text.replace(spelling, "***")
+        return text
 
 
 def _wait(state: tenacity.RetryCallState) -> float:

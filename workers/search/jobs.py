@@ -60,7 +60,7 @@ async def _look_up(request: LookupRequest, errand: Errand) -> Findings:
     findings = Findings([hit.result(rank) for rank, hit in enumerate(hits, 1)], summary)
     # Taking turns, a failure that the next provider made good has cost nothing.
     if any(answer.error for answer in (answers[-1:] if choice.mode == "in_turn" else answers)):
-        findings.stop_reason = "timeout" if time.time() >= errand.deadline else "provider_failed"
+        findings.stop_reason = "timeout" if _is_past(errand.deadline) else "provider_failed"
     return findings
 
 
@@ -69,9 +69,13 @@ async def _in_turn(providers: list[Provider[Any]], deadline: float) -> list[Answ
     answers = []
     for provider in sorted(providers, key=lambda provider: (provider.name != "searxng", len(provider.untaken()))):
         answers.append(await provider.ask(deadline))
-        if not answers[-1].failed or time.time() >= deadline:
+        if not answers[-1].failed or _is_past(deadline):
             break
     return answers
+
+
+def _is_past(deadline: float) -> bool:
+    return time.time() > deadline - 0.01  # The event loop's timers may fire a little early.
 
 
 def _failure(answers: list[Answer]) -> Upstream | Precondition:

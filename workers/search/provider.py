@@ -58,7 +58,7 @@ class Provider(Client, ABC, Generic[R]):
 
     @abstractmethod
     async def search(self) -> None:
-        """Ask the service, and pass what it finds to `found`, best first. Hits that were found outlive a later error."""
+        """Ask the service, and pass its hits to `found`, best first. They outlive a later error."""
 
     def found(self, hits: Iterable[Hit]) -> None:
         known = {(hit.bucket, hit.identity) for hit in self.answer.hits}

@@ -66,8 +66,9 @@ class Context7(Provider[DocsRequest]):
             cost = hit.metadata["tokens"]
             if cost > left and not self.answer.hits:  # The best passage is cut rather than lost.
                 markdown = hit.fields["markdown"]
-                hit.fields.update(markdown=_close_fence(markdown[: len(markdown) * left // cost]), truncated=True)
-                cost = hit.metadata["tokens"] = left
+                hit.fields["markdown"] = _close_fence(markdown[: len(markdown) * left // cost])
+                hit.metadata.update(tokens=left, cut=True)
+                cost = left
             if cost <= left and len(self.answer.hits) < self.request.limit:
                 self.found([hit])
                 left -= cost

@@ -19,9 +19,9 @@ class KagiClient(Client):
         return (data.get("meta") or {}).get("trace")
 
     def fault(self, reply: Reply) -> ProviderError | None:
-        if reply.status != 200 and "general.invalid_token" in reply.text:
-            return self.refusal(reply, "key_refused")
-        return super().fault(reply)
+        if reply.status == 200:  # Errors in such a reply may come beside good data.
+            return None
+        return self.refusal(reply, "key_refused" if "general.invalid_token" in reply.text else None)
 
 
 class Kagi(KagiClient, WebProvider):
