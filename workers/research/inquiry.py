@@ -7,15 +7,17 @@ from typing import Any
 
 from models.errors import PageError, Skipped, Upstream, job_error
 from models.requests import ResearchRequest
+from workers.crawl.scope import identity
 from workers.document import Document, Page
 from workers.errand import Errand, Findings, page_result
+from workers.extract import extract
 from workers.research.frontier import Frontier
-from workers.research.reading import read_page, unnumbered
+from workers.research.reading import read_page
 from workers.research.scorers import choose_scorer
 from workers.research.scorers.base import Scorer
 from workers.research.sources import Lead, Mention, Source
+from workers.search import web_search
 
-SEARCH_HITS = 100
 RANKING_SECONDS = 2  # Kept back from fetching, so that what was read can be ranked by the deadline.
 
 
@@ -35,15 +37,14 @@ async def run_research(request: ResearchRequest, errand: Errand) -> Findings:
 
 
 async def _search(request: ResearchRequest, errand: Errand) -> Findings:
-    from workers.search import web_search
-
     # Where links may be followed, half of the budget is kept for them.
     limit = math.ceil(request.max_pages / 2) if request.depth else request.max_pages
-    return await web_search(request.query, min(limit, SEARCH_HITS), errand, request.backends)
+    return await web_search(request.query, limit, errand, request.backends)
 
 
 class Inquiry:
     def __init__(self, request: ResearchRequest, errand: Errand, scorer: Scorer, first_urls: list[str]) -> None:
+        self._request = request
         self._errand = errand
         self._scorer = scorer
         self._threshold = scorer.threshold if request.threshold is None else request.threshold
@@ -52,7 +53,7 @@ class Inquiry:
         self._fetch_until = errand.deadline - min(RANKING_SECONDS, (errand.deadline - time.time()) / 5)
         self._sources: list[Source] = []
         self._failures: list[dict[str, Any]] = []
-        self._seen: set[str] = set()  # The final URL and the text of each source.
+        self._seen: set[object] = set()  # Final URLs, and each source's content: `/` is often `/index.html`.
         self._unfinished = 0  # Fetches that the deadline cut short.
         self._scorer_error: Upstream | None = None
 
@@ -115,8 +116,8 @@ class Inquiry:
     def _fail(self, lead: Lead, error: PageError) -> None:
         url = error.url or lead.url
         self._frontier.close(url)
-        if url not in self._seen:
-            self._seen.add(url)
+        if identity(url) not in self._seen:
+            self._seen.add(identity(url))
             self._failures.append(
                 {
                     "url": url,
@@ -131,28 +132,35 @@ class Inquiry:
     def _digest(self, pages: list[tuple[Lead, Document, Page]]) -> tuple[list[Source], dict[Lead, list[Mention]]]:
         """The pages that are new, and what they say of pages that are yet to be read."""
         for _, document, _ in pages:
-            self._frontier.close(document.url.partition("#")[0])
+            self._frontier.close(document.url)
         sources: list[Source] = []
         mentions: dict[Lead, list[Mention]] = {}
         for lead, document, page in pages:
-            identity = {document.url.partition("#")[0], repr((page.title, page.formats["markdown"], page.links))}
-            if identity & self._seen:
+            marks = {identity(document.url), (page.title, page.formats["markdown"], *page.links)}
+            if marks & self._seen:
                 continue
-            self._seen |= identity
-            reading = read_page(page)
+            self._seen |= marks
+            reading = read_page(self._in_usual_style(document, page))
             result = {**page_result(document, page), "requested_url": lead.url, "depth": lead.depth, "outcome": "ok"}
-            source = Source(lead, result, unnumbered(page.title or ""), reading.passages, reading.link_share)
+            source = Source(lead.depth, result, reading.title, reading.passages, len(page.links), reading.link_share)
             sources.append(source)
             for url, said in reading.links.items():
                 if target := self._frontier.note(url, source):
                     mentions.setdefault(target, []).extend(Mention(source, label, text) for text, label in said.items())
         return sources, mentions
 
+    def _in_usual_style(self, document: Document, page: Page) -> Page:
+        """How the caller wants Markdown written must not change what is found."""
+        usual = {"links": True, "heading_style": "atx", "code_style": "fenced"}
+        if all(getattr(self._request, name) == value for name, value in usual.items()):
+            return page
+        return extract(document, self._request.model_copy(update={**usual, "formats": ["markdown"]}), anchors=True)
+
     def _summary(self) -> dict[str, Any]:
         summary = {
             "scorer": self._scorer.name,
             "threshold": self._threshold,
-            "deepest_depth": max((source.lead.depth for source in self._sources), default=0),
+            "deepest_depth": max((source.depth for source in self._sources), default=0),
             "candidates_left": len(self._frontier.candidates()) + self._unfinished,
             "errors": len(self._failures),
             **self._scorer.usage(),

@@ -26,13 +26,14 @@ _WORD = re.compile(r"[^\W_]")
 
 @dataclass(slots=True)
 class Reading:
+    title: str
     passages: list[Passage] = field(default_factory=list)
     links: dict[str, dict[str, str]] = field(default_factory=dict)  # By URL, each text around a link, and its label.
     link_share: float = 0
 
 
 def read_page(page: Page) -> Reading:
-    reading = Reading(links={url: {} for url in page.links})
+    reading = Reading(_unnumbered(page.title or "")[:PASSAGE_CHARS], links={url: {} for url in page.links})
     sections: list[tuple[str, list[str]]] = [("", [])]
     linked = total = 0
     for line, is_code in _lines(page.formats["markdown"]):
@@ -48,23 +49,23 @@ def read_page(page: Page) -> Reading:
         is_listing = in_links > len(text) / 2
         linked, total = linked + in_links, total + len(text)
         for index, target in enumerate(parts[2::3]):
-            if (said := reading.links.get(target.partition("#")[0])) is not None:
-                label = unnumbered(labels[index])
+            if (said := reading.links.get(target, reading.links.get(target.partition("#")[0]))) is not None:
+                label = _unnumbered(labels[index])
                 said[_in_context(between[0 if is_listing else index], label, between[index + 1])] = label
         if heading:
-            sections.append((unnumbered(text), []))
+            sections.append((_unnumbered(text), []))
         elif not is_listing and _WORD.search(text):
             sections[-1][1].append(text)
     for url, said in reading.links.items():
         if not said:  # Menus are left out of the Markdown.
-            label = unnumbered(page.anchors.get(url, "")[: 2 * CONTEXT_CHARS])
+            label = _unnumbered(page.anchors.get(url, "")[: 2 * CONTEXT_CHARS])
             said[label] = label
     reading.passages = [Passage(name[:PASSAGE_CHARS], text) for name, lines in sections for text in _chunks(lines)]
     reading.link_share = min(1, linked / max(total, 1))
     return reading
 
 
-def unnumbered(title: str) -> str:
+def _unnumbered(title: str) -> str:
     """A title without its section number."""
     return _NUMBER.sub("", _squeeze(title))
 

@@ -1,5 +1,7 @@
 """What research keeps of a page that it read, and of a page that it might read."""
 
+import heapq
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,10 +12,11 @@ class Lead:
 
     url: str
     depth: int
-    is_foreign: bool = False  # On another site than any page that links to it.
+    is_foreign: bool = False  # On another site than every page that links to it.
     score: float = 0  # From 0 to 1: how likely the page is to hold the answer.
     promise: float = 0  # From 0 to 1: how likely its links are to lead there.
-    mentions: list[str] = field(default_factory=list)  # The most telling things that were said of it.
+    mentions: list[str] = field(default_factory=list)  # What a scorer wants to remember of the things said of it.
+    times_mentioned: int = 0
 
 
 @dataclass(slots=True, frozen=True)
@@ -29,13 +32,18 @@ class Passage:
 class Source:
     """A page that was read."""
 
-    lead: Lead
+    depth: int
     result: dict[str, Any]
     title: str
     passages: list[Passage]
+    link_count: int
     link_share: float  # Of its text. A table of contents is near 1.
     score: float = 0
     excerpt: str = ""
+
+    def best_passages(self, rate: Callable[[Sequence[str]], list[float]], count: int) -> list[Passage]:
+        scores = dict(zip(self.passages, rate(list(map(str, self.passages))), strict=True))
+        return heapq.nlargest(count, scores, key=scores.__getitem__)
 
 
 @dataclass(slots=True, frozen=True)

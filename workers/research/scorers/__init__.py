@@ -1,12 +1,29 @@
 """The scorers, and the choice among them."""
 
+import asyncio
+import time
+
 from models.requests import ResearchRequest
 from workers.errand import Errand
 from workers.research.scorers.base import Scorer
+from workers.research.scorers.jev import JevScorer
+from workers.research.scorers.loading import ModelMissing, load_encoder
 from workers.research.scorers.local import LocalScorer
+from workers.research.scorers.meaning import Meaning
 from workers.research.scorers.words import Words
 
 
 async def choose_scorer(request: ResearchRequest, errand: Errand) -> tuple[Scorer, str | None]:
     """The scorer to run, and the reason if it is not the one that was asked for."""
-    return LocalScorer("words", Words(request.query), 0.02), None
+    if request.scorer == "jev":
+        return JevScorer(request.query, errand), None
+    fallback = None
+    if request.scorer == "local":
+        try:
+            encoder = await load_encoder(errand.providers.settings.research_model, (errand.deadline - time.time()) / 3)
+        except ModelMissing as missing:
+            fallback = str(missing)
+        else:
+            meaning = await asyncio.to_thread(Meaning, request.query, encoder, errand.deadline)
+            return LocalScorer("local", meaning), None
+    return LocalScorer("words", Words(request.query)), fallback

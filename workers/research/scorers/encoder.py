@@ -1,9 +1,11 @@
 """A sentence-embedding model in ONNX form."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 import tokenizers
 from numpy.typing import NDArray
@@ -25,6 +27,7 @@ class Encoder:
         settings = tokenizers.Tokenizer.from_file(tokenizer)
         settings.padding, settings.truncation = None, tokenizers.Truncation(MAX_TOKENS)
         self._tokenizer = settings.compile()
+        self._table = _token_vectors(weights)
 
     def embed(self, texts: Sequence[str]) -> tuple[Vectors, int]:
         """A unit vector for each text, and the number of tokens that went through the model."""
@@ -50,6 +53,14 @@ class Encoder:
             outputs = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
             pooled.extend((outputs * mask[..., None]).sum(axis=1) / mask.sum(axis=1, keepdims=True))
         return np.array(pooled, dtype=np.float32)[np.argsort(order)]
+
+
+def _token_vectors(weights: Path) -> Vectors:
+    """The model's first layer, which is its largest: a vector for each token, whatever stands around it."""
+    layer = max(onnx.load(weights).graph.initializer, key=lambda tensor: math.prod(tensor.dims))
+    table: Vectors = onnx.numpy_helper.to_array(layer).astype(np.float32)
+    table -= table.mean(axis=0)  # This also takes away the offset of a quantised model.
+    return table
 
 
 def _unit(vectors: Vectors) -> Vectors:

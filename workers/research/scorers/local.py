@@ -2,19 +2,42 @@
 
 import asyncio
 import heapq
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 from urllib.parse import unquote, urlsplit
 
 from workers.research.scorers.base import Mentions
 from workers.research.scorers.words import words_of
-from workers.research.sources import Lead, Source
+from workers.research.sources import Lead, Mention, Source
 
-P = dict(studied=160, per=3, unstudied=0.7, second=0.15, parent=0.15, foreign=0.6, hub=0.45, hubrel=0.3, hubdecay=0.85,
-         rp=60, pp=5, title=0.35, best=0.5, rest=0.15, lead=0.0, listy=0.5, url=1, lex=0.25, lexskim=0.3, intro=150)
+# These bound the model's work.
+MENTIONS_PER_BATCH = 160
+MENTIONS_PER_LEAD = 3
+FINALISTS = 12
+PASSAGES_PER_FINALIST = 6
+OPENING_CHARS = 150
 
-_OVERVIEW = re.compile(r"\b(?:contents|index|site ?map|reference|documentation|docs|manual|guides?|faqs?|help|api)\b", re.I)
+# A page's score: its opening, and its best passages. One that returns to the subject beats one that touches it.
+OPENING_WEIGHT = 0.22
+PASSAGE_WEIGHTS = (0.3, 0.28, 0.2)
+LIST_PENALTY = 0.5
+
+# A lead's score: its best mentions, how often it is mentioned, and the page that mentions it.
+MENTION_WEIGHTS = (0.8, 0.12)
+POPULARITY_WEIGHT = 0.01
+PARENT_WEIGHT = 0.4
+FEW_LINKS = 30  # A page with this many links passes half of its score on to them.
+FOREIGN = 0.6
+UNSTUDIED = 0.7
+
+# Lists of a site's pages seldom share a subject with the query, yet they are the shortest way to most answers.
+SITE_LIST_PROMISE = 0.5
+OVERVIEW_PROMISE = 0.28
+HUBREL = 0.3
+_SITE_LIST = re.compile(r"((complete|full|general|global|module|table of) )*(contents|index|site ?map)|all \w+", re.I)
+_OVERVIEW = re.compile(r"(\S+ ){0,3}(index|reference|documentation|docs|manual|guides?|faqs?|help|api)", re.I)
 _URL_NOISE = frozenset({"html", "htm", "php", "aspx", "md", "index"})
 
 
@@ -29,62 +52,83 @@ class Relevance(Protocol):
 
 
 class LocalScorer:
-    def __init__(self, name: str, relevance: Relevance, threshold: float) -> None:
+    threshold = 0.02
+
+    def __init__(self, name: str, relevance: Relevance) -> None:
         self.name = name
-        self.threshold = threshold
         self._relevance = relevance
 
     async def rate(self, sources: Sequence[Source], mentions: Mentions) -> None:
-        await asyncio.to_thread(self._rate_pages, sources, 0)
+        await asyncio.to_thread(self._rate_pages, sources, 1)
         await asyncio.to_thread(self._rate_leads, mentions)
 
     async def review(self, sources: Sequence[Source]) -> None:
-        await asyncio.to_thread(self._rate_pages, sources, P["rp"])
+        await asyncio.to_thread(self._rate_pages, sources, 1)  # What counts as a rare word has changed.
+        finalists = heapq.nlargest(FINALISTS, sources, key=lambda source: source.score)
+        await asyncio.to_thread(self._rate_pages, finalists, PASSAGES_PER_FINALIST)
 
     def usage(self) -> dict[str, int]:
         return {"input_tokens": self._relevance.tokens, "output_tokens": 0}
 
-    def _rate_pages(self, sources: Sequence[Source], extra: int) -> None:
-        r = self._relevance
-        r.skim([str(p) for s in sources for p in s.passages]) if extra else None
-        tops = {}
-        for s in sources:
-            tops[s] = heapq.nlargest(P["pp"], zip(r.skim([str(p) for p in s.passages]), s.passages), key=lambda x: x[0])
-        about = dict(zip(sources, r.study([f"{s.title}. {s.passages[0].text[:P['intro']] if s.passages else ''}" for s in sources])))
-        chosen = {p for s in sources for _, p in tops[s][:1]}
-        chosen |= {p for _, p in heapq.nlargest(extra, [(v + s.score, p) for s in sources for v, p in tops[s][1:]], key=lambda x: x[0])}
-        chosen = sorted(chosen, key=str)
-        exact = dict(zip(chosen, r.study([str(p) for p in chosen])))
-        for s in sources:
-            rated = sorted(((exact[p], p) for _, p in tops[s] if p in exact), key=lambda x: -x[0])
-            v = [x for x, _ in rated] or [0]
-            s.excerpt = rated[0][1].text if rated else s.title
-            second = v[1] if len(v) > 1 else v[0] * 0.7
-            s.score = (P["title"] * about[s] + P["best"] * v[0] + P["rest"] * second + P["lead"] * s.lead.score) * (1 - P["listy"] * s.link_share**2)
-            s.result["_f"] = (about[s], v[0], second, s.lead.score, s.link_share, len(s.passages), [str(p) for _, p in rated])
+    def _study(self, texts: Iterable[str]) -> dict[str, float]:
+        distinct = list(dict.fromkeys(texts))
+        return dict(zip(distinct, self._relevance.study(distinct), strict=True))
+
+    def _rate_pages(self, sources: Sequence[Source], passages_each: int) -> None:
+        chosen = {source: source.best_passages(self._relevance.skim, passages_each) for source in sources}
+        scores = self._study(str(text) for source in sources for text in (_opening(source), *chosen[source]))
+        for source, passages in chosen.items():
+            passages.sort(key=lambda passage: -scores[str(passage)])
+            source.excerpt = passages[0].text if passages else source.title
+            body = _weighted([scores[str(passage)] for passage in passages], PASSAGE_WEIGHTS)
+            source.score = (OPENING_WEIGHT * scores[_opening(source)] + body) * (
+                1 - LIST_PENALTY * source.link_share**2
+            )
 
     def _rate_leads(self, mentions: Mentions) -> None:
-        r = self._relevance
-        said = {lead: list(dict.fromkeys([*lead.mentions, *(_with_address(m.text, lead) for m in ms)])) for lead, ms in mentions.items()}
-        texts = list(dict.fromkeys(t for ts in said.values() for t in ts))
-        rough = dict(zip(texts, r.skim(texts)))
-        for lead, ts in said.items():
-            lead.mentions = heapq.nlargest(P["per"], ts, key=rough.__getitem__)
-        chosen = heapq.nlargest(P["studied"], dict.fromkeys(t for lead in said for t in lead.mentions), key=rough.__getitem__)
-        exact = dict(zip(chosen, r.study(chosen)))
-        for lead, ms in mentions.items():
-            v = sorted((exact.get(t, rough[t] * P["unstudied"]) for t in lead.mentions), reverse=True)
-            own = v[0] + P["second"] * (v[1] if len(v) > 1 else v[0] * 0.5)
-            parent = max(m.source.score for m in ms)
-            k = P["foreign"] if lead.is_foreign else 1
-            lead.score = max(lead.score, min(1, k * (own + P["parent"] * parent)) / 1)
-            if any(_OVERVIEW.search(m.label) and len(m.label.split()) <= 4 for m in ms):
-                lead.promise = k * (P["hub"] * P["hubdecay"] ** (lead.depth - 1) + P["hubrel"] * lead.score)
+        said = {lead: dict.fromkeys([*lead.mentions, *_texts(lead, new)]) for lead, new in mentions.items()}
+        texts = list(dict.fromkeys(text for texts in said.values() for text in texts))
+        rough = dict(zip(texts, self._relevance.skim(texts), strict=True))
+        for lead, about in said.items():
+            lead.mentions = heapq.nlargest(MENTIONS_PER_LEAD, about, key=rough.__getitem__)
+        kept = dict.fromkeys(text for lead in said for text in lead.mentions)
+        exact = self._study(heapq.nlargest(MENTIONS_PER_BATCH, kept, key=rough.__getitem__))
+        for lead, new in mentions.items():
+            lead.times_mentioned += len(new)
+            scores = sorted((exact.get(text, UNSTUDIED * rough[text]) for text in lead.mentions), reverse=True)
+            own = _weighted(scores, MENTION_WEIGHTS)
+            parent = max(mention.source.score / (1 + mention.source.link_count / FEW_LINKS) for mention in new)
+            score = own + PARENT_WEIGHT * parent + POPULARITY_WEIGHT * math.log(lead.times_mentioned)
+            nearness = FOREIGN if lead.is_foreign else 1
+            lead.score = max(lead.score, nearness * min(1, score))
+            if promise := max(_promise(mention.label, lead.depth) for mention in new):
+                lead.promise = max(lead.promise, nearness * promise + HUBREL * lead.score)
 
 
-def _with_address(text: str, lead: Lead) -> str:
-    """Add the words of the page's own name that the text lacks."""
+def _weighted(scores: list[float], weights: Sequence[float]) -> float:
+    """Weigh scores that are given best first. Each missing one counts as somewhat less than the one before."""
+    total = score = 0.0
+    for place, weight in enumerate(weights):
+        score = scores[place] if place < len(scores) else 0.7 * score
+        total += weight * score
+    return total
+
+
+def _opening(source: Source) -> str:
+    return f"{source.title}. {source.passages[0].text[:OPENING_CHARS]}" if source.passages else source.title
+
+
+def _texts(lead: Lead, mentions: Iterable[Mention]) -> Iterable[str]:
+    """Each mention, with the words of the page's own name that it lacks."""
     name = unquote(urlsplit(lead.url).path).rstrip("/").rpartition("/")[2]
-    known = text.casefold()
-    more = [word for word in words_of(name)[:8] if word not in _URL_NOISE and word not in known]
-    return f"{text} ({' '.join(more)})" if more and P["url"] else text
+    words = [word for word in words_of(name[:80]) if word not in _URL_NOISE]
+    for mention in mentions:
+        known = mention.text.casefold()
+        more = " ".join(word for word in words if word not in known)
+        yield f"{mention.text} ({more})" if more else mention.text
+
+
+def _promise(label: str, depth: int) -> float:
+    if _SITE_LIST.fullmatch(label):
+        return SITE_LIST_PROMISE * 0.85 ** (depth - 1)
+    return OVERVIEW_PROMISE if depth == 1 and _OVERVIEW.fullmatch(label) else 0
