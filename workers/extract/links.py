@@ -12,6 +12,7 @@ from models import limits
 _WEB = ("http://", "https://")
 _TRIMMED = "".join(map(chr, range(33)))
 _PLAIN_FRAGMENT = re.compile(r"[\w.:/=-]*", re.A)
+_PLAIN_PATH = re.compile(r"(?:/(?!\.)[\w.~-]*+)++(?:\?[\w.~=&%+-]*+)?", re.A)
 _CACHED_LENGTH = 400
 
 
@@ -51,8 +52,9 @@ class Resolver:
         return url if url and url.startswith(_WEB) and len(url) <= limits.URL_LENGTH else None
 
     def links(self, hrefs: Iterable[str]) -> list[str]:
-        found = dict.fromkeys(map(self.followable, dict.fromkeys(hrefs)))
-        return list(islice(filter(None, found), limits.LINKS_PER_PAGE))
+        # Most links of a manual differ only in their fragment.
+        pages = {href if "#/" in href or "#!" in href or " #" in href else href.partition("#")[0]: 0 for href in hrefs}
+        return list(islice(filter(None, dict.fromkeys(map(self.followable, pages))), limits.LINKS_PER_PAGE))
 
     def anchors(self, labelled: Iterable[tuple[str, str]]) -> dict[str, str]:
         """Each link's first text, from pairs of address and text."""
@@ -71,6 +73,10 @@ class Resolver:
         href = path.strip(_TRIMMED)
         if href.startswith(("/", *_WEB)):
             base = self._root
+            own = href[len(base) - 1 :] if href.startswith(base) else href
+            if _PLAIN_PATH.fullmatch(own) and not href.startswith("//"):  # In normal form as it stands.
+                url = self._known[path] = base + own[1:]
+                return url
         elif href[:1] in ("", "?") or ":" in href:
             base = self.base
         else:

@@ -10,12 +10,13 @@ from models.errors import PageError
 from workers.document import Document
 from workers.extract.decoding import charset_of
 from workers.extract.html import code, math, visibility, widgets
-from workers.extract.html.dom import Classes, body_of
+from workers.extract.html.dom import HEADING_TAGS, Survey, body_of
 
 _PARSER_DEPTH = 512  # Like a browser, the parser lays deeper elements side by side, and loses no text.
 _AT_PARSER_DEPTH = "count(" + "/*" * _PARSER_DEPTH + "/descendant-or-self::*)"
 NESTING = 10_000
 _SAMPLE = 2 << 20
+_SURVEYED = (*HEADING_TAGS, "math", "dialog", "code", "xmp", "listing", "plaintext", "button", "input")
 
 
 def prepare(document: Document) -> tuple[turbohtml.Document, Element]:
@@ -35,7 +36,7 @@ def load(document: Document) -> turbohtml.Document:
     tree = parse(document)
     if len(document.body) > 3 * NESTING:
         _check_depth(tree, document)
-    visibility.reveal(body_of(tree), rendered=document.rendered)
+    visibility.reveal(tree, rendered=document.rendered)
     return tree
 
 
@@ -44,18 +45,23 @@ def clean(tree: turbohtml.Document) -> Element:
     body = body_of(tree)
     delimiters = math.read_scripts(tree)
     visibility.remove_machinery(body)
-    classes = Classes(body)
-    math.normalise(body, classes, delimiters)
-    widgets.label_tabs(body, classes)
-    visibility.remove_hidden(body, classes)
-    code.normalise(body, classes)
-    widgets.normalise(body, classes)
+    survey = Survey(body, _SURVEYED)
+    math.normalise(body, survey, delimiters)
+    widgets.label_tabs(body, survey)
+    visibility.remove_hidden(body, survey)
+    code.normalise(body, survey)
+    widgets.normalise(survey)
     return body
 
 
 def _parse(markup: bytes | str, label: str | None) -> turbohtml.Document:
     return turbohtml.parse(
-        markup, encoding=charset_of(label), detect_encoding=True, positions=False, allow_declarative_shadow_roots=False
+        markup,
+        encoding=charset_of(label),
+        detect_encoding=True,
+        scripting=True,
+        positions=False,
+        allow_declarative_shadow_roots=False,
     )
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from turbohtml import Element, Text
 
-from workers.extract.html.dom import Classes, attr, become, beside, names, remove, words
+from workers.extract.html.dom import Survey, attr, become, beside, names, remove, words
 
 _GUTTERS = names(
     "linenos lineno linenodiv lnt ln gutter rouge-gutter line-numbers-wrapper line-numbers-rows line-number linenumber "
@@ -26,9 +26,10 @@ _LINE_SELECTOR = ", ".join(f".{name}" for name in _LINES)
 _SIGNATURES = names("member-signature type-signature memproto")
 _TRIMMINGS = names(
     "ttc tooltip twoslash-popup-container copybutton copy-button code-copy clipboard-copy md-clipboard md-code__nav "
-    "test-arrow"
+    "boring"
 )
 _BADGES = names("lang language code-lang code-language language-label")
+_BREAKING = ("br", "div", "p", "li", "tr", "button", "pre")
 _NUMBERS = re.compile(r"[\d\s.:|]*")
 _NAMED = re.compile(
     r"(?:^|[\s;])(?:language-|lang-|highlight-(?:source-|text-)?|mw-highlight-lang-|src-|brush: ?|lang:|"
@@ -46,17 +47,17 @@ _KNOWN = names(
 )
 
 
-def normalise(body: Element, classes: Classes) -> None:
-    for gutter in classes.select(_GUTTERS):
+def normalise(body: Element, survey: Survey) -> None:
+    for gutter in survey.select(_GUTTERS):
         if _NUMBERS.fullmatch(gutter.text) and _is_by_code(gutter):
             gutter.extract()
-    _promote(body, classes)
-    remove(classes.select(_TRIMMINGS, "pre {}"))
-    lined = classes.any(_LINES)
+    _promote(survey)
+    remove(survey.select(_TRIMMINGS, "pre {}"))
+    lined = not survey.classes.isdisjoint(_LINES)
     for pre in reversed(body.select("pre")):
         if pre.parent:
             _rewrite(pre, lined=lined)
-    for badge in classes.select(_BADGES):
+    for badge in survey.select(_BADGES):
         block = beside(badge.next_siblings) or beside(badge.previous_siblings)
         if block and block.tag == "pre" and len(words(badge)) < 20:
             badge.extract()
@@ -73,36 +74,38 @@ def _is_by_code(gutter: Element) -> bool:
     )
 
 
-def _promote(body: Element, classes: Classes) -> None:
+def _promote(survey: Survey) -> None:
     """Make a `pre` of each block that only a style sheet shows as code."""
-    for block in classes.select(_LINED_BLOCKS):
+    for block in survey.select(_LINED_BLOCKS):
         if lines := block.select(_LINE_SELECTOR):
             texts = [line.text.strip("\n") for line in lines if not line.select_one(_LINE_SELECTOR)]
             become(block, "pre", "\n".join(texts))
-    for block in classes.select(_SIGNATURES):
+    for block in survey.select(_SIGNATURES):
         if block.has_class("memproto"):
             become(block, "pre", " ".join(" ".join(map(words, block.select("td:not(:has(td))"))).split()))
         else:
             block.tag = "pre"
-    for block in body.select("xmp, listing, plaintext"):
+    for block in survey.tags["xmp"] + survey.tags["listing"] + survey.tags["plaintext"]:
         block.tag = "pre"
-    for code in body.select("code:only-child"):
-        if ("\n" in code.text.strip() or code.select_one("br, div")) and _stands_alone(code):
+    for code in survey.tags["code"]:
+        if ("\n" in code.text or (len(code) > 1 and code.select_one("br, div"))) and _stands_alone(code):
             code.wrap(Element("pre"))
 
 
 def _stands_alone(code: Element) -> bool:
     parent = code.parent
-    if not isinstance(parent, Element) or parent.closest("pre") or parent.text.strip() != code.text.strip():
+    if not isinstance(parent, Element) or len(parent) > 3 or parent.closest("pre"):
+        return False
+    if parent.text.strip() != code.text.strip() or not ("\n" in code.text.strip() or code.select_one("br, div")):
         return False
     return parent.tag in ("div", "figure") or bool(parent.tag == "p" and code.select_one("br"))
 
 
 def _rewrite(pre: Element, *, lined: bool) -> None:
     language = _language(pre)
-    if lined or pre.select_one("br, div, p, li, tr, button, pre, [data-line]"):
+    if lined or next(pre.iter_elements(_BREAKING), None) or pre.select_one("code > [data-line]"):
         _break_lines(pre)
-    text = pre.text.replace("\xa0", " ").replace("\u200b", "").rstrip()
+    text = pre.text.replace("\xa0", " ").rstrip()
     text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
     if not text:
         if not pre.select_one("img"):
@@ -160,9 +163,11 @@ def _language(pre: Element) -> str:
 
 
 def _named_by(element: Element | None, *, bare: bool) -> str:
-    if element is None:
+    if element is None or not element.attrs:
         return ""
     get = element.attr
+    if len(element.attrs) < 2 and (hints := get("class")):
+        return _name_in(hints[:300], bare)
     declared = get("data-language") or get("data-lang") or get("data-code-language") or get("data-enlighter-language")
     hints = get("data-syntaxhighlighter-params") or get("class") or ""
     return _name_in(f"lang-{declared[:30].lower()}" if declared else hints[:300], bare)

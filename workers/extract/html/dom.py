@@ -1,31 +1,42 @@
 """Small helpers over the tree."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import cast
 
 from turbohtml import Document, Element, Node, Text
 
-HEADINGS = "h1, h2, h3, h4, h5, h6"
+HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+HEADINGS = ", ".join(HEADING_TAGS)
 BLOCKS = f"p, div, ul, ol, dl, pre, table, blockquote, section, {HEADINGS}"
 KEPT = "data-longline-keep"  # Marks what `keep_selectors` matched, so that the clean-up spares it.
 
 
-class Classes:
-    """The class names that a page uses. Rules know hundreds of names; only those present cost a scan."""
+class Survey:
+    """The tags, roles and class names that a page uses. Rules know hundreds; only those present cost a scan."""
 
-    def __init__(self, root: Element) -> None:
+    def __init__(self, root: Element, tags: tuple[str, ...]) -> None:
         self._root = root
-        self.names = set(" ".join(set(strings(root, ".//@class"))).split())
+        self.tags = by_tag(root, tags)
+        self.classes = set(" ".join(set(strings(root, ".//@class"))).split())
+        self.roles: defaultdict[str | None, list[Element]] = defaultdict(list)
+        for element in root.select("[role]"):
+            self.roles[element.attr("role")].append(element)
 
-    def any(self, names: frozenset[str]) -> bool:
-        return not self.names.isdisjoint(names)
-
-    def select(self, names: frozenset[str], form: str = "{}") -> list[Element]:
+    def select(self, classes: frozenset[str], form: str = "{}") -> list[Element]:
         """Elements with one of these classes. `form` puts that selector into a longer one."""
-        present = self.names & names
+        present = self.classes & classes
         if not present:
             return []
         return self._root.select(form.format(f":is({','.join('.' + name for name in present)})"))
+
+
+def by_tag(root: Element, tags: tuple[str, ...]) -> defaultdict[str, list[Element]]:
+    """One native pass, however many tags are asked for."""
+    found = defaultdict(list)
+    for element in root.iter_elements(tags):
+        found[element.tag].append(element)
+    return found
 
 
 def names(text: str) -> frozenset[str]:
@@ -33,7 +44,8 @@ def names(text: str) -> frozenset[str]:
 
 
 def body_of(tree: Document) -> Element:
-    return tree.find(["body", "frameset"]) or Element("body")
+    found = (node for node in tree.root or () if isinstance(node, Element) and node.tag != "head")
+    return next(found, None) or Element("body")
 
 
 def strings(node: Node, path: str) -> list[str]:

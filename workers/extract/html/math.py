@@ -4,14 +4,14 @@ import re
 
 from turbohtml import Document, Element, Node, Text
 
-from workers.extract.html.dom import Classes, attr, body_of, elements, make, names, remove, words
+from workers.extract.html.dom import Survey, attr, elements, make, names, words
 from workers.extract.html.mathml import to_tex
 
 _WRAPPERS = (
     ".katex-display, .katex, mjx-container, .mwe-math-element, .MathJax_Display, .MathJax, .MathJax_CHTML, .MathJax_SVG"
 )
 _DISPLAYED = "[display=block], [display=true], .katex-display, .MathJax_Display, .display, .math-display, div"
-_TYPESET = names("MathJax_Preview MathJax MathJax_Display MathJax_SVG MathJax_SVG_Display MathJax_CHTML MJXc-display")
+_TYPESET = ".MathJax_Preview, .MathJax, .MathJax_Display, .MathJax_SVG, .MathJax_SVG_Display, .MathJax_CHTML"
 _SOURCES = names("math arithmatex math-container js-inline-math js-display-math mathjax-latex math-tex")
 _IMAGES = names("math latex tex formulaInl formulaDsp mwe-math-fallback-image-inline mwe-math-fallback-image-display")
 # A formula holds no opener of its own kind, so an unclosed one costs a scan only as far as the next.
@@ -35,7 +35,7 @@ def read_scripts(tree: Document) -> re.Pattern[str] | None:
         elif source:
             typesets = typesets or bool(_LIBRARY.search(source))
     if converted:
-        remove(Classes(body_of(tree)).select(_TYPESET))
+        tree.remove(_TYPESET)
     if not typesets:
         return None
     for script in scripts:
@@ -44,15 +44,15 @@ def read_scripts(tree: Document) -> re.Pattern[str] | None:
     return _DOLLARED if dollars else _DELIMITED
 
 
-def normalise(body: Element, classes: Classes, delimiters: re.Pattern[str] | None) -> None:
-    for math in reversed(body.select("math")):
+def normalise(body: Element, survey: Survey, delimiters: re.Pattern[str] | None) -> None:
+    for math in reversed(survey.tags["math"]):
         if "data-tex" not in math.attrs:
             _convert_mathml(math)
-    for image in classes.select(_IMAGES, "img{0}, {0} > img, div{0} > p > img"):
+    for image in survey.select(_IMAGES, "img{0}, {0} > img, div{0} > p > img"):
         if tex := attr(image, "alt").strip():
             displayed = bool(image.closest("div.math, .formulaDsp"))
             image.replace_with(_formula(_undelimited(tex), displayed=displayed))
-    for source in classes.select(_SOURCES):
+    for source in survey.select(_SOURCES):
         if source.select_one("math, img, p") or source.closest("pre"):
             continue
         label = words(source.select_one(".eqno"))

@@ -33,7 +33,7 @@ class Declared:
     def title(self) -> str | None:
         """The page's title, less the site's name where the page itself tells which part that is."""
         shared = self._first("og:title", "twitter:title")
-        title = _line(words(self._tree.select_one("title:not(svg *)")))
+        title = _line(words(next((title for title in self._tree.select("title") if not title.closest("svg")), None)))
         if not title:
             return shared or _line(words(self._tree.select_one("h1")).rstrip("¶#")) or None
         site = self._first("og:site_name")
@@ -48,12 +48,12 @@ class Declared:
 
     def metadata(self, resolver: Resolver, language: str) -> dict[str, Any]:
         tree, first = self._tree, self._first
-        nodes = list(_nodes(tree.json_ld()))
+        nodes = list(_nodes(tree.json_ld())) if tree.select("script") else []
         by_id = {node["@id"]: node for node in nodes if isinstance(node.get("@id"), str)}
         about = [node for node in nodes if str(node.get("@type")) not in _ASIDES]
 
         def linked(key: str) -> str:
-            return next(filter(None, (_named(node.get(key), by_id) for node in about)), "")
+            return next(filter(None, (_named(node.get(key), by_id) for node in about)), "") if about else ""
 
         canonical = next((link for link in tree.select("link") if attr(link, "rel").lower() == "canonical"), None)
         address = (canonical and canonical.attr("href")) or first("og:url")
@@ -70,7 +70,7 @@ class Declared:
                 or first("og:updated_time", "dcterms.modified", "last-modified")
                 or self._time("[itemprop=dateModified], .updated")
             ),
-            "language": _line(root and (root.attr("lang") or root.attr("xml:lang")))
+            "language": _line((root.attr("lang") or root.attr("xml:lang")) if root else "")
             or (first("content-language", "og:locale", "dc.language") or language).split(",")[0].replace("_", "-"),
             "description": first("description", "og:description", "twitter:description") or linked("description"),
             "site_name": first("og:site_name", "application-name") or linked("publisher"),
@@ -79,10 +79,13 @@ class Declared:
         return {name: value for name, value in found.items() if value}
 
     def _first(self, *names: str) -> str:
-        return next((self._meta[name] for name in names if name in self._meta), "")
+        for name in names:
+            if name in self._meta:
+                return self._meta[name]
+        return ""
 
     def _byline(self) -> str:
-        element = self._tree.select_one("[itemprop=author], a[rel~=author], .author-name, .byline .author")
+        element = self._tree.select_one("[itemprop=author], a[rel~=author], span.author, a.author, p.author")
         name = words(element and (element.select_one("[itemprop=name]") or element))
         return re.sub(r"^by:? ", "", name, flags=re.I) if len(name) < 80 else ""
 

@@ -1,14 +1,13 @@
 """The chosen content, made ready to be written: absolute links, real images, and only what Markdown can say."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable
 
 from turbohtml import Element, Text
 
 from models.requests.pages import ReadOptions
 from workers.extract.html import tables
-from workers.extract.html.dom import BLOCKS, HEADINGS, attr, become, words
+from workers.extract.html.dom import BLOCKS, HEADING_TAGS, HEADINGS, attr, become, beside, by_tag, words
 from workers.extract.links import Resolver
 
 _LINK_SCHEMES = ("https://", "http://", "mailto:", "tel:", "ftp://")
@@ -17,14 +16,14 @@ _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:\s+(\d+(?:\.\d+)?)[wx])?")
 _PLACEHOLDER = re.compile(r"(?:^|/)(?:spacer|blank|pixel|transparent|placeholder|1x1)\.(?:gif|png|svg)", re.I)
 _UNRAISED = re.compile(r"st|nd|rd|th|er|re|e|ème|º|ª|TM|SM|\[.*\]|[^\w+−-]+")
 _LOWERED = str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋")
+_BLANK = " \t\r\n\xa0\u200b\u200d\u202f\ufeff"
+_CARD_CHARACTERS = 200
 _BOLD, _ITALIC = "b, strong", "i, em"
 _BOXES = ":is(span, a, label, time, small, b, strong)"
 
 
 def finish(root: Element, resolver: Resolver, options: ReadOptions) -> None:
-    found: defaultdict[str, list[Element]] = defaultdict(list)
-    for element in root.iter_elements(_TAGS):
-        found[element.tag].append(element)
+    found = by_tag(root, _TAGS)
     for image in found["img"]:
         _place_image(image, resolver, wanted=options.images)
     for tag, fix in _INLINE_FIXES.items():
@@ -32,16 +31,18 @@ def finish(root: Element, resolver: Resolver, options: ReadOptions) -> None:
             fix(element)
     _part_boxes(root)
     _place_links(found["a"], resolver, wanted=options.links)
+    if found["a"]:
+        _fit_links(root, found, resolver.base)
     for table in reversed(found["table"]):
         tables.normalise(table)
-    for tag in ("li", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote"):
+    for tag in ("li", "blockquote", *HEADING_TAGS):
         for element in found[tag]:
             if not _has_content(element):
                 element.extract()
 
 
 def _has_content(element: Element) -> bool:
-    return bool(element.text.strip(" \t\r\n\xa0\u200b\ufeff") or element.select_one("img"))
+    return bool(element.text.strip(_BLANK) or element.select_one("img"))
 
 
 def _place_links(links: list[Element], resolver: Resolver, *, wanted: bool) -> None:
@@ -53,36 +54,46 @@ def _place_links(links: list[Element], resolver: Resolver, *, wanted: bool) -> N
         if href not in known:
             url = resolver.absolute(href) if wanted and href != "#" else None
             known[href] = url.replace("\\", "%5C") if url and url.startswith(_LINK_SCHEMES) else None
-        url, attrs = known[href], link.attrs
-        if url is None or not _has_content(link) or (href[:1] == "#" and _is_own_heading(link)):
-            del attrs["href"]
-            link.tag = "span"
+        url, attrs, text = known[href], link.attrs, link.text
+        if url is None or not (text.strip(_BLANK) or link.select_one("img")):
+            _unlink(link)
             continue
         attrs["href"] = url
-        if "title" in attrs:
-            del attrs["title"]
-        if link.select_one(BLOCKS):
-            _move_inside(link, url)
-        elif (parent := link.parent) and isinstance(parent, Element) and parent.tag == "code" and len(parent) == 1:
-            parent.tag, link.tag = "a", "code"  # Markdown has code in links, but no links in code.
-            parent.attrs.clear()
-            parent.attrs["href"] = url
+        attrs.pop("title", None)
+        if len(text) > _CARD_CHARACTERS:
+            _move_inside(link)
 
 
-def _is_own_heading(link: Element) -> bool:
-    heading = link.closest(HEADINGS)
-    return bool(heading and not link.closest("sup") and len(words(link)) * 2 > len(words(heading)))
+def _unlink(link: Element) -> None:
+    link.attrs.clear()
+    link.tag = "span"
 
 
-def _move_inside(link: Element, url: str) -> None:
+def _fit_links(root: Element, found: dict[str, list[Element]], page: str) -> None:
+    """Rework the links that Markdown cannot hold as they stand."""
+    for tag in (*HEADING_TAGS, "pre", "table"):
+        for block in found[tag]:
+            if card := block.closest("a[href]"):
+                _move_inside(card)
+            for link in block.select("a[href]") if tag in HEADING_TAGS else ():
+                if attr(link, "href").startswith(page + "#") and len(words(link)) * 2 > len(words(block)):
+                    _unlink(link)  # The heading's link to itself.
+    for link in root.select("code > a[href]:only-child"):
+        code = link.parent
+        if isinstance(code, Element) and len(code) == 1:  # Markdown has code in links, but no links in code.
+            code.tag, link.tag = "a", "code"
+            code.attrs.clear()
+            code.attrs["href"] = link.attrs.pop("href")
+
+
+def _move_inside(link: Element) -> None:
     """A link around a whole card goes onto the card's heading, so that its blocks keep their shape."""
-    if not link.select_one(f"{HEADINGS}, pre, table, ul, ol") and len(link.text) < 200:
-        return
     blocks = link.select(HEADINGS) or link.select("p, div, li")
     title = next((block for block in blocks if block.text.strip() and not block.select_one(BLOCKS)), None)
     if title:
-        title.wrap_children(Element("a", {"href": url}))
+        title.wrap_children(Element("a", {"href": attr(link, "href")}))
     if title or link.select_one("pre, table"):
+        link.attrs.clear()
         link.tag = "div"
 
 
@@ -165,10 +176,22 @@ def _emphasis(kind: str) -> Callable[[Element], None]:
         parent = element.parent
         if not element.text.strip() or (isinstance(parent, Element) and parent.closest(kind)):
             element.tag = "span"
-        elif len(element) > 2:
-            element.remove("br + br")  # A blank line would end the emphasis.
+        elif len(element) > 1 and element.select_one("br"):
+            _free_breaks(element)
 
     return fix
+
+
+def _free_breaks(element: Element) -> None:
+    """Emphasis can neither start nor end with a line break, nor hold a blank line."""
+    for line_break in element.select("br"):
+        before, after = beside(line_break.previous_siblings), line_break.next_sibling
+        if line_break.previous_sibling is None:
+            element.insert_before(line_break)
+        elif after is None or (after.next_sibling is None and not after.text.strip()):
+            element.insert_after(line_break)
+        elif before and before.tag == "br":
+            line_break.extract()
 
 
 def _rename(tag: str) -> Callable[[Element], None]:
@@ -184,6 +207,7 @@ _INLINE_FIXES: dict[str, Callable[[Element], None]] = {
     "sub": _lower,
     "rt": _gloss,
     "tt": _rename("code"),
+    "s": _rename("del"),
     "strike": _rename("del"),
     "center": _rename("div"),
     "legend": _rename("p"),
@@ -194,4 +218,4 @@ _INLINE_FIXES: dict[str, Callable[[Element], None]] = {
     "dt": _embolden,
     "summary": _embolden,
 }
-_TAGS = (*_INLINE_FIXES, "a", "img", "table", "li", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6")
+_TAGS = (*_INLINE_FIXES, "a", "img", "pre", "table", "li", "blockquote", *HEADING_TAGS)

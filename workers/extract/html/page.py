@@ -9,12 +9,14 @@ from workers.document import Document, Page
 from workers.extract.content import choose
 from workers.extract.html import clean, load
 from workers.extract.html.dom import KEPT, attr, body_of, remove, words
-from workers.extract.html.formats import Writer, render
+from workers.extract.html.formats import render
+from workers.extract.html.markdown import Writer
 from workers.extract.html.metadata import Declared
 from workers.extract.html.output import finish
 from workers.extract.html.verdicts import Glance
 from workers.extract.links import Resolver
 
+_NEIGHBOURS = frozenset({"next", "prev", "previous"})
 _NEXT_TO_NOTHING = 50  # Characters.
 _WORTH_A_SECOND_LOOK = 250
 
@@ -38,6 +40,8 @@ def read_html(document: Document, options: ReadOptions, *, content: bool, anchor
         return page
 
     page.metadata = declared.metadata(resolver, document.headers.get("content-language", ""))
+    if not (page.is_shell or page.redirect or page.links or document.screenshot) and glance.is_blank():
+        raise PageError("no_text", "the page is empty", status_code=document.status_code)
     root, write = _content(document, tree, options)
     finish(root, resolver, options)
     page.formats = dict(render(root, options, options.formats, write))
@@ -47,19 +51,19 @@ def read_html(document: Document, options: ReadOptions, *, content: bool, anchor
 
 
 def links_of(tree: turbohtml.Document, resolver: Resolver, *, anchors: bool) -> tuple[list[str], dict[str, str]]:
-    found = []
-    for element in tree.iter_elements(("a", "area", "link", "frame", "iframe")):
-        tag = element.tag
-        if tag == "a" or tag == "area":
-            href = element.attr("href")
-        elif tag == "link":
-            href = element.attr("href") if element.matches("[rel~=next i], [rel~=prev i], [rel~=previous i]") else None
-        else:
-            href = None if element.closest("noscript") else element.attr("src") or None
-        if href is not None:
-            found.append((href, element))
-    links = resolver.links(href for href, _ in found)
-    return links, resolver.anchors((href, _label(element)) for href, element in found) if anchors else {}
+    found = list(tree.iter_elements(("a", "area", "link", "frame", "iframe")))
+    hrefs = [link.attr("href") if link.tag == "a" else _address(link) for link in found]
+    links = resolver.links(href for href in hrefs if href is not None)
+    if not anchors:
+        return links, {}
+    pairs = zip(hrefs, found, strict=True)
+    return links, resolver.anchors((href, _label(link)) for href, link in pairs if href is not None)
+
+
+def _address(element: Element) -> str | None:
+    if element.tag == "link":
+        return element.attr("href") if _NEIGHBOURS.intersection(attr(element, "rel").lower().split()) else None
+    return element.attr("href" if element.tag == "area" else "src") or None
 
 
 def _label(link: Element) -> str:
@@ -95,11 +99,11 @@ def _unlinked_length(root: Element) -> int:
 
 def _contained(root: Element) -> Element:
     """Output works on what is inside the root, so a table or a list that is the root gets a parent."""
-    if root.tag in ("td", "th", "tr", "tbody"):
-        root.tag = "div" if root.tag in ("td", "th") else root.tag
-        table = root.closest("table") if root.tag != "div" else None
-        root = table or root
-    return root.wrap(Element("div")) if root.tag in ("table", "a", "pre") and root.parent else root
+    if root.tag in ("tr", "tbody"):
+        root = root.closest("table") or root
+    elif root.tag in ("td", "th", "li"):
+        root.tag = "div"
+    return root.wrap(Element("div")) if root.tag in ("table", "a") and root.parent else root
 
 
 def _selected(tree: turbohtml.Document, options: ReadOptions) -> Element:

@@ -11,6 +11,7 @@ from turbohtml import Element
 
 from models.requests.pages import ReadOptions
 from workers.extract.html.dom import body_of, elements
+from workers.extract.html.markdown import CELL_BREAK
 
 _DEPTH = 80  # lxml drops what lies deeper than 256, and markdownify recurses.
 _SIGNS = re.compile(r"[\\*_`~[\]]|<(?=[a-zA-Z/!?]|$)|&(?=#?\w+;|$)|!$")
@@ -36,24 +37,22 @@ def write(root: Element, options: ReadOptions) -> str:
         bullets="-",
         table_infer_header=True,
         keep_inline_images_in=["td", "th", "a", "h1", "h2", "h3"],
-        indented=options.code_style == "indented",
     )
+    converter.code = turbohtml.Markdown(code=turbohtml.Markdown.Code(options.code_style))
     return converter.convert(root.html).strip("\n")
 
 
 class _Converter(MarkdownConverter):
     """markdownify, made to keep page text as text and code as it is."""
 
-    options: dict[str, Any]
+    code: turbohtml.Markdown
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
         text = _SIGNS.sub(r"\\\g<0>", " ".join(text.split("\n")))
         return _BLOCK_START.sub(r"\g<0>\\", text)
 
     def convert_pre(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        pre = turbohtml.parse_fragment(str(el))
-        style = turbohtml.Markdown.Code("indented" if self.options["indented"] else "fenced")
-        return f"\n\n{pre.to_markdown(turbohtml.Markdown(code=style))}\n\n"
+        return f"\n\n{turbohtml.parse_fragment(str(el)).to_markdown(self.code)}\n\n"
 
     def convert_a(self, el: Any, text: str, parent_tags: set[str]) -> str:
         if href := el.get("href"):
@@ -72,4 +71,4 @@ class _Converter(MarkdownConverter):
         return str(el.get_text())
 
     def convert_cell_break(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        return "<br>"
+        return CELL_BREAK

@@ -29,6 +29,11 @@ def normalise(table: Element) -> None:
         rows[0].insert_before(Element("tr", None, [Element("th") for _ in elements(rows[0], "td | th")]))
     for pre in table.select("pre"):
         _inline_code(pre)
+    for element in table.select("p + p, br"):  # A cell has one line, and Markdown's way to break it is `<br>`.
+        if element.tag == "br":
+            element.tag = "cell-break"
+        elif element.text.strip():
+            element.insert_before(Element("cell-break"))
 
 
 def _is_layout(table: Element, grid: list[list[Element]], *, regular: bool) -> bool:

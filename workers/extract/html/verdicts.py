@@ -6,17 +6,17 @@ Each has little text of its own, so an article about any of them is cleared by i
 import copy
 import re
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from turbohtml import Document, Element
 
 from workers.extract.html.dom import HEADINGS, attr, body_of, words
 from workers.extract.html.visibility import DIALOGS
 
-_UNSEEN = "script, style, template, noscript, noframes, svg, title, select, textarea"
+_UNSEEN = "script, style, template, noscript, noframes, svg, iframe, title, select, textarea"
 _CHROME = (
     f"nav, footer, aside, [role=navigation], [role=banner], [role=contentinfo], #header, #footer, .navbar, .footer, "
-    f"header:not(main *, article *), {DIALOGS}, [class*=cookie i]:not(body, html), [id*=cookie i]"
+    f"header:not(main *, article *), {DIALOGS}, div[class*=cookie-b], div[id*=consent]"
 )
 _ENOUGH = 1_200  # Characters of prose that no stand-in has.
 
@@ -68,7 +68,8 @@ _FAULT = (
 )
 _STATUS = r"(?:(?:http )?error )?(?:40[34]|410|50[0234])(?: error)?"
 _ERROR_TITLE = re.compile(
-    rf"(?:(?:oops|sorry|error)\W+)?(?:(?:{_STATUS}\W*)?(?P<named>{_FAULT})(?:\W*{_STATUS})?|{_STATUS}(?:\W+forbidden)?)\W*",
+    rf"(?:(?:oops|sorry|error)\W+)?"
+    rf"(?:(?:{_STATUS}\W*)?(?P<named>{_FAULT})(?:\W*{_STATUS})?|{_STATUS}(?:\W+forbidden)?)\W*",
     re.I,
 )
 _APOLOGY = re.compile(
@@ -86,12 +87,16 @@ class Glance:
     def __init__(self, tree: Document) -> None:
         self._tree = tree
         self._body = body_of(tree)
+        self._prose = 0
+        self._blocks = chain.from_iterable(
+            islice(self._body.iter_elements(tags), 300) for tags in (("p", "pre"), ("li", "dt", "td"))
+        )
 
     def is_shell(self, *, rendered: bool) -> bool:
         tree = self._tree
         if self._body.tag == "frameset":
             return True
-        frames = self._body.select("iframe") and self._body.select("iframe:is([src], [srcdoc]):not(noscript *)")
+        frames = [frame for frame in tree.select("iframe") if frame.attr("src") or frame.attr("srcdoc")]
         scripts = [script for script in tree.select("script") if "json" not in attr(script, "type")]
         if not (frames or scripts or rendered) or self._has_prose(300):
             return False
@@ -99,9 +104,8 @@ class Glance:
         if len(text) >= 300 or own.select_one("pre, video"):
             return False
         is_waiting = bool(_WAITING.fullmatch(text))
-        is_blank = not self._whole and not own.select_one("img, canvas")
-        if rendered or is_blank or is_waiting:
-            return is_blank or is_waiting
+        if rendered or is_waiting or self.is_blank():
+            return is_waiting or self.is_blank()
         prose = _visible(copy.deepcopy(own).remove(f"a, button, label, {HEADINGS}, {_BUSY}"))
         is_bare = len(text) < 100 and (not prose or bool(_WAITING.fullmatch(prose)))
         if frames and is_bare and not own.select_one("img"):
@@ -122,30 +126,36 @@ class Glance:
             or any(_WRITES.search(script.text) for script in scripts)
         )
 
+    def is_blank(self) -> bool:
+        return not (self._has_prose(1) or self._seen.text.strip() or self._seen.select_one("img, canvas, video"))
+
     def is_challenge(self) -> bool:
-        if self._has_prose(_ENOUGH) or len(self._text) > _ENOUGH or self._own.select_one("article p, pre"):
-            return False
-        tree, text = self._tree, self._text
+        tree = self._tree
         titled = any(map(_CHALLENGE_TITLE.fullmatch, self._titles))
-        worded = bool(_CHALLENGE_WORDS.search(text))
-        if titled and worded:
-            return True
-        if not tree.select("script") and not self._body.select_one("form, iframe"):
+        if not (titled or tree.select("script") or tree.select("form") or tree.select("iframe")):
             return False
-        if tree.select_one(_CHALLENGE_PARTS) or any(_CHALLENGE_SCRIPT.search(s.text) for s in tree.select("script")):
+        if self._has_prose(_ENOUGH):
+            return False
+        marked = tree.select_one(_CHALLENGE_PARTS) or any(
+            _CHALLENGE_SCRIPT.search(s.text) for s in tree.select("script")
+        )
+        captcha = tree.select_one(_CAPTCHA)
+        if not (titled or marked or captcha) or len(self._text) > _ENOUGH or self._own.select_one("article p, pre"):
+            return False
+        text = self._text
+        worded = bool(_CHALLENGE_WORDS.search(text))
+        if titled and (worded or not text):
+            return True
+        if marked:
             return titled or worded or len(text) < 200
         has_fields = self._body.select_one("input[type=email], input[type=password], input[type=text]")
-        if titled and not text:
-            return True
-        return (titled or (worded and len(text) < 300)) and not has_fields and bool(tree.select_one(_CAPTCHA))
+        return (titled or (worded and len(text) < 300)) and not has_fields and bool(captcha)
 
     def error(self) -> str | None:
         """The heading of an error page that was sent as a success."""
-        if self._has_prose(_ENOUGH):
-            return None
         for title in self._titles:
             if match := _ERROR_TITLE.fullmatch(title):
-                if len(self._text) > 400 or self._own.select_one("pre, code, table"):
+                if self._has_prose(400) or len(self._text) > 400 or self._own.select_one("pre, code, table"):
                     return None
                 rest = _visible(copy.deepcopy(self._own).remove(f"a, button, address, center, {HEADINGS}"))
                 is_named = match["named"] or "forbidden" in title.lower()
@@ -161,29 +171,26 @@ class Glance:
         return found[1]
 
     def _has_prose(self, enough: int) -> bool:
+        """Whether the page's first blocks hold this much text. They are read only as far as needed."""
+        while self._prose < enough and (block := next(self._blocks, None)):
+            if not block.closest(_CHROME + ", template") and not block.select_one("script, style, noscript, p, li"):
+                self._prose += len(words(block))
         return self._prose >= enough
-
-    @cached_property
-    def _prose(self) -> int:
-        """The length of the first paragraphs, counted until there is enough to clear any page."""
-        length = 0
-        for block in islice(self._body.iter_elements(("p", "pre", "dt")), 300):
-            if not block.closest(_CHROME + ", noscript, template") and not block.select_one("script, style"):
-                length += len(words(block))
-                if length >= _ENOUGH:
-                    break
-        return length
 
     @cached_property
     def _titles(self) -> list[str]:
         title = words(self._tree.select_one("title"))[:200]
-        return [title, _TITLE_PARTS.split(title)[0], words(self._body.select_one("h1"))[:200]]
+        heading = words(next(iter(self._tree.select("h1")), None))[:200]
+        return list(dict.fromkeys((title, _TITLE_PARTS.split(title)[0], heading)))
+
+    @cached_property
+    def _seen(self) -> Element:
+        return copy.deepcopy(self._body).remove(_UNSEEN)
 
     @cached_property
     def _own(self) -> Element:
-        """A copy of the body, less what is unseen and what every page of the site has."""
-        body = copy.deepcopy(self._body).remove(_UNSEEN)
-        self._all_text = body.text
+        """What is seen, less what every page of the site has."""
+        body = copy.deepcopy(self._seen)
         for part in body.select(_CHROME):
             if not part.select_one("main, article, #root, #app"):
                 part.extract()
@@ -192,10 +199,6 @@ class Glance:
     @cached_property
     def _text(self) -> str:
         return _visible(self._own)
-
-    @property
-    def _whole(self) -> str:
-        return self._text or self._all_text.strip()
 
 
 def shows_challenge(tree: Document) -> bool:

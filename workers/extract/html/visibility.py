@@ -1,16 +1,18 @@
 """What a reader of the page gets to see, at once or with a click."""
 
+import copy
 import re
+from functools import cache
 
-from turbohtml import Comment, Element
+from turbohtml import Comment, Document, Element, Node, parse_fragment
 
-from workers.extract.html.dom import HEADINGS, KEPT, Classes, attr, beside, names, strings, words
+from workers.extract.html.dom import HEADINGS, KEPT, Survey, attr, beside, body_of, names, strings, words
 
-MACHINERY = (
-    "script, style, template, noscript, noframes, noembed, title, link, meta, svg, canvas, iframe, object, embed, "
-    "video, audio, map, select, datalist, textarea, rp"
+_MACHINERY = (
+    *("script", "style", "template", "noscript", "noframes", "noembed", "title", "link", "meta", "svg", "canvas"),
+    *("iframe", "object", "embed", "video", "audio", "map", "select", "datalist", "textarea", "rp"),
 )
-DIALOGS = "dialog, [role$=dialog], [aria-modal=true]"
+DIALOGS = "dialog, [role$=dialog]"
 _CONSENT_IDS = names(
     "onetrust-consent-sdk onetrust-banner-sdk CybotCookiebotDialog cookie-law-info-bar cookie-notice didomi-host "
     "usercentrics-root qc-cmp2-container truste-consent-track cmplz-cookiebanner-container moove_gdpr_cookie_info_bar "
@@ -23,7 +25,7 @@ _HIDDEN_CLASSES = names("hidden d-none is-hidden")
 _SPOKEN_CLASSES = names(
     "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only show-for-sr element-invisible"
 )
-_HIDDEN_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse))", re.I)
+_HIDDEN_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _SHOWN_WHEN_WIDE = re.compile(r":(?:block|flex|grid|inline|table|contents)|\bd-\w\w-(?!none)")
 _PANEL = re.compile(
     r"(?<![a-z])tabs?(?![a-z])|tab-?(?:pane|content|item)|accordion|collaps|faq|answer|spoiler|toggle|expand|read-?more"
@@ -32,54 +34,54 @@ _TOGGLE = "[aria-expanded], [aria-controls], [data-toggle=collapse], [data-bs-to
 _SWAP = re.compile(r"""\$R([CS])\(\s*["']([^"']+)["']\s*,\s*["']([^"']+)["']""")
 
 
-def reveal(body: Element, *, rendered: bool) -> None:
+def reveal(tree: Document, *, rendered: bool) -> None:
     """Put in place the content that a page carries in templates, streamed blocks and `noscript`."""
-    if templates := body.select("template"):
+    templates, noscripts, body = tree.select("template"), tree.select("noscript"), body_of(tree)
+    if templates:
         _place_streamed(body, templates)
         for template in reversed(templates):
             if "shadowrootmode" in template.attrs:
                 _flatten_shadow(template)
-    for noscript in body.select("noscript"):
-        if not rendered and noscript.select_one(f"p, article, table, li, {HEADINGS}") and _is_fallback(noscript, body):
-            noscript.tag = "div"
-            break
+    if noscripts and not rendered:
+        longest = max(noscripts, key=lambda noscript: len(noscript.text))
+        if len(longest.text) > 300 and _is_fallback(fallback := parse_fragment(longest.text), body):
+            longest.replace_with(fallback)
 
 
 def remove_machinery(body: Element) -> None:
-    for noscript in body.select("noscript"):
-        image = noscript.select_one("img[src]")
-        if image and attr(image, "alt") and not _has_lazy_twin(noscript, image):
-            noscript.insert_before(image)
-    for embedded in body.select("object"):  # A document or a drawing that is embedded shows its fallback.
-        if embedded.select_one("img, p"):
-            embedded.tag = "span"
-    body.remove(MACHINERY)
+    for element in list(body.iter_elements(_MACHINERY)):
+        tag = element.tag
+        if tag == "noscript" and "<img" in element.text and "alt=" in element.text:
+            _restore_image(element)
+        if tag == "object" and element.select_one("img, p"):  # An embedded file shows its fallback.
+            element.tag = "span"
+        else:
+            element.extract()
 
 
-def remove_hidden(body: Element, classes: Classes) -> None:
-    dialogs = classes.select(_DIALOG_CLASSES)
-    hidden = [
-        element for element in classes.select(_HIDDEN_CLASSES) if not _SHOWN_WHEN_WIDE.search(attr(element, "class"))
-    ]
-    for element in body.select(f"[hidden], [style*=none i], [style*=visibility i], {DIALOGS}"):
-        if element.matches(DIALOGS):
-            dialogs.append(element)
-        elif "hidden" in element.attrs or _HIDDEN_STYLE.search(attr(element, "style")):
-            hidden.append(element)
-    if consent := _CONSENT_IDS.intersection(strings(body, "./*/@id | ./*/*/@id")):
+def remove_hidden(body: Element, survey: Survey) -> None:
+    dialogs = survey.tags["dialog"] + survey.roles["dialog"] + survey.roles["alertdialog"]
+    dialogs += survey.select(_DIALOG_CLASSES)
+    if consent := _CONSENT_IDS.intersection(strings(body, "./*/@id") + strings(body, "./*/*/@id")):
         dialogs += body.select(",".join(f"#{name}" for name in consent))
+    hidden = [
+        element
+        for element in body.select("[hidden], [style*=none i], [style*=hidden i]")
+        if "hidden" in element.attrs or _HIDDEN_STYLE.search(attr(element, "style"))
+    ]
+    hidden += [box for box in survey.select(_HIDDEN_CLASSES) if not _SHOWN_WHEN_WIDE.search(attr(box, "class"))]
     if hidden:
         controlled = _controlled(body)
         hidden = [element for element in hidden if not _opens(element, controlled)]
-    unseen = dialogs + hidden + classes.select(_SPOKEN_CLASSES, "{}:not(h1)")
-    total = 0
-    for element in unseen:
+    page_length = cache(lambda: len(words(body)))
+    for element in dialogs + hidden + survey.select(_SPOKEN_CLASSES, "{}:not(h1)"):
         if KEPT in element.attrs:
             continue
-        if len(element) and element.select_one("main, h1, article, [role=main]"):
-            # Some pages hide everything until their scripts have run.
-            total = total or len(words(body))
-            if len(words(element)) > total * (0.9 if element.matches(DIALOGS) else 0.5):
+        # Some pages hide their whole content until their scripts have run, or show it in a dialog.
+        if element.select_one("main, h1, article, [role=main]"):
+            share = len(words(element)) / (page_length() or 1)
+            has_title = len(survey.tags["h1"]) == 1 and element.select_one("h1")
+            if share > (0.9 if element.matches(DIALOGS) else 0.1 if has_title else 0.5):
                 continue
         element.extract()
 
@@ -116,23 +118,26 @@ def _opens(element: Element, controlled: set[str]) -> bool:
     )
 
 
-def _has_lazy_twin(noscript: Element, image: Element) -> bool:
+def _restore_image(noscript: Element) -> None:
+    """A lazy image often has its real address only in a `noscript` beside it."""
+    image = parse_fragment(noscript.text).select_one("img[src]")
+    if not image or not attr(image, "alt"):
+        return
     for twin in (beside(noscript.previous_siblings), beside(noscript.next_siblings)):
         twin = twin and (twin if twin.tag == "img" else twin.select_one("img"))
         if twin and attr(twin, "alt") == attr(image, "alt"):
             if attr(twin, "src").startswith("data:") or not attr(twin, "src"):
                 twin.attrs["src"] = attr(image, "src")
-            return True
-    return False
+            return
+    noscript.insert_before(image)
 
 
-def _is_fallback(noscript: Element, body: Element) -> bool:
+def _is_fallback(fallback: Element, body: Element) -> bool:
     """Whether `noscript` holds the page for readers without scripts, as forums serve it, and not just a plea."""
-    text = words(noscript)
-    if len(text) < 200 or (len(text) < 1_000 and "javascript" in text.lower() and not noscript.select_one("article")):
+    text = words(fallback.remove("style, script, iframe"))
+    if len(text) < 200 or (len(text) < 600 and "javascript" in text.lower() and not fallback.select_one("article")):
         return False
-    outside = strings(body, ".//text()[not(ancestor::noscript or parent::script or parent::style or ancestor::a)]")
-    return len(text) > sum(len(piece.strip()) for piece in outside)
+    return len(text) > len(words(copy.deepcopy(body).remove("noscript, script, style, template, svg, a")))
 
 
 def _place_streamed(body: Element, templates: list[Element]) -> None:
@@ -173,10 +178,10 @@ def _flatten_shadow(template: Element) -> None:
     host = template.parent
     if not isinstance(host, Element) or not len(template):
         return
-    light: dict[str, list[Element]] = {}
+    light: dict[str, list[Node]] = {}
     for child in host.children:
         if child != template:
-            light.setdefault(attr(child, "slot") if isinstance(child, Element) else "", []).append(child)  # type: ignore[arg-type]
+            light.setdefault(attr(child, "slot") if isinstance(child, Element) else "", []).append(child)
     for slot in template.select("slot"):
         if assigned := light.pop(attr(slot, "name"), None):
             slot.replace_with(*assigned)

@@ -4,7 +4,19 @@ import re
 
 from turbohtml import Element
 
-from workers.extract.html.dom import HEADINGS, KEPT, Classes, attr, become, beside, make, names, words
+from workers.extract.html.dom import (
+    HEADING_TAGS,
+    HEADINGS,
+    KEPT,
+    Survey,
+    attr,
+    become,
+    beside,
+    elements,
+    make,
+    names,
+    words,
+)
 
 _TAB_BARS = names("tabbed-labels nav-tabs nav-pills tabs tab-nav tab-list tabs-nav tab-buttons ui-tabs-nav tabs-menu")
 _PANELS = (
@@ -14,7 +26,8 @@ _PANELS = (
 _CONTROLS = names(
     "headerlink hash-link header-anchor anchorjs-link mw-editsection mw-cite-backlink mw-jump-link viewcode-link "
     "viewcode-back doc-anchor sl-anchor-link footnote-backref footnote-back reversefootnote data-footnote-backref "
-    "copybutton hideme material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded"
+    "copybutton hideme test-arrow srclink out-of-band "
+    "material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded"
 )
 _ADMONITIONS = names(
     "admonition admonitionblock theme-admonition callout custom-block markdown-alert starlight-aside book-hint hint "
@@ -25,13 +38,15 @@ _TITLE = (
     "[class*=admonitionHeading], .title"
 )
 _SIGNATURES = names("sig")
+_SECTION_LISTS = names("summary-list details-list member-list block-list blockList blockListLast")
+_FLAT_GRIDS = names("summary-table details-table")
 _PERMALINK = re.compile(r"[\s\u200b¶§#🔗⚓\ufe0f◆∞\ue000-\uf8ff]*|permalink|link to this \w+", re.I)
 _FOLD = re.compile(r"accordion|faq|question|collaps", re.I)
 
 
-def label_tabs(body: Element, classes: Classes) -> None:
+def label_tabs(body: Element, survey: Survey) -> None:
     """Move each tab's label to the top of its panel, so that all the panels read in order."""
-    bars = dict.fromkeys(body.select("[role=tablist]") + classes.select(_TAB_BARS))
+    bars = dict.fromkeys(survey.roles["tablist"] + survey.select(_TAB_BARS))
     if not bars:
         return
     by_id = {attr(element, "id"): element for element in body.select("div[id], section[id]")}
@@ -54,30 +69,63 @@ def label_tabs(body: Element, classes: Classes) -> None:
             bar.extract()
 
 
-def normalise(body: Element, classes: Classes) -> None:
-    for control in classes.select(_CONTROLS):
-        if control.tag == "a" and control.closest(HEADINGS) and not _PERMALINK.fullmatch(control.text):
-            if not control.matches(".viewcode-link"):
-                continue  # The link is the heading's own text.
-        control.extract()
-    for signature in classes.select(_SIGNATURES, "dt{}"):
+def normalise(survey: Survey) -> None:
+    for control in survey.select(_CONTROLS):
+        is_heading_text = control.tag == "a" and control.closest(HEADINGS) and not _PERMALINK.fullmatch(control.text)
+        if not is_heading_text:
+            control.extract()
+    for signature in survey.select(_SIGNATURES, "dt{}"):
         signature.set_text(words(signature))
         signature.wrap_children(Element("code"))
-    for box in classes.select(_ADMONITIONS, ":is(div, aside, section){}"):
+    for box in survey.select(_ADMONITIONS, ":is(div, aside, section){}"):
         _quote(box)
-    for heading in body.select("[role=heading]"):
+    for heading in survey.roles["heading"]:
         level = attr(heading, "aria-level")
         if heading.tag in ("div", "span", "p"):
             heading.tag = f"h{level if level in tuple('123456') else 2}"
-    for heading in list(body.iter_elements(("h1", "h2", "h3", "h4", "h5", "h6"))):
+    for heading in (heading for tag in HEADING_TAGS for heading in survey.tags[tag]):
         for link in heading.select("a"):
             if "#" in attr(link, "href") and _PERMALINK.fullmatch(link.text) and not link.select_one("img[alt]"):
                 link.extract()
-    for control in list(body.iter_elements(("button", "input"))):
-        if control.tag == "button":
-            _convert_button(control)
-        elif not control.matches("li [type=checkbox][disabled]"):  # Those of a task list are content.
-            control.extract()
+    for button in survey.tags["button"]:
+        _convert_button(button)
+    for field in survey.tags["input"]:
+        if not field.matches("li [type=checkbox][disabled]"):  # Those of a task list are content.
+            field.extract()
+    for sections in survey.select(_SECTION_LISTS, "ul{}"):
+        for element in (sections, *elements(sections, "li")):
+            element.tag = "div"
+    for grid in survey.roles["table"] + survey.roles["grid"]:
+        _table_from_roles(grid)
+    for grid in survey.select(_FLAT_GRIDS, "div{}"):
+        _table_from_cells(grid)
+
+
+def _table_from_roles(grid: Element) -> None:
+    rows = grid.select("[role=row]")
+    if grid.tag == "table" or not rows or grid.select_one("table, [role=row] [role=row]"):
+        return
+    cells = [row.select("[role$=cell], [role$=header]") for row in rows]
+    if all(cells):
+        _tabulate(grid, cells, "[role$=header]")
+
+
+def _table_from_cells(grid: Element) -> None:
+    """Javadoc lays a run of cells out as a grid, as wide as it has header cells."""
+    cells = elements(grid, "div")
+    if width := sum(cell.has_class("table-header") for cell in cells):
+        _tabulate(grid, [cells[start : start + width] for start in range(0, len(cells), width)], ".table-header")
+
+
+def _tabulate(grid: Element, rows: list[list[Element]], header: str) -> None:
+    grid.clear()
+    grid.tag = "table"
+    for cells in rows:
+        row = Element("tr")
+        grid.append(row)
+        for cell in cells:
+            cell.tag = "th" if cell.matches(header) else "td"
+            row.append(cell)
 
 
 def _target(tab: Element, by_id: dict[str, Element]) -> Element | None:

@@ -3,15 +3,12 @@
 import ctypes
 import re
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from math import hypot
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
-from turbohtml import Element
 
 from models.errors import PageError
 from models.requests.pages import ReadOptions

@@ -69,15 +69,22 @@ def _without_margins(pages: list[list[Line]]) -> list[list[Line]]:
     def key(line: Line) -> tuple[str, int]:
         return re.sub(r"\d+", "", line.text), round(line.baseline)
 
+    def step(line: Line, number: int) -> tuple[int, int] | None:
+        digits = re.search(r"^\d{1,4}\b(?!\.)|(?<= )\d{1,4}$", line.text)
+        return (int(digits[0]) - number, round(line.baseline)) if digits else None
+
     seen = Counter(key(line) for page in pages for line in edges(page))
+    # A header that names the chapter changes its words, but its number keeps step with the pages.
+    steps = Counter(step(line, number) for number, page in enumerate(pages) for line in edges(page))
+    del steps[None]
     kept = []
-    for page in pages:
+    for number, page in enumerate(pages):
         usual = sorted(line.size for line in page)[len(page) // 2] if page else 0
         running = [
             line
             for line in edges(page)
             if line.size <= usual + 1
-            and (seen[key(line)] > 2 or (len(pages) > 1 and _PAGE_NUMBER.fullmatch(line.text)))
+            and (seen[key(line)] > 2 or steps[step(line, number)] > 2 or _PAGE_NUMBER.fullmatch(line.text))
         ]
         kept.append([line for line in page if line not in running])
     return kept
