@@ -8,6 +8,7 @@ from ipaddress import ip_address
 import pytest
 import pytest_asyncio
 import trustme
+import uvloop
 
 from models.requests.pages import PageRequest
 from models.settings import Settings
@@ -15,6 +16,10 @@ from tests.fetch.servers import Proxy, Site
 from workers.fetch import Web
 
 in_module_loop = pytest_asyncio.fixture(loop_scope="module")
+
+
+def pytest_asyncio_loop_factories():
+    return {"uvloop": uvloop.new_event_loop}
 
 
 class Names(dict):

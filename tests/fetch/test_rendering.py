@@ -20,13 +20,14 @@ LATE = {
     "waterfall": """(async () => {
         for (const body of 'abcd') await fetch('/data', {method: 'POST', body});
         say('late') })()""",
+    "after-slow": "fetch('/slow?too').then(() => setTimeout(() => fetch('/data').then(() => say('late')), 300))",
     "module": "import('/module.js')",
-    "sliced": """const {port1, port2} = new MessageChannel(), end = Date.now() + 200;
+    "sliced": """const {port1, port2} = new MessageChannel(), end = Date.now() + 900;
         port1.onmessage = () => Date.now() < end ? port2.postMessage(0) : say('late'); port2.postMessage(0)""",
     "moved": "setTimeout(() => location = '/timer', 100)",
 }
 ENDLESS = {
-    "poll": "setInterval(() => fetch('/data?t=' + Date.now()), 50)",
+    "poll": "setInterval(() => fetch('/data?t=' + Math.random().toString(16)), 50)",
     "long-poll": "fetch('/hang')",
     "clock": "setInterval(() => document.querySelector('b').textContent = Date.now(), 10)",
     "animation": "(function draw() { requestAnimationFrame(draw) })()",
@@ -42,7 +43,7 @@ async def render_all(session, site, scripts):
 
 async def test_late_text_is_caught(job, serve):
     module = {"text": "say('late')", "content_type": "text/javascript"}
-    site = await serve({"/data": after(0.1, "late"), "/slow": after(2, "late"), "/module.js": module})
+    site = await serve({"/data": after(0.1, "late"), "/slow": after(3.1, "late"), "/module.js": module})
     documents = await render_all(job(), site, LATE)
     assert [name for name, document in documents.items() if "LATE" not in document.body] == []
     assert documents["moved"].url == site.url + "/timer"

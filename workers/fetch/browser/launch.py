@@ -112,6 +112,6 @@ async def _spellings(endpoint: URL) -> list[URL]:
     endpoint = endpoint.with_path(re.sub("/json/version/?$", "", endpoint.raw_path), encoded=True, keep_query=True)
     if endpoint.scheme not in ("http", "ws"):
         return [endpoint]
-    answers = await asyncio.get_running_loop().getaddrinfo(endpoint.raw_host, endpoint.port, type=socket.SOCK_STREAM)
+    answers = await asyncio.to_thread(socket.getaddrinfo, endpoint.raw_host, endpoint.port, type=socket.SOCK_STREAM)
     by_address = [endpoint.with_host(str(answer[4][0])) for answer in answers]
     return list(dict.fromkeys([endpoint, *by_address] if endpoint.scheme == "ws" else [*by_address, endpoint]))

@@ -26,34 +26,17 @@
 
   // What the page is doing
 
-  const timers = new Map();
+  const timers = new Map(); // Of every kind: timeouts, intervals, animation frames and idle callbacks.
   const firings = new Map();
   const shadows = [];
-  let stirredAt = 0, grewAt = 0, chars = 0, mostChars = 0, changed = true, listening = false, parsed = false;
+  let grewAt = 0, chars = 0, mostChars = 0, parsed = false, listening = false;
+  // Since the last look. These are flags rather than times, as a busy machine can pause a page for any while.
+  let changed = false, working = false;
 
-  const stir = () => (stirredAt = now());
-  const observer = new MutationObserver(() => ((changed = true), stir()));
+  const observer = new MutationObserver(() => (changed = true));
   const observe = (root) => observer.observe(root, { subtree: true, childList: true, characterData: true });
-  window.addEventListener("DOMContentLoaded", () => ((parsed = changed = true), (grewAt = stir()), observe(document)), true);
+  window.addEventListener("DOMContentLoaded", () => ((parsed = true), (grewAt = now())), true);
 
-  for (const name of ["setTimeout", "setInterval"]) {
-    wrap(window, name, {
-      apply(arm, _, [callback, delay, ...rest]) {
-        const wait = Math.max(Number(delay) || 0, 0);
-        const likeness = wait + (typeof callback === "function" ? Function.prototype.toString.call(callback) : "");
-        const plan = () => timers.set(id, { due: now() + wait, isPoll: firings.get(likeness) >= 2 });
-        const fire = function (...values) {
-          firings.set(likeness, (firings.get(likeness) ?? 0) + 1);
-          name === "setInterval" ? plan() : timers.delete(id);
-          stir();
-          return typeof callback === "function" ? callback.apply(this, values) : (0, eval)(callback);
-        };
-        const id = arm(fire, delay, ...rest);
-        plan();
-        return id;
-      },
-    });
-  }
   const noting = (note) => ({
     apply(original, self, values) {
       const result = Reflect.apply(original, self, values);
@@ -61,17 +44,39 @@
       return result;
     },
   });
-  for (const name of ["clearTimeout", "clearInterval"]) wrap(window, name, noting((id) => timers.delete(id)));
-  for (const name of ["requestAnimationFrame", "requestIdleCallback"]) wrap(window, name, noting(stir));
-  wrap(MessagePort.prototype, "postMessage", noting(stir)); // How frameworks slice a long render.
+  for (const [name, cancel, kind] of [
+    ["setTimeout", "clearTimeout", "timer"],
+    ["setInterval", "clearInterval", "timer"],
+    ["requestAnimationFrame", "cancelAnimationFrame", "frame"],
+    ["requestIdleCallback", "cancelIdleCallback", "idle"],
+  ]) {
+    wrap(window, cancel, noting((id) => timers.delete(kind + id)));
+    wrap(window, name, {
+      apply(arm, _, [callback, delay, ...rest]) {
+        const isFunction = typeof callback === "function";
+        const wait = Math.max(Number(delay) || 0, 0);
+        const likeness = wait + (isFunction ? Function.prototype.toString.call(callback) : "");
+        const plan = () => timers.set(kind + id, { due: now() + wait, isPoll: firings.get(likeness) >= 2 });
+        const fire = function (...values) {
+          firings.set(likeness, (firings.get(likeness) ?? 0) + 1);
+          name === "setInterval" ? plan() : timers.delete(kind + id);
+          return isFunction ? callback.apply(this, values) : (0, eval)(callback);
+        };
+        const id = arm(fire, delay, ...rest);
+        plan();
+        return id;
+      },
+    });
+  }
+  // How frameworks slice a long render.
+  wrap(MessagePort.prototype, "postMessage", noting(() => (working = true)));
+  wrap(window.scheduler ?? {}, "postTask", noting(() => (working = true)));
   wrap(Element.prototype, "attachShadow", noting((_, root) => (shadows.push(root), observe(root))));
   for (const name of ["WebSocket", "EventSource", "Worker"]) {
     wrap(window, name, { construct: (...how) => ((listening = true), Reflect.construct(...how)) });
   }
 
   const measure = () => {
-    if (!changed) return;
-    changed = false;
     const parts = shadows.flatMap((root) => [...root.children]).filter((part) => part.checkVisibility());
     const text = [document.body, ...parts].map((part) => part?.innerText ?? "").join("");
     chars = text.replace(/[\d\s]+/g, "").length; // A clock or a counter adds nothing.
@@ -80,16 +85,22 @@
 
   const refresh = () => document.querySelector("meta[http-equiv=refresh i]")?.content ?? "";
 
-  const busy = (frameChars) => {
-    measure();
+  const busy = (frameChars, began) => {
+    const [wasChanged, wasWorking] = [changed, working];
+    changed = working = false;
+    if (wasChanged) measure();
     const text = chars + frameChars;
     const patient = grewAt + config.patience;
     const pollPatient = text < config.thin ? patient : grewAt + config.pollPatience;
-    for (const { due, isPoll } of timers.values()) if (due < (isPoll ? pollPatient : patient)) return true;
+    const workPatient = Math.max(patient, began + config.patience); // A slow reply may only just have come.
+    for (const { due, isPoll } of timers.values()) {
+      if (Math.max(due, now()) < (isPoll ? pollPatient : workPatient)) return true;
+    }
+    if (wasWorking && now() < workPatient) return true;
     const leaving = /[;,]\s*\S/.test(refresh()) && parseFloat(refresh()) * 1000 < config.patience;
     const empty = !text && window === top && document.scripts.length && !document.querySelector("iframe, frame");
     if (leaving || empty) return now() < patient;
-    return now() < pollPatient && (listening || now() - stirredAt < config.quiet);
+    return (listening || wasChanged) && now() < pollPatient;
   };
 
   // The DOM as a reader meets it
@@ -145,23 +156,24 @@
   // What the worker calls
 
   const read = async (budget, fresh, frameChars) => {
-    const end = now() + budget;
+    const began = now();
     while (!parsed && document.readyState !== "complete") await sleep(10);
     if (fresh) {
       grewAt = now();
       firings.clear();
     }
     observe(document);
-    stir(); // A reply may have arrived that the page has yet to handle.
-    do await sleep(config.quiet + 1);
-    while (busy(frameChars) && now() < end);
+    measure();
+    changed = false;
+    do await sleep(config.quiet);
+    while (busy(frameChars, began) && now() < began + budget);
     const html = serialize();
     return {
       html: html.length > config.maxLength ? null : html.toWellFormed(),
       content_type: document.contentType,
       chars: chars + frameChars,
       still_for: (now() - grewAt) / 1000,
-      lively: timers.size > 0 || listening || !!refresh() || now() - stirredAt < config.quiet,
+      lively: timers.size > 0 || listening || !!refresh() || now() >= began + budget,
     };
   };
 

@@ -19,9 +19,9 @@ from models.requests.pages import PageRequest
 from workers.fetch.browser.tab import Tab
 from workers.fetch.browser.traffic import Call
 
-_QUIET = 0.025  # Seconds without a stir that make a page still.
-_PATIENCE = 3  # What begins this long after the text last grew is not waited for,
-_POLL_PATIENCE = 0.5  # or this long, if it has happened before and the page already has content.
+_QUIET = 0.025  # Seconds between looks. A page is still if nothing stirred between two.
+_PATIENCE = 3  # Timers and polls are waited for until this long after the text last grew,
+_POLL_PATIENCE = 0.5  # or this long, if they repeat and the page already has content.
 _THIN_CHARS = 400  # With less text than this, the content may be yet to come.
 _BLANK_CHARS = 50  # With less than this, it surely is.
 _REQUEST_SECONDS = 5  # A longer request is taken for a long poll, unless the page is blank.
@@ -64,7 +64,7 @@ async def settle(tab: Tab, until: float) -> Snapshot:
         calls = tab.traffic.watch()
         snapshot = await _snapshot(tab, end, fresh)
         if snapshot is None or any(call.kind == "navigation" and call.began > began for call in calls):
-            began, fresh = monotonic(), True
+            began, fresh = monotonic(), True  # Start again, with the page that has taken its place.
             end = min(until, began + _SETTLE_SECONDS)
             calls = tab.traffic.in_flight
             await asyncio.sleep(_QUIET)
@@ -87,14 +87,14 @@ def _matters(call: Call, snapshot: Snapshot, blank: bool) -> bool:
         return True
     if not call.done and monotonic() >= _overdue(call, blank):
         return False
-    if blank and not call.is_poll:
+    if not call.is_poll and (blank or call.is_own):  # Other sites' adverts and trackers could go on for ever.
         return True
     patience = _POLL_PATIENCE if call.is_poll and snapshot.chars >= _THIN_CHARS else _PATIENCE
     return call.began < monotonic() - snapshot.still_for + patience
 
 
 async def _snapshot(tab: Tab, end: float, fresh: bool) -> Snapshot | None:
-    """None if the page gave way to another meanwhile."""
+    """None if the page gave way to another meanwhile, or has gained its first frames."""
     framed, frame_chars = tab.page.main_frame.child_frames, 0
     try:
         if framed:

@@ -10,9 +10,11 @@ from typing import Literal
 
 from playwright.async_api import Page, Request
 
+from models.urls import origin_of
+
 _CONTENT = frozenset({"document", "script", "stylesheet", "xhr", "fetch"})
 _PICTURES = frozenset({"image", "font"})
-_DIGITS = re.compile(rb"\d+")
+_NONCE = re.compile(rb"\b\w{0,32}\d\w*")  # A poll often carries the time, a counter or a random token.
 
 
 @dataclass(slots=True)
@@ -20,6 +22,7 @@ class Call:
     kind: Literal["navigation", "frame", "resource"]
     likeness: int
     is_poll: bool  # Its like has been answered twice already.
+    is_own: bool  # To the page's own origin.
     began: float
     done: bool = False
 
@@ -62,9 +65,9 @@ class Traffic:
         if request.resource_type not in self._kinds:
             return
         path, _, query = request.url.partition("?")
-        # A poll often carries the time or a counter.
-        likeness = hash((path, _DIGITS.sub(b"", query.encode() + (request.post_data_buffer or b""))))
-        call = Call("resource", likeness, self._answered[likeness] >= 2, monotonic())
+        likeness = hash((path, _NONCE.sub(b"", query.encode() + (request.post_data_buffer or b""))))
+        is_own = origin_of(path) == origin_of(self._page.url)
+        call = Call("resource", likeness, self._answered[likeness] >= 2, is_own, monotonic())
         if self.is_navigation(request):
             call.kind = "navigation"
             for earlier in list(self._open):  # The last page's calls may never report an end.
