@@ -1,0 +1,119 @@
+import re
+import unicodedata
+from pathlib import PurePosixPath
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from models.passages import split
+from models.tree import Tree, front_matter, relink
+
+seeded = settings(derandomize=True, deadline=None, max_examples=150)
+PARTS = ["", "a", "A", "a.md", "A.MD", "a.html", "index", "index.html", "..", "%2e%2e", "%2F", "\\", "CON", "nul.txt"]
+PARTS += ["%00", "é", "e\u0301", "ß", "SS", "x" * 400, "語" * 200, "?q=1", "?Q=1", "#/route", "a.", ".git", "-rf", "c:"]
+urls = st.lists(st.sampled_from(PARTS) | st.text(max_size=4), max_size=5).map(lambda p: "https://e.org/" + "/".join(p))
+
+
+@pytest.mark.parametrize(
+    ("url", "path"),
+    [
+        ("https://e.org/", "e.org/index.md"),
+        ("https://e.org/guide/Intro.html", "e.org/guide/Intro.md"),
+        ("http://localhost:80/a/?page=2", "localhost-80/a/index-page-2.md"),
+        ("https://e.org/%E0%A4%B9%E0%A4%BF%20x", "e.org/हि-x.md"),
+        ("https://e.org/#/one/two", "e.org/one/two.md"),
+    ],
+)
+def test_paths_are_readable(url, path):
+    assert str(Tree().path(url)) == path
+
+
+@seeded
+@given(st.lists(urls, max_size=20, unique=True))
+def test_paths_are_safe_stable_and_distinct(urls):
+    tree = Tree()
+    paths = [tree.path(url) for url in urls]
+    assert paths == [tree.path(url) for url in urls]
+    folded = {PurePosixPath(unicodedata.normalize("NFD", str(path)).casefold()) for path in paths}
+    assert len(folded) == len(urls)
+    assert not folded & {folder for path in folded for folder in path.parents}
+    for path in paths:
+        assert path.suffix == ".md" and not path.is_absolute() and len(str(path).encode()) < 250
+        for part in path.parts:
+            assert not re.search(r'^[.-]|[. ]$|[\x00-\x20<>:"\\|?*#%()]|^(con|nul)(\.|$)', part, re.I)
+
+
+@seeded
+@given(st.text(min_size=1), st.sampled_from(["no", "1", "\n---\n", "!!python/object", "\x85\u2028😀\x7f"]))
+def test_front_matter_reads_back(title, description):
+    text = front_matter({"url": "https://e.org/", "title": title, "metadata": {"description": description}})
+    assert text.startswith("---\n") and text.count("\n---\n") == 1
+    assert yaml.safe_load(text[4:-5]) == {"title": title, "url": "https://e.org/", "description": description}
+
+
+FILES = {"https://e.org/b": "e/b.md", "https://e.org/c_(d)": "e/x/c.md", "https://e.org/#/r": "e/r.md"}
+LINK = "[b](https://e.org/b)"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("[b](https://e.org/b#part) [o](https://o.org/b)", "[b](../b.md#part) [o](https://o.org/b)"),
+        (r'[c](https://e.org/c_\(d\)#f\(x) [c](https://e.org/c_(d) "t")', r'[c](c.md#f\(x) [c](c.md "t")'),
+        ("[`b`](https://e.org/b) <https://e.org/b>", "[`b`](../b.md) [https://e.org/b](../b.md)"),
+        ("[r](https://e.org/#/r)", "[r](../r.md)"),
+        ("[1]: https://e.org/b\nsee [1]: https://e.org/b", "[1]: ../b.md\nsee [1]: https://e.org/b"),
+    ],
+)
+def test_links_become_relative(before, after):
+    assert relink(before, PurePosixPath("e/x/a.md"), FILES.get) == after
+
+
+BLOCKS = [LINK, f"`{LINK}`", f"`` ` {LINK} ``", f"\\`{LINK}\\`", f"a ` {LINK}", "# One", "## Two", "Three\n====="]
+BLOCKS += [f"```sh\n# no\n\n{LINK}\n```", f"````\n```\n# no\n{LINK}\n````", f"~~~\n```\n# no\n{LINK}\n~~~"]
+BLOCKS += [f"- ```\n  # no\n  {LINK}\n  ```", f"> ```\n> {LINK}\n> ```", f"text\n\n    {LINK}", f"- a\n\n    {LINK}"]
+BLOCKS += ["```\n    ```\n# no\n```", "word " * 90, "語" * 500, "```py\n" + "# no\nx = 1\n" * 60 + "```"]
+documents = st.lists(st.sampled_from(BLOCKS), max_size=8).map("\n\n".join)
+
+
+@seeded
+@given(documents)
+def test_relinking_changes_what_a_parser_calls_links_and_nothing_else(markdown):
+    render = MarkdownIt().render
+    expected = render(markdown).replace('href="https://e.org/b"', 'href="b.md"')
+    assert render(relink(markdown, PurePosixPath("e/a.md"), FILES.get)) == expected
+
+
+@seeded
+@given(documents, st.integers(200, 600))
+def test_passages_keep_all_text_within_the_cap_and_code_as_code(markdown, cap):
+    passages = list(split(markdown, cap))
+
+    def bare(text):
+        return re.sub(r"[`~]{3,}(py|sh)?|[\s>-]", "", text)
+
+    assert bare("\n".join(passage.text for passage in passages)) == bare(markdown)
+    for passage in passages:
+        assert 0 < len(passage.text) <= cap
+        assert set(passage.headings) <= {"One", "Two", "Three"}
+        assert "<h1>no" not in MarkdownIt().render(passage.text)
+
+
+def test_passages_carry_their_heading_path():
+    markdown = "intro\n\n# A\n\n## [`b_c`](https://e.org/) \\*\n\none\n\n### D\n\ntwo\n\n## C# ##\n\nthree"
+    assert [passage.headings for passage in split(markdown, 500)] == [
+        [],
+        ["A", "b_c *"],
+        ["A", "b_c *", "D"],
+        ["A", "C#"],
+    ]
+
+
+def test_results_with_one_url_get_a_file_each():
+    tree, hits = Tree(), [{"seq": seq, "url": "https://e.org/a", "outcome": "ok"} for seq in (1, 2)]
+    for hit in hits:
+        tree.note(hit)
+    assert len({tree.file(hit)[0] for hit in hits}) == 2
