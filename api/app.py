@@ -9,7 +9,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from api import problems
+from api import dashboard, problems
 from api.door import Door
 from api.routes import health, jobs, submit
 from api.service import Service
@@ -35,6 +35,7 @@ def create(service: Service) -> FastAPI:
     app.state.service = service
     for module in (submit, jobs, health):
         app.include_router(module.router)
+    dashboard.install(app)
     problems.install(app)
     app.add_middleware(Door, service=service)
     return app

@@ -7,6 +7,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from api import problems
+from api.dashboard import session
 from api.service import Service
 from models import limits
 from models.errors import Forbidden, LonglineError, TooLarge, Unauthorized
@@ -49,12 +50,14 @@ class Door:
     async def _identify(self, scope: Scope, headers: Headers) -> Caller:
         settings = self.service.settings
         operator = Caller(max_queued_jobs=settings.max_queued_jobs, is_command=settings.trust_command)
+        signed_in = session.key_of(scope)
         # A private stack listens on a socket that only its owner can open.
         if settings.stack != SERVE or not await self._needs_key():
             return operator
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         # A browser's websocket cannot send headers, so clients name the key as its subprotocol.
         secret = secret.strip() if scheme.lower() == "bearer" else next(iter(scope.get("subprotocols", ())), "")
+        secret = secret or signed_in
         if not secret:
             raise Unauthorized("missing_api_key", "Send an API key as `Authorization: Bearer KEY` (LONGLINE_API_KEY)")
         if settings.api_key and hmac.compare_digest(secret.encode(), settings.api_key.get_secret_value().encode()):

@@ -1,0 +1,88 @@
+// The list of jobs, and the view that filters it.
+import { get } from "../lib/api.js";
+import { h, show } from "../lib/dom.js";
+import { ago, count, counted, duration, label, moment, rough, seconds } from "../lib/format.js";
+import { badge, choice, empty } from "../lib/parts.js";
+import { poll } from "../lib/poll.js";
+import { KINDS } from "../form/schema.js";
+import { elapsed, isActive, isLookup, pace, progressBar, subject } from "../job/progress.js";
+
+const STATUSES = ["running", "queued", "completed", "partial", "failed", "cancelled"];
+
+export const jobList = (jobs) => h("ul.jobs", jobs.map(row));
+
+function row(job) {
+  const { ok, failed } = job.counts;
+  const created = seconds(job.created_at);
+  const link = h(
+    "a",
+    { href: `#/jobs/${job.id}` },
+    h(
+      "div.what",
+      h("b", { dir: "auto" }, subject(job)),
+      h("small", { title: moment(created) }, `${label(job.kind)} · ${ago(created)}`),
+    ),
+    badge(job.status),
+    h(
+      "div.far",
+      progressBar(job),
+      h(
+        "small",
+        counted(ok, isLookup(job) ? "result" : "page"),
+        failed > 0 && h("span.bad", ` · ${count(failed)} failed`),
+      ),
+    ),
+    h("div.pace", timing(job)),
+  );
+  return h("li", { "data-key": job.id }, link);
+}
+
+function timing(job) {
+  if (job.summary.waiting) return h("small", "Waiting for the site");
+  if (!isActive(job))
+    return [h("span", job.started_at && duration(elapsed(job))), h("small", job.error?.code ?? job.stop_reason)];
+  const { rate, left } = pace(job);
+  return rate > 0 && [h("span", `${rough(rate)} pages/s`), h("small", left && `about ${duration(left)} left`)];
+}
+
+export function firstJob() {
+  const command = h("pre", "longline crawl https://example.org/");
+  const start = h("a.button.primary", { href: "#/new" }, "Start a crawl");
+  return empty(
+    "No jobs yet",
+    "Give Longline a site, and watch its pages arrive as clean Markdown.",
+    start,
+    h("p", "Or from a terminal:"),
+    command,
+  );
+}
+
+export async function jobsView({ root, signal }, query) {
+  document.title = "Jobs · Longline";
+  const { status = "", kind = "", before } = Object.fromEntries(new URLSearchParams(query));
+  const place = (changes) => {
+    const kept = Object.entries({ status, kind, ...changes }).filter(([, value]) => value);
+    return `#/jobs?${new URLSearchParams(kept)}`;
+  };
+  const filter = (name, values, chosen) => {
+    const options = [["", "All"], ...values.map((value) => [value, label(value)])];
+    return choice(label(name), options, chosen, (value) => (location.hash = place({ [name]: value })));
+  };
+  const list = h("section.card");
+  root.append(
+    h("h1", "Jobs"),
+    h("div.row.spread", filter("status", STATUSES, status), filter("kind", Object.keys(KINDS), kind)),
+    list,
+  );
+
+  await poll(signal, async () => {
+    const { jobs, next } = await get("v1/jobs", { status, kind, before }, signal);
+    const none = status || kind || before ? empty("No such jobs", "Nothing matches these filters.") : firstJob();
+    const pager = [
+      before && h("a.button", { href: place() }, "Newest"),
+      next && h("a.button", { href: place({ before: next }) }, "Older"),
+    ];
+    show(list, jobs.length ? jobList(jobs) : none, (before || next) && h("footer.row", pager));
+    return jobs.some(isActive) ? 1 : 3;
+  });
+}

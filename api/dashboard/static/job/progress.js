@@ -1,0 +1,48 @@
+// What a job is about, how far it has come, and how fast it goes.
+import { meter } from "../lib/charts.js";
+import { bare, count, seconds } from "../lib/format.js";
+
+const WINDOW = 10; // Seconds over which a running job's rate is taken.
+const seen = new Map();
+
+export const isActive = (job) => !job.finished_at;
+export const isLookup = (job) => "query" in job.request;
+export const done = ({ counts }) => counts.ok + counts.failed + counts.skipped;
+export const elapsed = (job) =>
+  job.started_at ? (seconds(job.finished_at) || Date.now() / 1000) - seconds(job.started_at) : 0;
+
+export function subject(job) {
+  const { url, urls, query } = job.request;
+  const others = urls?.length > 1 ? ` and ${count(Math.max(urls.length, done(job) + job.counts.queued) - 1)} more` : "";
+  return query ?? bare(url ?? urls[0]) + others;
+}
+
+/** The pages that the job will still read, of those that it knows. */
+export function remaining({ counts, request }) {
+  return Math.max(0, Math.min(counts.queued, (request.max_pages ?? Infinity) - counts.ok - counts.failed));
+}
+
+/** Results a second, and the seconds that are left if that can be told. */
+export function pace(job) {
+  const average = elapsed(job) > 0 ? done(job) / elapsed(job) : 0;
+  if (!isActive(job)) {
+    seen.delete(job.id);
+    return { rate: average };
+  }
+  const now = performance.now() / 1000;
+  const marks = [...(seen.get(job.id) ?? []).filter(([time]) => time > now - WINDOW), [now, done(job)]];
+  seen.set(job.id, marks);
+  const [then, before] = marks[0];
+  const rate = now - then > 1.5 ? Math.max(0, done(job) - before) / (now - then) : average;
+  return { rate, left: rate && remaining(job) ? Math.max(1, Math.round(remaining(job) / rate)) : undefined };
+}
+
+export function progressBar(job) {
+  const { ok, failed, skipped, queued } = job.counts;
+  const total = done(job) + (isActive(job) ? remaining(job) : queued);
+  return meter(
+    `${count(done(job))} of ${count(total)}`,
+    { [isActive(job) ? "running" : "ok"]: ok, failed, skipped },
+    total,
+  );
+}

@@ -1,0 +1,153 @@
+// Browses, filters and searches a job's results. Only one page of them is ever in the document.
+import { get } from "../lib/api.js";
+import { h, show } from "../lib/dom.js";
+import { count, label } from "../lib/format.js";
+import { choice, empty } from "../lib/parts.js";
+import { done, isActive, isLookup } from "./progress.js";
+import { passageRow, resultRow } from "./rows.js";
+
+const PAGE = 25;
+const TYPING = 250; // Milliseconds of quiet before a search.
+
+export function resultsCard(job, signal) {
+  const path = `v1/jobs/${job.id}`;
+  let changes = {};
+  let filter = {}; // One of `outcome`, `error_code` and `change`.
+  let starts = [0]; // The cursor of each page up to the one shown.
+  let shown = { rows: [] };
+  let loading = new AbortController();
+  let timer;
+
+  const oninput = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => narrow(filter.change || isSearch() ? {} : filter), TYPING);
+  };
+  const text = h("input", {
+    type: "search",
+    "aria-label": "Find pages",
+    placeholder: "Find pages",
+    "aria-keyshortcuts": "/",
+    oninput,
+  });
+  const where = h(
+    "select",
+    { "aria-label": "Where to look", oninput },
+    h("option", "by address"),
+    job.kind !== "map" && h("option", "by text"),
+  );
+  const [filters, list] = [h("div.row"), h("div")];
+  const element = h(
+    "section.card.results",
+    { "aria-label": "Results" },
+    h("header", filters, h("div.find", text, where)),
+    list,
+  );
+  const isSearch = () => where.selectedIndex === 1 && text.value.trim() !== "";
+
+  async function read(signal) {
+    const words = text.value.trim();
+    if (isSearch()) {
+      const { passages } = await get(`${path}/search`, { query: words, limit: PAGE }, signal);
+      return { rows: passages, items: passages.map((passage) => passageRow(job, passage, words)) };
+    }
+    const cursor = { ...filter, after: starts.at(-1), limit: PAGE + 1 }; // One more tells whether there is a next page.
+    const [route, rest] = filter.change ? ["changes", {}] : ["results", { max_chars: "0", url_contains: words }];
+    const { results } = await get(`${path}/${route}`, { ...cursor, ...rest }, signal);
+    const rows = results.slice(0, PAGE);
+    return { rows, items: rows.map((result) => resultRow(job, result)), more: results.length > PAGE };
+  }
+
+  async function load() {
+    loading.abort();
+    loading = new AbortController();
+    const stop = AbortSignal.any([signal, loading.signal]);
+    list.ariaBusy = "true";
+    try {
+      shown = await read(stop);
+      show(list, shown.rows.length ? h("ol.rows", shown.items) : nothing(), pager());
+    } catch (error) {
+      if (stop.aborted) return;
+      shown = { rows: [] };
+      show(list, empty("The results cannot be shown", error.message));
+    }
+    list.ariaBusy = null;
+  }
+
+  function nothing() {
+    if (text.value.trim() || Object.keys(filter).length)
+      return empty("Nothing matches", "Try other words, or another filter.");
+    if (isActive(job))
+      return empty(
+        "No results yet",
+        isLookup(job) ? "They appear once they are ranked." : "Pages appear here as they are saved.",
+      );
+    return empty("No results", done(job) ? "No page has changed." : "The job ended without any.");
+  }
+
+  function pager() {
+    if (starts.length === 1 && !shown.more) return null;
+    const from = (starts.length - 1) * PAGE;
+    const turn = (name, possible, next) => {
+      const onclick = async () => {
+        if (!possible || list.ariaBusy) return;
+        starts = next;
+        await load();
+      };
+      return h("button.small", { "aria-disabled": !possible && "true", onclick }, name);
+    };
+    const turns = [
+      turn("Previous", from > 0, starts.slice(0, -1)),
+      turn("Next", shown.more, [...starts, shown.rows.at(-1)?.seq]),
+    ];
+    return h(
+      "footer.row.spread",
+      { "data-key": "pager" },
+      h("small", `${count(from + 1)}–${count(from + shown.rows.length)}`),
+      h("div.row", turns),
+    );
+  }
+
+  function showFilters() {
+    const option = (name, value, amount) =>
+      amount > 0 && [`${name}=${value}`, [value === "ok" ? "Saved" : label(value), h("small", count(amount))]];
+    const options = [
+      ["", "All"],
+      ...["new", "changed", "removed"].map((change) => option("change", change, changes[change])),
+      ...["ok", "failed", "skipped"].map((outcome) => option("outcome", outcome, job.counts[outcome])),
+      filter.error_code && [String(new URLSearchParams(filter)), filter.error_code],
+    ];
+    const choose = (value) => {
+      if (value.startsWith("change") || isSearch()) text.value = "";
+      narrow(Object.fromEntries(new URLSearchParams(value)));
+    };
+    show(filters, choice("Show", options.filter(Boolean), String(new URLSearchParams(filter)), choose));
+  }
+
+  function narrow(chosen) {
+    [filter, starts] = [chosen, [0]];
+    showFilters();
+    return load();
+  }
+
+  return {
+    element,
+    /** Reads the list again only if the job's news can have changed it. */
+    async update(latest, latestChanges) {
+      const grew = done(latest) !== done(job) && !shown.more && !isSearch();
+      const stale = !shown.items || grew || latest.finished_at !== job.finished_at;
+      [job, changes] = [latest, latestChanges];
+      showFilters();
+      if (stale && !list.ariaBusy) await load();
+      else if (stale) shown.items = null;
+    },
+    pick(code) {
+      text.value = "";
+      narrow({ error_code: code });
+      element.scrollIntoView({ block: "nearest" });
+    },
+    neighbours(seq) {
+      const seqs = [...new Set(shown.rows.map((row) => row.seq))];
+      return seqs.includes(seq) ? [seqs[seqs.indexOf(seq) - 1], seqs[seqs.indexOf(seq) + 1]] : [];
+    },
+  };
+}

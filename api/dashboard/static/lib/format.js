@@ -1,0 +1,30 @@
+// Numbers, times and names as people read them.
+export const count = (number) => number.toLocaleString("en");
+export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+export const rough = (number) =>
+  number.toLocaleString("en", number < 100 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 0 });
+export const seconds = (timestamp) => Date.parse(timestamp) / 1000;
+export const moment = (time) => new Date(time * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+export const clock = (time, timeStyle = "short") => new Date(time * 1000).toLocaleTimeString([], { timeStyle });
+export const bare = (url) => url.replace(/^https?:\/\//, "");
+
+export function duration(span) {
+  if (span < 1) return `${Math.max(0, Math.round(span * 1000))} ms`;
+  if (span < 59.5) return `${rough(span)} s`;
+  const [whole, minutes, hours] = [1, 60, 3600].map((unit) => Math.floor(Math.round(span) / unit));
+  if (!hours) return `${minutes} min ${whole % 60} s`;
+  return hours < 48 ? `${hours} h ${minutes % 60} min` : `${Math.floor(hours / 24)} days`;
+}
+
+export function ago(time) {
+  const past = Date.now() / 1000 - time;
+  if (past < 60) return "just now";
+  if (past < 3600) return `${Math.floor(past / 60)} min ago`;
+  return past < 86400 ? `${Math.floor(past / 3600)} h ago` : `${counted(Math.floor(past / 86400), "day")} ago`;
+}
+
+/** `max_pages` becomes "Max pages". */
+export function label(name) {
+  const words = name.replaceAll("_", " ").replace(/\burl/g, "URL");
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
