@@ -1,15 +1,12 @@
 """From a page's reference text to a label for each block."""
 
-import re
 from collections import defaultdict
+from itertools import pairwise
 
 import numpy as np
 
+from bench.train.data import words
 from workers.extract.content.outline import Outline
-
-
-def words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
 
 
 def label(page: Outline, reference: str) -> tuple[np.ndarray, np.ndarray]:
@@ -19,34 +16,30 @@ def label(page: Outline, reference: str) -> tuple[np.ndarray, np.ndarray]:
     contents gets no credit.
     """
     wanted = words(reference)
-    blocks = [words(" ".join(page.texts[a:b])) for a, b in zip(page.edges, page.edges[1:], strict=False)]
+    blocks = [words(" ".join(page.texts[start:stop])) for start, stop in pairwise(page.edges)]
     found = [word for block in blocks for word in block]
     counts = np.array([len(block) for block in blocks])
     bounds = np.append(0, counts.cumsum())
     matched, used = bytearray(len(found)), bytearray(len(wanted))
-    for length in (24, 10, 5, 3, 2, 1):
+
+    def match(start: int, at: int) -> None:
+        for here, there in zip(range(start, len(found)), range(at, len(wanted)), strict=False):
+            if found[here] != wanted[there] or matched[here] or used[there]:
+                return
+            matched[here] = used[there] = 1
+
+    for length in (24, 10, 5, 4, 3, 2, 1):
         places = defaultdict(list)
         for at in range(len(wanted) - length + 1):
             if not any(used[at : at + length]):
                 places[tuple(wanted[at : at + length])].append(at)
         # A short run is chance, unless it is a whole block.
-        for start in (
-            range(len(found) - length + 1)
-            if length > 3
-            else bounds[:-1][(counts == length) | (counts == length + 1) & (length == 3)]
-        ):
-            if any(matched[start : start + length]):
-                continue
-            for at in places.get(tuple(found[start : start + length]), ()):
-                if not any(used[at : at + length]):
-                    while (
-                        start < len(found)
-                        and at < len(wanted)
-                        and found[start] == wanted[at]
-                        and not (matched[start] or used[at])
-                    ):
-                        matched[start] = used[at] = 1
-                        start, at = start + 1, at + 1
-                    break
+        for start in range(len(found) - length + 1) if length > 4 else bounds[:-1][counts == length]:
+            if not any(matched[start : start + length]):
+                free = (
+                    at for at in places.get(tuple(found[start : start + length]), ()) if not any(used[at : at + length])
+                )
+                if (at := next(free, None)) is not None:
+                    match(start, at)
     hits = np.append(0, np.frombuffer(matched, np.uint8).cumsum(dtype=int))
     return counts, np.diff(hits[bounds])

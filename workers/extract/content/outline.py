@@ -2,51 +2,64 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from turbohtml import Document, Element, Text
 
-Ints = NDArray[np.intp]
-Floats = NDArray[np.float32]
-Flags = NDArray[np.bool_]
+Array = NDArray[Any]
 
 _INLINE = frozenset(
     ["a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins", "kbd", "label", "mark", "nobr", "q", "rp", "rt", "ruby", "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "time", "tt", "u", "var"]
 )
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|\0\w*|[A-Z]{3,}")  # NUL, which no attribute holds, opens each name's tag.
-_NAME_CHARS = 160  # Past this, a class attribute is a list of styling utilities.
+_NAME_CHARS = 120  # Past this, a class attribute is a list of styling utilities.
+_DIGITS = re.compile(r"[0-9]+")
+_DECLARED_TYPE = re.compile(r'"@type": ?"(\w+)')
+_DECLARED_TEXT = re.compile(r'"description": ?"([^"]{0,2000})')
 
 
-@dataclass(slots=True)
+@dataclass
 class Outline:
-    """Elements and non-blank texts are numbered in document order. A block is a run of texts on one line of layout."""
+    """Elements and non-blank texts are numbered in document order. A block is a run of texts in one box."""
 
     tags: list[str]
-    parent: Ints  # The body is element 0, and its own parent.
-    after: Ints  # The first element past this one's subtree.
-    start: Ints  # An element holds texts[start:stop].
-    stop: Ints
-    texts: list[str]
-    holder: Ints  # Each text's parent.
-    block: Ints  # Each text's block.
-    edges: Ints  # Block b is texts[edges[b]:edges[b + 1]].
-    owner: Ints  # Each block's element.
-    name: Ints  # Elements with the same tag, class, id and role share a name.
-    words: list[str]  # The words of all names, and the name that each belongs to.
-    word_name: Ints
+    parent: Array  # The body is element 0, and its own parent.
+    after: Array  # The first element past this one's subtree.
+    start: Array  # An element holds texts[start:stop].
+    stop: Array
+    name: Array  # Shared by elements with the same tag, class, id and role; 0 for those without text.
+    style: Array  # Shared by elements with the same tag and class, numbers aside.
     local_links: list[int]  # Links to a place in this page.
+
+    texts: list[str]
+    holder: Array  # Each text's parent.
+    block: Array  # Each text's block.
+    edges: Array  # Block b is texts[edges[b]:edges[b + 1]].
+    owner: Array  # Each block's box.
+
+    words: list[str]  # The distinct words of names and of declared types. A tag is written "<tag".
+    word: Array  # Name word_name[i] has the word words[word[i]].
+    word_name: Array
     title: str
     description: str
 
-    def inherit(self, values: NDArray[np.generic], combine: np.ufunc) -> NDArray[np.generic]:
-        """Combine each element's value with those of its ancestors below the body, by pointer doubling."""
+    @cached_property
+    def jumps(self) -> list[Array]:
+        """Each element's 1st, 2nd, 4th, 8th... ancestor."""
+        jumps = [self.parent]
+        while (up := jumps[-1][jumps[-1]]).any():
+            jumps.append(up)
+        return jumps
+
+    def inherit(self, values: Array, combine: np.ufunc) -> Array:
+        """Combine each element's value with those of its ancestors below the body."""
         values = values.copy()
         values[0] = 0
-        up = self.parent
-        while up.any():
+        for up in self.jumps:
             combine(values, values[up], out=values)
-            up = up[up]
         return values
 
 
@@ -54,7 +67,8 @@ def outline(tree: Document, body: Element) -> tuple[Outline, list[Element], list
     """The outline of `body`, and the nodes that its numbers stand for."""
     elements, tags, parent, start, box = [body], ["body"], [0], [0], [0]
     number: dict[object, int] = {body: 0}
-    leaves, texts, holder = [], [], []
+    leaves: list[Text] = []
+    texts, holder = [], []
     for node in body.descendants:
         if type(node) is Text:
             if text := node.data.strip():
@@ -75,42 +89,65 @@ def outline(tree: Document, body: Element) -> tuple[Outline, list[Element], list
         if after[here] > after[up := parent[here]]:
             after[up] = after[here]
     starts, afters, holders = (np.array(each, np.intp) for each in (start, after, holder))
-    # Texts lie between elements, so a subtree's texts are counted rather than read off the next element's start.
-    held = np.concatenate(([0], np.bincount(holders, minlength=len(elements)).cumsum()))
+    held = np.append(0, np.bincount(holders, minlength=len(elements)).cumsum())
     stops = starts + held[afters] - held[:-1]
-
     boxes = np.array(box)[holders]
     opens = np.diff(boxes, prepend=-1) != 0
-    names, name, local_links = {"": 0}, np.zeros(len(elements), np.intp), []
-    filled = np.flatnonzero(stops > starts).tolist()
-    spelled = []
-    for here in filled:
-        attr, tag = elements[here].attr, tags[here]
-        spelled.append(f"\0{tag} {attr('role') or attr('itemprop') or ''} {attr('id') or ''} {attr('class') or ''}")
-        if tag == "a" and (attr("href") or "#")[0] == "#":
-            local_links.append(here)
-    name[filled] = [names.setdefault(each, len(names)) for each in spelled]
-    words = " ".join(_WORD.findall("".join([each[:_NAME_CHARS] for each in names]))).lower().replace("\0", "<").split()
-    word_name = np.array([word[0] == "<" for word in words], np.intp).cumsum()
 
-    head = tree.find("head") or body
-    title, description = head.find("title"), head.select_one("meta[name=description], meta[property$=description]")
+    filled = np.flatnonzero(stops > starts)
+    name = np.zeros(len(elements), np.intp)
+    name[filled], names = _numbered([_name(elements[here]) for here in filled.tolist()])
+    name[filled] += 1
+    spellings = [
+        f"\0{tag} {(classes or '')[:_NAME_CHARS]}\1{(id_ or '')[:_NAME_CHARS]} {role or ''}"
+        for tag, classes, id_, role in names
+    ]
+    styles, _ = _numbered([each.partition("\1")[0] for each in _DIGITS.sub("", "".join(spellings)).split("\0")])
+    title, description, types = _declared(tree.find("head") or body)
+    found = " ".join(_WORD.findall("".join(spellings))).lower().replace("\0", "<").split()
+    word, words = _numbered(types + found)
     page = Outline(
         tags=tags,
         parent=np.array(parent),
         after=afters,
         start=starts,
         stop=stops,
+        name=name,
+        style=styles[name],
+        local_links=[at for at, tag in enumerate(tags) if tag == "a" and (elements[at].attr("href") or "#")[0] == "#"],
         texts=texts,
         holder=holders,
         block=opens.cumsum() - 1,
         edges=np.append(np.flatnonzero(opens), len(texts)),
         owner=boxes[opens],
-        name=name,
         words=words,
-        word_name=word_name,
-        local_links=local_links,
-        title=title.text if title else "",
-        description=(description and description.attr("content")) or "",
+        word=word,
+        word_name=np.array([each[0] == "<" for each in words], np.intp)[word].cumsum(),
+        title=title,
+        description=description,
     )
     return page, elements, leaves
+
+
+def _name(element: Element) -> tuple[str, str | None, str | None, str | None]:
+    attr = element.attr
+    return element.tag, attr("class"), attr("id"), attr("role") or attr("itemprop")
+
+
+def _numbered(values: list[Any]) -> tuple[Array, list[Any]]:
+    """Each value's place among the distinct values, and those."""
+    distinct = list(dict.fromkeys(values))
+    place = dict(zip(distinct, range(len(distinct)), strict=True))
+    return np.fromiter(map(place.__getitem__, values), np.intp, len(values)), distinct
+
+
+def _declared(head: Element) -> tuple[str, str, list[str]]:
+    """The title, descriptions and types that the page gives itself."""
+    title = head.find("title")
+    data = "".join(script.text[:20_000] for script in head.select("script[type='application/ld+json']"))
+    descriptions, types = _DECLARED_TEXT.findall(data)[:4], _DECLARED_TYPE.findall(data)
+    for meta in head.select("meta[name=description], meta[property='og:description']"):
+        descriptions.append(meta.attr("content") or "")
+    for meta in head.select("meta[name=generator], meta[property='og:type']"):
+        types += (meta.attr("content") or "").split()[:1]
+    return title.text if title else "", " ".join(descriptions), [f"={each.lower()}" for each in dict.fromkeys(types)]

@@ -3,13 +3,13 @@
 import numpy as np
 from turbohtml import Element, Text
 
-from workers.extract.content.outline import Flags, Outline
+from workers.extract.content.outline import Array, Outline
 
 _CELLS = ("td", "th")  # Emptied rather than removed, so that columns stay in line.
 _CHROME = ("header", "footer", "nav", "aside", "form", "button")
 
 
-def prune(page: Outline, elements: list[Element], leaves: list[Text], keep: Flags) -> None:
+def prune(page: Outline, elements: list[Element], leaves: list[Text], keep: Array) -> None:
     kept_text = keep[page.block]
     kept = np.append(0, kept_text.cumsum())
     stays = kept[page.stop] > kept[page.start]

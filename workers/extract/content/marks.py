@@ -1,0 +1,52 @@
+"""Tags, and words of class, id and role, that mark a part of a page. A block has the marks of all that encloses it."""
+
+_BY_TAG = {
+    "link": "<a",
+    "heading": "<h1 <h2 <h3 <h4 <h5 <h6",
+    "h1": "<h1",
+    "strong": "<b <strong",
+    "control": "<button <label",
+    "p": "<p",
+    "item": "<li <dd <dt",
+    "table": "<table",
+    "pre": "<pre",
+    "quotation": "<blockquote",
+    "figure": "<figure",
+    "main": "<main",
+    "article": "<article",
+    "header": "<header",
+    "footer": "<footer contentinfo",
+    "nav": "<nav",
+    "aside": "<aside complementary",
+    "form": "<form",
+    "details": "<details",
+}
+_BY_WORD = {
+    "menu": "nav navbar navbox navigation menu submenu megamenu dropdown breadcrumb breadcrumbs pagination pager toolbar",
+    "foot": "footer foot copyright legal disclaimer disclosure",
+    "head": "header masthead topbar",
+    "side": "sidebar side aside rail",
+    "comments": "comment comments respond disqus",
+    "related": "related relatedposts recommended recommendations similar popular trending latest recent upsell next prev",
+    "share": "share sharing sharedaddy social follow",
+    "offer": "newsletter subscribe signup cta promo ad ads advertisement sponsor banner",
+    "overlay": "cookie cookies consent modal popup drawer overlay cart login gdpr",
+    "byline": "byline bio meta date time tags avatar <time",
+    "author": "author username user creator poster nickname",
+    "contents": "toc contents outline",
+    "body": "entry prose richtext rich rte wysiwyg markdown description body editor",
+    "post": "post message reply answer thread topic",
+    "product": "product products price",
+    "review": "review reviews testimonial testimonials rating",
+    "faq": "faq faqs accordion question",
+    "card": "card teaser tile excerpt",
+    "slider": "carousel slider swiper slick slide",
+    "filter": "filter filters facet facets sort search",
+    "hidden": "hidden sr hide visually mobile tooltip",
+    "hero": "hero intro lead subtitle summary",
+    "caption": "caption credit <figcaption",
+    "signature": "signature quote",
+}
+MARKS = {mark: 1 << bit for bit, mark in enumerate(_BY_TAG | _BY_WORD)}
+OF_WORD = {word: MARKS[mark] for mark, words in (_BY_TAG | _BY_WORD).items() for word in words.split()}
+TAG_MARKS = (1 << len(_BY_TAG)) - 1
