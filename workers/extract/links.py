@@ -75,8 +75,7 @@ class Resolver:
             base = self._root
             own = href[len(base) - 1 :] if href.startswith(base) else href
             if _PLAIN_PATH.fullmatch(own) and not href.startswith("//"):  # In normal form as it stands.
-                url = self._known[path] = base + own[1:]
-                return url
+                return self._known.setdefault(path, base + own[1:])
         elif href[:1] in ("", "?") or ":" in href:
             base = self.base
         else:

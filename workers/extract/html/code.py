@@ -80,6 +80,8 @@ def _promote(survey: Survey) -> None:
         if lines := block.select(_LINE_SELECTOR):
             texts = [line.text.strip("\n") for line in lines if not line.select_one(_LINE_SELECTOR)]
             become(block, "pre", "\n".join(texts))
+            if language := block.attr("data-tagsearch-lang"):
+                block.attrs["data-lang"] = language
     for block in survey.select(_SIGNATURES):
         if block.has_class("memproto"):
             become(block, "pre", " ".join(" ".join(map(words, block.select("td:not(:has(td))"))).split()))
@@ -103,7 +105,7 @@ def _stands_alone(code: Element) -> bool:
 
 def _rewrite(pre: Element, *, lined: bool) -> None:
     language = _language(pre)
-    if lined or next(pre.iter_elements(_BREAKING), None) or pre.select_one("code > [data-line]"):
+    if lined or next(pre.iter_elements(_BREAKING), None) or pre.select_one("[data-line], [style*=user-select]"):
         _break_lines(pre)
     text = pre.text.replace("\xa0", " ").rstrip()
     text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
@@ -125,6 +127,7 @@ def _rewrite(pre: Element, *, lined: bool) -> None:
 def _break_lines(pre: Element) -> None:
     """Write out the line ends that the page leaves to `br` and to block layout."""
     pre.remove("button")
+    remove(span for span in pre.select("[style*=user-select]") if span.text.strip().isdigit())
     for line_break in pre.select("br"):
         line_break.replace_with(Text("\n"))
     for line in reversed(pre.select(f"div, p, li, tr, pre, [data-line], {_LINE_SELECTOR}")):

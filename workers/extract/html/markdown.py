@@ -18,10 +18,9 @@ from models.requests.pages import ReadOptions
 Writer = Callable[[Element, ReadOptions], str]
 
 _MARK = secrets.token_hex(8)
-_FIXED_SPACE = secrets.token_hex(8)
-CELL_BREAK = f"<{_MARK}br>"
-_TAGS = "strong|em|del|code|br"
-_FRAGILE = re.compile(rf"\\|&(?=#\d)|<(?=/?(?:{_TAGS})>)|\n(?=\n\n)|(?<= )\n(?=\n)")
+_FIXED_SPACE = f"{_MARK}\x00"
+CELL_BREAK = f"<br{_MARK}>"
+_FRAGILE = re.compile(r"\\|&(?=#\d)|<(?=/?(?:strong|em|del|br)>)|\n(?=\n\n)|(?<= )\n(?=\n)")
 
 
 def _balanced(depth: int) -> str:
@@ -36,7 +35,7 @@ _ESCAPE = re.compile(
         | (?<=[^\W_]\\)_(?:\\_)*+(?=[^\W_])   # inside a word
         | (?<=[\w`),][ ]\\)[*_~](?=[ ])       # between spaces
         | (?<=\d\\)[.)](?=\w) | [-+=#](?=\w)  # a marker needs a space after it
-        | (?P<paired>[*_~])(?=(?P<spaced>\s|$)?)
+        | (?P<paired>[*_~])(?=(?P<spaced>[\s&]|$)?)
     )""",
     re.X,
 )
@@ -48,9 +47,8 @@ _SPACES = re.compile(rf"&(?<!\\&)#(?:160|8[12]\d\d|12288);{_SPACE}*+")
 _LINE_START = re.compile(r"(?:[ >]|[-*+] |\d+[.)] )*")
 _HARMLESS = re.compile(r"[^\W\d]|\*\*?\w|!?\[|[(“\"\n]|$")
 _TAG = re.compile(r"<(?<!\\<)/?(strong|em|del|br)>")
-_JOINED_CODE = re.compile(r"`<code>((?:[^`<\\]|\\[^`])*+)</code>")
 _BLANK_LINES = re.compile(r"\n\n\n+")
-_BARE_MARKER = re.compile(r"^( *)((?:[-*]|\d+[.)]) )\n\n\1 {2,4}(?=[^\s`-])", re.M)
+_BARE_MARKER = re.compile(r"^( *)- \n\n\1  (?=[^\s`-])", re.M)
 
 
 def to_markdown(root: Element, options: ReadOptions, write: Writer | None = None) -> str:
@@ -61,8 +59,13 @@ def to_markdown(root: Element, options: ReadOptions, write: Writer | None = None
             element.set_text(_FRAGILE.sub(r"\g<0>" + _MARK, text))
         special = special or not text or (text[0] == "$" and element.tag == "math")
     if write:
-        return _tidy(write(root, options))
-    return _tidy(root.to_markdown(_style(options.heading_style, options.code_style, special)))
+        markdown = write(root, options)
+    else:
+        markdown = root.to_markdown(_style(options.heading_style, options.code_style, special))
+    if special:  # A break needs no space beside it, and no place at the edge of a cell.
+        markdown = markdown.replace(f" {CELL_BREAK}", CELL_BREAK).replace(f"{CELL_BREAK} ", CELL_BREAK)
+        markdown = markdown.replace(f"{CELL_BREAK}|", " |").replace(f"|{CELL_BREAK}", "| ")
+    return _tidy(markdown)
 
 
 @cache
@@ -85,14 +88,20 @@ def _tidy(markdown: str) -> str:
     if "&" in markdown:
         markdown = _SPACES.sub(_space, markdown)
     if "<" in markdown:
-        markdown = _TAG.sub(lambda match: {"del": "~~", "br": " "}.get(match[1], ""), markdown)
-        markdown = _JOINED_CODE.sub(lambda match: re.sub(r"\\(.)", r"\1", match[1]) + "`", markdown)
-        markdown = markdown.replace(f" {CELL_BREAK}", CELL_BREAK).replace(f"{CELL_BREAK} ", CELL_BREAK)
-        markdown = markdown.replace(f"{CELL_BREAK}|", " |").replace(f"|{CELL_BREAK}", "| ")
-    if " \n\n" in markdown:
-        markdown = _BARE_MARKER.sub(r"\1\2", markdown)
-    markdown = _BLANK_LINES.sub("\n\n", markdown).strip("\n")
-    return markdown.replace("\xa0", " ").replace(_MARK, "").replace(_FIXED_SPACE, "\xa0")
+        markdown = _TAG.sub(_untag, markdown)
+    if "- \n\n" in markdown:
+        markdown = _BARE_MARKER.sub(r"\1- ", markdown)
+    markdown = _BLANK_LINES.sub("\n\n", markdown).strip("\n").replace("\xa0", " ")
+    return markdown.replace(_FIXED_SPACE, "\xa0").replace(_MARK, "") if _MARK in markdown else markdown
+
+
+def _untag(match: re.Match[str]) -> str:
+    """Emphasis that Markdown cannot mark is let go, but struck text must never read as current."""
+    if match[1] != "del":
+        return " " if match[1] == "br" else ""
+    if match[0] == "<del>":
+        return " ~~" if match.string[match.start() - 1 : match.start()].isalnum() else "~~"
+    return "~~ " if match.string[match.end() : match.end() + 1].isalnum() else "~~"
 
 
 def _unescape(match: re.Match[str]) -> str:
@@ -128,4 +137,6 @@ def _space(match: re.Match[str]) -> str:
     text, (start, end) = match.string, match.span()
     if _starts_line(text, start):
         return "" if _HARMLESS.match(text, end) else _FIXED_SPACE
-    return "" if text[end : end + 1] in ("\n", "") else " "
+    if text[end : end + 1] not in ("\n", ""):
+        return " "
+    return _FIXED_SPACE if text[start - 1] == "#" else ""

@@ -85,6 +85,8 @@ class Declared:
         return ""
 
     def _byline(self) -> str:
+        if not ("og:title" in self._meta or any(map(self._tree.select, ("article", "time", "main", "address")))):
+            return ""  # Not worth a scan.
         element = self._tree.select_one("[itemprop=author], a[rel~=author], span.author, a.author, p.author")
         name = words(element and (element.select_one("[itemprop=name]") or element))
         return re.sub(r"^by:? ", "", name, flags=re.I) if len(name) < 80 else ""

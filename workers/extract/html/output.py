@@ -33,6 +33,9 @@ def finish(root: Element, resolver: Resolver, options: ReadOptions) -> None:
     _place_links(found["a"], resolver, wanted=options.links)
     if found["a"]:
         _fit_links(root, found, resolver.base)
+    for code in root.select("code + code"):
+        if isinstance(before := code.previous_sibling, Element):  # Markdown cannot put two spans side by side.
+            code.set_text(before.extract().text + code.text)
     for table in reversed(found["table"]):
         tables.normalise(table)
     for tag in ("li", "blockquote", *HEADING_TAGS):

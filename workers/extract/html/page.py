@@ -51,8 +51,12 @@ def read_html(document: Document, options: ReadOptions, *, content: bool, anchor
 
 
 def links_of(tree: turbohtml.Document, resolver: Resolver, *, anchors: bool) -> tuple[list[str], dict[str, str]]:
-    found = list(tree.iter_elements(("a", "area", "link", "frame", "iframe")))
-    hrefs = [link.attr("href") if link.tag == "a" else _address(link) for link in found]
+    if tree.select("area") or tree.select("frame") or tree.select("iframe"):
+        found = list(tree.iter_elements(("a", "area", "link", "frame", "iframe")))
+        hrefs = [link.attr("href") if link.tag == "a" else _address(link) for link in found]
+    else:  # The same, from the tree's index of tags.
+        head, body = tree.select("link"), tree.select("a")
+        found, hrefs = head + body, [*map(_address, head), *(link.attr("href") for link in body)]
     links = resolver.links(href for href in hrefs if href is not None)
     if not anchors:
         return links, {}

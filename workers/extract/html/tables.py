@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Axis, Element, Text
 
-from workers.extract.html.dom import BLOCKS, HEADINGS, elements, make, words
+from workers.extract.html.dom import BLOCKS, HEADINGS, elements, make, remove, words
 
 _SPAN = re.compile(r"\s*(\d{1,6})")
 _REPEATED_CHARACTERS = 200  # A longer spanning cell is written once.
@@ -15,12 +15,10 @@ def normalise(table: Element) -> None:
     """Take inner tables before outer ones."""
     rows = elements(table, "thead/tr") + elements(table, "tr | tbody/tr") + elements(table, "tfoot/tr")
     grid = [row.find_all(["td", "th"], axis=Axis.CHILDREN) for row in rows]
-    if not all(grid):
-        for row, cells in zip(rows, grid, strict=True):
-            if not cells and not table.select_one("[rowspan]"):
-                row.extract()
-        kept = [(row, cells) for row, cells in zip(rows, grid, strict=True) if row.parent]
-        rows, grid = [row for row, _ in kept], [cells for _, cells in kept]
+    if not all(grid) and not table.select_one("[rowspan]"):
+        remove(row for row, cells in zip(rows, grid, strict=True) if not cells and not row.text.strip())
+        grid = [cells for row, cells in zip(rows, grid, strict=True) if row.parent]
+        rows = [row for row in rows if row.parent]
     regular = len(set(map(len, grid))) == 1 and not table.select_one("[colspan], [rowspan]")
     if _is_layout(table, grid, regular=regular) or not (regular or _square(rows, grid)):
         _unfold(table, rows, grid)

@@ -19,6 +19,7 @@ _CHROME = (
     f"header:not(main *, article *), {DIALOGS}, div[class*=cookie-b], div[id*=consent]"
 )
 _ENOUGH = 1_200  # Characters of prose that no stand-in has.
+_FEW_LINKS = 30
 
 _MOUNTS = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #q-app, #svelte, #swagger-ui, #react-root, #app-root, app-root, redoc, "
@@ -44,7 +45,7 @@ _CHALLENGE_PARTS = (
     "script[src*='/orchestrate/'][src*=challenge-platform], form[action*=validateCaptcha], form#captcha-form"
 )
 _CHALLENGE_SCRIPT = re.compile(r"_cf_chl_opt|AwsWafIntegration\.|sucuri_cloudproxy_js")
-_CAPTCHA = ".g-recaptcha, .h-captcha, .cf-turnstile, iframe[src*=captcha], script[src*=captcha], script[src*=challenge]"
+_CAPTCHA = ".g-recaptcha, .h-captcha, .cf-turnstile, iframe[src*=captcha], script[src*=captcha]"
 _CHALLENGE_TITLE = re.compile(
     r"(?:just a moment|one more step|attention required|checking your browser.*|security check(?:point)?|"
     r"vercel security checkpoint|(?:human|bot) verification|(?:please )?verify(?:ing)? (?:that )?you(?: are|'re) "
@@ -132,9 +133,8 @@ class Glance:
     def is_challenge(self) -> bool:
         tree = self._tree
         titled = any(map(_CHALLENGE_TITLE.fullmatch, self._titles))
-        if not (titled or tree.select("script") or tree.select("form") or tree.select("iframe")):
-            return False
-        if self._has_prose(_ENOUGH):
+        is_active = tree.select("script") or tree.select("form") or tree.select("iframe")
+        if not (titled or (is_active and len(tree.select("a")) < _FEW_LINKS)) or self._has_prose(_ENOUGH):
             return False
         marked = tree.select_one(_CHALLENGE_PARTS) or any(
             _CHALLENGE_SCRIPT.search(s.text) for s in tree.select("script")

@@ -37,6 +37,7 @@ _TITLE = (
     ".admonition-title, .custom-block-title, .markdown-alert-title, .starlight-aside__title, .callout-title, "
     "[class*=admonitionHeading], .title"
 )
+_TAB_LABELS = names("sd-tab-label tab-label")
 _SIGNATURES = names("sig")
 _SECTION_LISTS = names("summary-list details-list member-list block-list blockList blockListLast")
 _FLAT_GRIDS = names("summary-table details-table")
@@ -87,6 +88,9 @@ def normalise(survey: Survey) -> None:
         for link in heading.select("a"):
             if "#" in attr(link, "href") and _PERMALINK.fullmatch(link.text) and not link.select_one("img[alt]"):
                 link.extract()
+    for label in survey.select(_TAB_LABELS, "label{}"):  # These stand before their panels already.
+        label.tag = "p"
+        label.wrap_children(Element("strong"))
     for button in survey.tags["button"]:
         _convert_button(button)
     for field in survey.tags["input"]:
