@@ -12,8 +12,8 @@ PASSAGE_CHARS = 360
 CONTEXT_CHARS = 70
 
 # Each part stops at the character that could open another try, so a hostile line takes linear time.
-_TARGET = r"\(<?((?:[^\s()<>\[]|\([^\s()\[]*\))*)>?(?: \"[^\"\[]*\")?\)"
-_LABEL = r"\[((?:\\.|[^\[\]\\]|\[[^\[\]]*\]){0,500}+)\]"
+_TARGET = r"\(<?((?:\\.|[^\s()<>\[\\]|\[\w*\]|\([^\s()\[]*\))*)>?(?: \"[^\"\[]*\")?\)"
+_LABEL = r"(?<!\\)\[((?:\\.|[^\[\]\\]|\[[^\[\]]*\]){0,500}+)\]"
 _IMAGE = re.compile("!" + _LABEL + _TARGET)
 _LINK = re.compile(_LABEL + _TARGET)
 _MARKS = re.compile(r"\\([^\w\s])|\\(_)|\*\*+|(?<!\S)\*(?=\S)|(?<=\S)\*(?!\w)|[`|¶]")
@@ -49,6 +49,7 @@ def read_page(page: Page) -> Reading:
         is_listing = in_links > len(text) / 2
         linked, total = linked + in_links, total + len(text)
         for index, target in enumerate(parts[2::3]):
+            target = target.replace("\\", "")
             if (said := reading.links.get(target, reading.links.get(target.partition("#")[0]))) is not None:
                 label = _unnumbered(labels[index])
                 said[_in_context(between[0 if is_listing else index], label, between[index + 1])] = label

@@ -47,7 +47,7 @@ class _Loading:
         try:
             from workers.research.scorers.encoder import Encoder
 
-            self.outcome.set_result(Encoder(_locate(name, *WEIGHTS), _locate(name, TOKENIZER)))
+            self.outcome.set_result(Encoder(locate(name, *WEIGHTS), locate(name, TOKENIZER)))
         except Exception as error:  # The hub, the disk and three native libraries each have their own.
             reason = mask(str(error).partition("\n")[0])[:300] or type(error).__name__
             log.warning("The research model %s could not be loaded: %s", name, reason)
@@ -71,7 +71,7 @@ async def load_encoder(name: str, seconds: float) -> "Encoder":
     return outcome
 
 
-def _locate(name: str, *choices: str) -> Path:
+def locate(name: str, *choices: str) -> Path:
     """The first of these files that the model has. The hub is asked only when none is on disk."""
     found: Iterator[Path]
     folder = Path(name).expanduser()

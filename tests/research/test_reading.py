@@ -1,0 +1,65 @@
+"""Passages, mentions and word matching."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from workers.document import Page
+from workers.research.reading import PASSAGE_CHARS, read_page
+from workers.research.scorers.words import Words
+from workers.research.sources import Passage
+
+A, B = "https://example.org/a_(b)", "https://example.org/b"
+
+
+def read(markdown, **fields):
+    return read_page(Page(formats={"markdown": markdown}, **fields))
+
+
+def test_passages_are_plain_text_under_their_heading():
+    reading = read(f"## 2.1. Tides\n\n**High** `water` is \\_early\\_, says [the chart]({B}).\n\n```\n# a * b\n```")
+    assert reading.passages == [Passage("Tides", "High water is _early_, says the chart. # a * b")]
+
+
+def test_a_list_of_links_gives_mentions_but_no_passages():
+    reading = read(f"- [1.1. Neap tides]({A}#neap)\n- [Spring tides]({A}#spring)", links=[A])
+    assert (list(reading.links[A]), reading.passages, reading.link_share) == (["Neap tides", "Spring tides"], [], 1)
+
+
+@pytest.mark.parametrize("target", [A, f"<{A}>", A.replace("(", "\\(").replace(")", "\\)"), f'{A} "Title"'])
+def test_a_mention_is_the_link_within_its_sentence(target):
+    reading = read(f"We bake. For tides see [this]({target}) first. We brew.", links=[A, B], anchors={B: "Menu"})
+    assert reading.links == {A: {"For tides see this first": "this"}, B: {"Menu": "Menu"}}
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(["tide", " ", ". ", "\n", "\n\n", "潮" * 90, "x" * 400]), max_size=60).map("".join))
+def test_passages_are_short_and_lose_no_letter(text):
+    passages = [passage.text for passage in read(text).passages]
+    assert all(len(passage) <= 1.25 * PASSAGE_CHARS + 1 for passage in passages)
+    assert list(filter(str.isalpha, "".join(passages))) == list(filter(str.isalpha, text))
+
+
+@pytest.mark.parametrize("unit", ["[", "[a](", "![a](b ", "[a](b(", "[a](b[a]", "*", "> ", "1.", "\\[", '[a](b "'])
+def test_long_runs_of_markup_are_read(unit):
+    assert read(unit * 50_000 + "\n\n# Tides\n\nHigh water.").passages[-1] == Passage("Tides", "High water.")
+
+
+@pytest.mark.parametrize(
+    ("query", "match"),
+    [
+        ("How do I sort lists?", "Sorting a list"),
+        ("GRÖSSE", "Die Größe"),
+        ("潮汐表", "今日の潮汐表です"),
+        ("the who", "The Who"),
+    ],
+)
+def test_words_match_across_forms_and_scripts(query, match):
+    matched, other = Words(query).skim([match, "How do I bake a cake?"])
+    assert matched > 0.9
+    assert other == 0
+
+
+def test_rare_words_count_for_more():
+    *_, common, rare = Words("harbour tide").skim([*(f"harbour {n}" for n in range(50)), "tide 0"])
+    assert rare > common
