@@ -191,3 +191,41 @@ cache = Table(
     _required("body", LargeBinary),
     Index("cache_by_age", "stored_at", "size"),
 )
+
+# The webhook of one run of a job. It reads the job's results by cursor, so a crawl writes nothing more for it.
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("job_id", Text),
+    _required("stack", Text),
+    _required("created_at", Double),
+    _required("receiver", Text),  # The target's origin.
+    Column("target", Json),  # The request's `webhook`, until there is nothing left to send.
+    _required("owes_start", Boolean),
+    _required("owes_pages", Boolean),
+    _required("after_seq", Integer),
+    Column("ending", Json),  # The job as this run left it, which a resume does not change.
+    Column("due_at", Double),  # The next try, or the end of a lease. Null once it is done.
+    Column("lease", Text),
+    _required("attempts", Integer, 0),  # At the event that is next.
+    _required("delivered", Integer, 0),
+    _required("dropped", Integer, 0),
+    Column("error", Json),
+    Index("outbox_by_job", "job_id"),
+    Index("outbox_due", "stack", "due_at"),
+)
+
+# What signs a caller's webhooks when neither the request nor the settings give a secret.
+signers = Table("signers", metadata, Column("owner", Text, primary_key=True), _required("secret", Text))
+
+# A job's results up to its `indexed_seq`, cut for search. The words of each are in `passage_words` under the same
+# number: a full-text table that each database spells in its own way, so only the migration describes it.
+passages = Table(
+    "passages",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    _required("job_id", Text),
+    _required("body", LargeBinary),  # As a search returns it: JSON, compressed with Zstandard.
+    Index("passages_by_job", "job_id", "id"),
+)

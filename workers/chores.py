@@ -10,24 +10,36 @@ import psutil
 
 from models import limits
 from models.errors import NotFound, Unavailable
+from models.settings import SERVE
 from models.store import cache, fleet, hosts, purge, sweep
 from workers.shop import Shop
 from workers.slices import Slices
+from workers.webhooks import Courier
 
 log = logging.getLogger(__name__)
 
 _HUNG = 20  # Seconds without a step of the event loop.
 _BACKLOG = 100  # With this many messages waiting, one more helps no job.
+_LAST_TRY = 2.0  # Seconds that webhooks may add to the end of a command.
 
 
 class Chores:
     def __init__(self, shop: Shop, slices: Slices) -> None:
         self.shop, self.slices = shop, slices
+        self.courier = Courier(shop)
         self._process = psutil.Process()
 
     def start(self) -> list[asyncio.Task[None]]:
-        chores = {self.watchdog: 2, self.beat: fleet.BEAT, self.sweep: 1, self.purge: 2, self.tidy: 60}
+        expiry = min(60, max(1, (self.shop.settings.retention_days or 1) * 86_400))
+        chores = {self.watchdog: 2, self.beat: fleet.BEAT, self.sweep: 1, self.courier.dispatch: 0.25}
+        chores |= {self.purge: 2, self.tidy: expiry}
         return [asyncio.create_task(_repeat(chore, seconds)) for chore, seconds in chores.items()]
+
+    async def stop(self) -> None:
+        """A private stack is never restarted, so it gives its webhooks a last try. `serve` takes over the rest."""
+        if self.shop.settings.stack != SERVE:
+            await self.courier.flush(_LAST_TRY)
+        await self.courier.stop()
 
     async def watchdog(self) -> None:
         """A thread cannot be killed, so a hung loop ends the process. This timer fires even while native code runs."""

@@ -122,6 +122,36 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest"),
     )
     op.create_table(
+        "outbox",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("stack", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("receiver", sa.Text(), nullable=False),
+        sa.Column("target", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("owes_start", sa.Boolean(), nullable=False),
+        sa.Column("owes_pages", sa.Boolean(), nullable=False),
+        sa.Column("after_seq", sa.Integer(), nullable=False),
+        sa.Column("ending", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("due_at", sa.Double(), nullable=True),
+        sa.Column("lease", sa.Text(), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("delivered", sa.Integer(), nullable=False),
+        sa.Column("dropped", sa.Integer(), nullable=False),
+        sa.Column("error", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("outbox_by_job", "outbox", ["job_id"], unique=False)
+    op.create_index("outbox_due", "outbox", ["stack", "due_at"], unique=False)
+    op.create_table(
+        "passages",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("passages_by_job", "passages", ["job_id", "id"], unique=False)
+    op.create_table(
         "permits",
         sa.Column("host", sa.Text(), nullable=False),
         sa.Column("hold_id", sa.Text(), nullable=False),
@@ -159,6 +189,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("at"),
     )
     op.create_table(
+        "signers",
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("owner"),
+    )
+    op.create_table(
         "workers",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("stack", sa.Text(), nullable=False),
@@ -166,3 +202,8 @@ def upgrade() -> None:
         sa.Column("status", sa.JSON(none_as_null=True), nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
+    if op.get_bind().dialect.name == "sqlite":
+        op.execute("CREATE VIRTUAL TABLE passage_words USING fts5(head, body, tokenize = 'ascii')")
+    else:
+        op.execute("CREATE TABLE passage_words (rowid bigint PRIMARY KEY, words tsvector NOT NULL)")
+        op.execute("CREATE INDEX passage_words_by_word ON passage_words USING gin (words)")

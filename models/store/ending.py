@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from models.errors import LonglineError, Upstream, job_error
 from models.results import ACTIVE
-from models.store import holds, ledger, results
+from models.store import holds, ledger, outbox, results
 from models.store.ledger import Ledger, locked
 from models.tables import jobs
 
@@ -21,8 +21,9 @@ def end(
         holds.drop(conn, job, hold.id)
     job.status, job.wake_at = status, None
     job.summary = {name: value for name, value in job.summary.items() if name != "waiting"}
-    described = error.describe() if error else None
-    ledger.update(conn, job.id, stop_reason=reason, error=described, finished_at=time.time(), secrets=None)
+    outcome = {"stop_reason": reason, "error": error.describe() if error else None, "finished_at": time.time()}
+    ledger.update(conn, job.id, secrets=None, **outcome)
+    outbox.close(conn, job, **outcome)
 
 
 def conclude(conn: Connection, job: Ledger, reason: str | None) -> None:
@@ -68,3 +69,4 @@ def interrupt(conn: Connection, stack: str) -> None:
         with locked(conn, job_id) as job:
             if job.active and job.stack == stack:
                 end(conn, job, "partial", "interrupted")
+    outbox.hand_over(conn, stack)

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from models.errors import Expired, Invalid, OverLimit, Precondition
 from models.requests import KINDS, CrawlRequest, JobRequest, MapRequest, ScrapeRequest
 from models.results import ACTIVE, timestamp
-from models.store import frontier, ledger
+from models.store import frontier, ledger, outbox
 from models.store.frontier import Link
 from models.store.keys import Caller
 from models.tables import jobs
@@ -63,6 +63,7 @@ def create(
         "request": shown(request),
     }
     conn.execute(jobs.insert(), values)
+    outbox.add(conn, job_id, stack, request.webhook)
     if links:
         with ledger.locked(conn, job_id) as job:
             frontier.add(conn, job, _hosts_in_turn(links))

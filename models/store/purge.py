@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from models.results import ACTIVE
-from models.store import ending, ledger
+from models.store import ending, ledger, outbox, passages
 from models.tables import frontier, jobs, results
 
 _BATCH = 2_000
@@ -16,11 +16,13 @@ _PENDING = sa.select(jobs.c.id).where(jobs.c.purging == sa.true()).limit(1)
 def delete(conn: Connection, job_id: str) -> None:
     ending.cancel(conn, job_id)
     ledger.update(conn, job_id, gone="deleted", purging=True, idempotency_key=None)
+    outbox.discard(conn, job_id)
     step(conn, job_id)
 
 
 def expire(conn: Connection, days: float) -> None:
-    """An expired job keeps its row, emptied, so that it can say what became of it."""
+    """An expired job keeps its row, emptied, so that it can say what became of it. Its webhooks go out first."""
+    owes = sa.exists().where(outbox.c.job_id == jobs.c.id, outbox.PENDING)
     old = (jobs.c.status.not_in(ACTIVE), jobs.c.finished_at < time.time() - days * 86_400, jobs.c.gone.is_(None))
     emptied: dict[str, object] = {
         "request": {},
@@ -30,7 +32,7 @@ def expire(conn: Connection, days: float) -> None:
         "idempotency_key": None,
         "finished_at": None,
     }
-    conn.execute(jobs.update().where(*old).values(gone="expired", purging=True, **emptied))
+    conn.execute(jobs.update().where(*old, ~owes).values(gone="expired", purging=True, **emptied))
 
 
 def pending(conn: Connection) -> str | None:
@@ -45,7 +47,9 @@ def step(conn: Connection, job_id: str) -> None:
         mine = [table.c.job_id == job_id] if table is results else []
         conn.execute(table.delete().where(*mine, column.in_(batch)))
         deleted = max(deleted, len(batch))
-    if deleted < _BATCH:
+    indexed = conn.scalar(sa.select(jobs.c.indexed_seq).where(jobs.c.id == job_id))
+    if deleted < _BATCH and not (indexed and passages.delete_some(conn, job_id)):
+        outbox.discard(conn, job_id)
         ledger.update(conn, job_id, purging=False)
         conn.execute(jobs.delete().where(jobs.c.id == job_id, jobs.c.gone == "deleted"))
     free_space(conn)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from models.errors import Invalid, Precondition
 from models.requests import KINDS, JobRequest
 from models.requests.crawl import ResumeRequest
-from models.store import frontier, jobs, ledger
+from models.store import frontier, jobs, ledger, outbox
 from models.store.keys import Caller
 from models.store.ledger import Ledger
 from models.tables import State
@@ -36,6 +36,7 @@ def resume(conn: Connection, job_id: str, changes: ResumeRequest, caller: Caller
         job.timeout, job.deadline = request.timeout, None
         fresh = {"request": jobs.shown(request), "secrets": request.secrets() or None}
         ledger.update(conn, job_id, stop_reason=None, error=None, finished_at=None, **fresh)
+        outbox.add(conn, job_id, stack, request.webhook, job.last_seq)
     return jobs.get(conn, job_id, caller)
 
 

@@ -1,0 +1,175 @@
+"""Full-text search of a job's results. Words are found and stemmed here, so both databases match alike."""
+
+import re
+import threading
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+import Stemmer
+from sqlalchemy import Connection
+
+from models.compression import compress, decompress
+from models.passages import split, text_of
+from models.store import results
+from models.tables import jobs, passages
+
+_PASSAGE_CHARS = 1_500
+_BATCH_CHARS = 150_000  # One transaction's worth: crawls wait for SQLite's only write lock meanwhile.
+_MOST_TERMS = 32
+_LONGEST_WORD = 100
+
+# Scripts that put no space between words, or join particles to them, are matched by characters and their pairs.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # Parts of words that `\w` leaves out.
+_WORD = re.compile(rf"[\w{_MARKS}{_UNSPACED}]+(?:\+\+|#(?!\w))?")
+_UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
+_JOINT = re.compile(r"_+|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_TARGET = re.compile(r"\]\(https?://(?:\\.|[^\s()\\])*+\)")
+_FILLER = """a about an and are as at be by can could did do does for from has have how i if in into is it its me my of
+on or our s should so that the their them then there these they this to was we were what when where which who why will
+with would you your"""
+
+_local = threading.local()  # A stemmer serves one thread.
+_words = sa.table("passage_words", sa.column("rowid"))
+_INSERT_WORDS = {
+    "sqlite": sa.text("INSERT INTO passage_words (rowid, head, body) VALUES (:id, :head, :body)"),
+    "postgresql": sa.text(
+        "INSERT INTO passage_words VALUES"
+        " (:id, setweight(to_tsvector('simple', :head), 'A') || to_tsvector('simple', :body))"
+    ),
+}
+
+
+def _stems(word: str) -> list[str]:
+    """An identifier counts as a whole and by its parts, so `max_pages`, `maxPages` and "max pages" find each other."""
+    if not hasattr(_local, "stemmer"):
+        _local.stemmer = Stemmer.Stemmer("english", 0)
+    word = word[:_LONGEST_WORD].replace("++", "plusplus").replace("#", "sharp")
+    parts = list(filter(None, _JOINT.split(_ACCENT.sub("", unicodedata.normalize("NFKD", word)))))
+    whole = ["".join(parts)] if len(parts) > 1 else []
+    return list(_local.stemmer.stemWords([re.sub(rf"[^\w{_MARKS}]", "", part).casefold() for part in whole + parts]))
+
+
+@lru_cache(maxsize=50_000)
+def _terms(word: str) -> str:
+    terms: list[str] = []
+    for number, run in enumerate(_UNSPACED_RUN.split(unicodedata.normalize("NFKC", word))):
+        terms += [*map(str.__add__, run, run[1:]), *run] if number % 2 else _stems(run)
+    # Spelled in ASCII, a term passes any database's own parser and locale whole.
+    return " ".join(term if term.isascii() else f"u{term.encode('utf-16-be').hex()}" for term in terms)
+
+
+def _indexed(text: str) -> str:
+    return " ".join(map(_terms, _WORD.findall(_TARGET.sub(" ", text).replace("\\_", "_"))))
+
+
+def _asked(query: str) -> list[str]:
+    """Only letters and digits get through, so no query is ever syntax."""
+    words = _WORD.findall(query)
+    telling = [word for word in words if word.casefold() not in _FILLER.split() or (word.isupper() and word[1:])]
+    return list(dict.fromkeys(" ".join(map(_terms, telling or words)).split()))[:_MOST_TERMS]
+
+
+def _tag(job_id: str) -> str:
+    """A word that all of a job's passages have, which keeps a search to that job's part of the index."""
+    return f"job{job_id}"
+
+
+@dataclass
+class Batch:
+    job_id: str
+    after: int
+    upto: int
+    rows: list[dict[str, Any]]
+
+
+def prepare(conn: Connection, job: sa.Row[Any]) -> Batch:
+    """The passages of the next results. This costs CPU, and takes no lock."""
+    batch, size = Batch(job.id, job.indexed_seq, job.indexed_seq, []), 0
+    while batch.upto < job.last_seq and size < _BATCH_CHARS:
+        page = results.read(conn, job, results.Cursor(batch.upto, 25, "ok"))
+        for result in page["results"]:
+            source = {name: result[name] for name in ("seq", "url", "title")}
+            title = (result["title"] or "")[:_PASSAGE_CHARS]
+            for headings, text in split(text_of(result), _PASSAGE_CHARS):
+                body = compress(orjson.dumps(source | {"heading": " > ".join(headings), "text": text}))
+                head = _indexed(" ".join(dict.fromkeys([title, *headings])))
+                batch.rows.append({"stored": body, "head": head, "body": f"{_indexed(text)} {_tag(job.id)}"})
+                size += len(text) + 500
+            batch.upto = result["seq"]
+            if size >= _BATCH_CHARS:
+                return batch
+        batch.upto = page["next"]
+    return batch
+
+
+def add(conn: Connection, batch: Batch) -> None:
+    """Store a batch, unless another process was quicker or the job has gone."""
+    if batch.rows:
+        insert = passages.insert().returning(passages.c.id)
+        ids = sorted(conn.scalars(insert, [{"job_id": batch.job_id, "body": row["stored"]} for row in batch.rows]))
+        words = [row | {"id": number} for row, number in zip(batch.rows, ids, strict=True)]
+        conn.execute(_INSERT_WORDS[conn.dialect.name], words)
+    # Last, as it takes the job's lock.
+    same = (jobs.c.id == batch.job_id, jobs.c.indexed_seq == batch.after, jobs.c.gone.is_(None))
+    if not conn.execute(jobs.update().where(*same).values(indexed_seq=batch.upto)).rowcount:
+        conn.rollback()
+
+
+def search(conn: Connection, job_id: str, query: str, limit: int) -> list[dict[str, Any]]:
+    """Passages with any of the query's words, best first. Rare words and headings count most; the best scores 1."""
+    if not (terms := _asked(query)):
+        return []
+    ranked = (_rank_sqlite if conn.dialect.name == "sqlite" else _rank_postgres)(conn, _tag(job_id), terms, limit)
+    found = sa.select(passages.c.id, passages.c.body).where(passages.c.job_id == job_id)
+    bodies = {row.id: row.body for row in conn.execute(found.where(passages.c.id.in_([row[0] for row in ranked])))}
+    return [
+        orjson.loads(decompress(bodies[number])) | {"score": round(score / ranked[0][1], 4)}
+        for number, score in ranked
+        if number in bodies
+    ]
+
+
+def _rank_sqlite(conn: Connection, tag: str, terms: list[str], limit: int) -> list[sa.Row[Any]]:
+    query = sa.text(
+        "SELECT rowid, -bm25(passage_words, 3, 1) AS score FROM passage_words WHERE passage_words MATCH :match"
+        " ORDER BY score DESC, rowid LIMIT :limit"
+    )
+    return list(conn.execute(query, {"match": f"{tag} AND ({' OR '.join(terms)})", "limit": limit}))
+
+
+def _rank_postgres(conn: Connection, tag: str, terms: list[str], limit: int) -> list[sa.Row[Any]]:
+    """`ts_rank` knows nothing of how rare a word is, so each word is ranked alone and weighted as BM25 would."""
+    names = [f"t{number}" for number in range(len(terms))]
+    word = "plainto_tsquery('simple', :{})".format
+    ranks = ", ".join(f"ts_rank('{{0.1, 0, 0, 0.2}}', words, {word(name)}, 1) AS {name}" for name in names)
+    weights = ", ".join(f"ln(1 + (count(*) + 10.0) / (count(*) FILTER (WHERE {n} > 0) + 1)) AS {n}" for n in names)
+    score = " + ".join(f"found.{name} * weight.{name}" for name in names)
+    query = sa.text(
+        f"WITH found AS MATERIALIZED (SELECT rowid, {ranks} FROM passage_words"
+        f" WHERE words @@ ({word('tag')} && ({' || '.join(map(word, names))}))),"
+        f" weight AS (SELECT {weights} FROM found)"
+        f" SELECT rowid, {score} AS score FROM found, weight ORDER BY score DESC, rowid LIMIT :limit"
+    )
+    conn.exec_driver_sql("SET LOCAL enable_bitmapscan = on")  # The only way to read a GIN index.
+    return list(conn.execute(query, {"tag": tag, "limit": limit, **dict(zip(names, terms, strict=True))}))
+
+
+def delete_some(conn: Connection, job_id: str) -> bool:
+    """Delete a batch of a job's passages. True if there may be more to do."""
+    batch = conn.scalars(sa.select(passages.c.id).where(passages.c.job_id == job_id).limit(300)).all()
+    if batch:
+        conn.execute(_words.delete().where(_words.c.rowid.in_(batch)))
+        conn.execute(passages.delete().where(passages.c.id.in_(batch)))
+    elif conn.dialect.name == "sqlite":
+        # FTS5 keeps deleted words until its segments are merged. A merge with nothing to do counts as one change.
+        changes = sa.select(sa.func.total_changes())
+        before = conn.execute(changes).scalar_one()
+        conn.exec_driver_sql("INSERT INTO passage_words (passage_words, rank) VALUES ('merge', -200)")
+        return bool(conn.execute(changes).scalar_one() - before > 1)
+    return bool(batch)

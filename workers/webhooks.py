@@ -1,0 +1,216 @@
+"""Delivers the outbox: each run's `started`, its pages and its `finished`, in order and at least once."""
+
+import asyncio
+import base64
+import contextlib
+import hmac
+import logging
+import time
+import uuid
+from collections import Counter
+from collections.abc import AsyncIterator
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import orjson
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from models import firecrawl, logs
+from models.errors import PageError, Unavailable
+from models.requests.job import Webhook
+from models.store import jobs, outbox, results
+from workers.shop import Shop
+
+log = logging.getLogger(__name__)
+Json = dict[str, Any]
+
+TIMEOUT = 10
+WAITS = (1, 2, 5, 15, 60, 300, 900, 3_600, 7_200, 18_000, 28_800, 28_800)  # Between tries: a day in all.
+_REFUSALS = 3  # A page that the receiver itself refuses must not hold up the others for that long.
+_AT_ONCE = 256
+_PER_RECEIVER = 16  # So that receivers that hang leave room for the others.
+_TURN = 5.0  # A long run of pages then goes to the back of the line.
+
+
+class Event(NamedTuple):
+    name: str
+    job: Json
+    result: Json | None = None
+
+    @property
+    def time(self) -> str:
+        return str(self.result["fetched_at"] if self.result else self.job[f"{self.name}_at"])
+
+
+class Courier:
+    """Runs each webhook that is due in a task of its own."""
+
+    def __init__(self, shop: Shop) -> None:
+        self.shop = shop
+        self._rounds: dict[asyncio.Task[None], str] = {}  # With their receivers.
+
+    async def dispatch(self) -> None:
+        shop = self.shop
+        while len(self._rounds) < _AT_ONCE and (
+            due := await shop.db.read(outbox.due, shop.settings.stack, self._busy())
+        ):
+            for row_id, receiver in due:
+                if receiver not in self._busy() and (row := await shop.db.write(outbox.lease, row_id)):
+                    task = asyncio.create_task(Round(shop, row).run())
+                    self._rounds[task] = receiver
+                    task.add_done_callback(self._rounds.pop)
+                await asyncio.sleep(0)
+
+    def _busy(self) -> list[str]:
+        return [receiver for receiver, count in Counter(self._rounds.values()).items() if count >= _PER_RECEIVER]
+
+    async def flush(self, seconds: float) -> None:
+        """Try now whatever is owed, for at most this long."""
+        with contextlib.suppress(TimeoutError, Unavailable):
+            async with asyncio.timeout(seconds):
+                await self.shop.db.write(outbox.hurry, self.shop.settings.stack)
+                await self.dispatch()
+                while self._rounds:
+                    await asyncio.wait(self._rounds, return_when=asyncio.FIRST_COMPLETED)
+                    await self.dispatch()
+
+    async def stop(self) -> None:
+        """Hand the leases back."""
+        for task in self._rounds:
+            task.cancel()
+        await asyncio.gather(*self._rounds, return_exceptions=True)
+
+
+class Round:
+    """One lease on one webhook: it sends what there is, until a delivery fails or its turn is over."""
+
+    def __init__(self, shop: Shop, row: sa.Row[Any]) -> None:
+        self.shop, self.row = shop, row
+        self.target = Webhook.model_validate(row.target)
+        names = ("owes_start", "owes_pages", "after_seq", "attempts", "delivered", "dropped", "error")
+        self.state = SimpleNamespace(**{name: getattr(row, name) for name in names})
+        self.wait: float | None = 0  # Until the next round. None if there will be none.
+
+    async def run(self) -> None:
+        logs.job_id.set(self.row.job_id)
+        try:
+            try:
+                await self._send_all()
+            except asyncio.CancelledError:
+                await self._release()
+                raise
+            await self._release()
+        except Unavailable as error:
+            log.warning("%s", error.message)
+        except Exception:
+            log.exception("A webhook's delivery broke off; its lease will expire")
+
+    async def _send_all(self) -> None:
+        began = renewed = time.time()
+        if not (job := await self.shop.db.read(_job_as_run, self.row)):
+            return
+        secret = await self._secret(job.owner)
+        async for event in self._events(job):
+            if (now := time.time()) - renewed > 1:
+                progress, renewed = vars(self.state) | {"due_at": now + outbox.LEASE}, now
+                if now - began > _TURN or not await self.shop.db.write(outbox.save, self.row, progress):
+                    return
+            if error := await self._post(event, secret):
+                if not self._give_up(event, error, job):
+                    return
+            else:
+                self.state.delivered, self.state.attempts = self.state.delivered + 1, 0
+                self.state.error = self.state.error if self.state.dropped else None
+                self.shop.meter.count("webhooks delivered")
+        if job.ended:
+            self.wait = None
+
+    async def _events(self, job: Any) -> AsyncIterator[Event]:
+        """What is owed. Asking for the next event marks the one before as dealt with."""
+        state, shown = self.state, jobs.describe(job)
+        if state.owes_start and job.deadline:
+            yield Event("started", shown)
+            state.owes_start = False
+        while state.owes_pages and state.after_seq < job.last_seq:
+            page = await self.shop.db.scan(results.read, job, results.Cursor(state.after_seq, 25))
+            for result in page["results"]:
+                if state.owes_pages and not (self.target.style == "firecrawl" and result["outcome"] == "skipped"):
+                    yield Event("page", shown, result)
+                state.after_seq = result["seq"]
+            state.after_seq = page["next"]
+        if job.ended and "finished" in self.target.events:
+            yield Event("finished", shown)
+
+    async def _secret(self, owner: str | None) -> str:
+        configured = self.shop.settings.webhook_secret
+        given = self.target.secret or (configured.get_secret_value() if configured else None)
+        return given or await self.shop.db.write(outbox.secret_of, owner)
+
+    async def _post(self, event: Event, secret: str) -> PageError | None:
+        target, result = self.target, event.result
+        delivery_id = str(uuid.uuid5(uuid.UUID(self.row.id), str(result["seq"]) if result else event.name))
+        if target.style == "firecrawl":
+            body = orjson.dumps(firecrawl.webhook_body(event.job, event.name, result, delivery_id, target.metadata))
+            signed = firecrawl.webhook_headers(body, secret)
+        else:
+            head = {"type": f"job.{event.name}", "timestamp": event.time, "job_id": event.job["id"]}
+            body = orjson.dumps(head | {"data": result or event.job, "metadata": target.metadata})
+            signed = _signed(delivery_id, body, secret)
+        ours = {"content-type": "application/json", **signed}
+        taken = {"content-length", "transfer-encoding", *map(str.lower, ours)}
+        headers = {name: value for name, value in target.headers.items() if name.lower() not in taken} | ours
+        try:
+            status = await self.shop.web.post(target.url, body, headers, TIMEOUT)
+        except PageError as error:
+            late = f"The receiver did not answer within {TIMEOUT} s"
+            return PageError("timeout", late) if error.code == "timeout" else error
+        if 200 <= status < 300:
+            return None
+        return PageError(f"http_{status}", f"The receiver answered {status}", status_code=status)
+
+    def _give_up(self, event: Event, error: PageError, job: Any) -> bool:
+        """Note a failure. True if the round goes on without this event."""
+        state, status = self.state, error.status_code or 0
+        state.attempts, state.error = state.attempts + 1, {"code": error.code, "message": error.message}
+        log.warning("The webhook to %s failed: %s", self.row.receiver, error.message)
+        self.shop.meter.count("webhooks failed")
+        if status == 410 or error.code == "blocked_address":
+            state.dropped, self.wait = state.dropped + 1, None
+            return False
+        refused = event.name != "finished" and 400 <= status < 500 and status not in (408, 429)
+        if refused and (state.dropped or state.attempts >= _REFUSALS):
+            state.dropped, state.attempts = state.dropped + 1, 0
+        elif state.attempts > len(WAITS):  # After a day, only the final event is worth more tries.
+            state.dropped += job.last_seq - state.after_seq if event.result else 1
+            state.owes_pages, state.attempts = False, 0
+        else:
+            self.wait = WAITS[state.attempts - 1]
+        return not state.attempts
+
+    async def _release(self) -> None:
+        last: Json = {"target": None, "due_at": None} if self.wait is None else {"due_at": time.time() + self.wait}
+        await self.shop.db.write(outbox.save, self.row, vars(self.state) | last | {"lease": None})
+
+
+def _job_as_run(conn: Connection, row: sa.Row[Any]) -> Any:
+    """The job's row without what a later run has made of it. The job is read first, so that none can slip between."""
+    job, ending = jobs.find(conn, row.job_id), outbox.ending_of(conn, row.id)
+    return job and SimpleNamespace(**job._asdict() | (ending or {}), ended=bool(ending))
+
+
+def _signed(delivery_id: str, body: bytes, secret: str) -> dict[str, str]:
+    """The headers of the Standard Webhooks spec.
+
+    Its libraries read any secret as base64, where a check written by hand takes a plain word as it stands.
+    The header holds a list, so a secret without the `whsec_` prefix signs both ways.
+    """
+    keys = []
+    with contextlib.suppress(ValueError):
+        keys.append(base64.b64decode(secret.removeprefix("whsec_") + "=="))
+    if not (keys and keys[0] and secret.startswith("whsec_")):
+        keys.append(secret.encode())
+    now = str(int(time.time()))
+    digests = (hmac.digest(key, f"{delivery_id}.{now}.".encode() + body, "sha256") for key in keys if key)
+    signature = " ".join(f"v1,{base64.b64encode(digest).decode()}" for digest in digests)
+    return {"webhook-id": delivery_id, "webhook-timestamp": now, "webhook-signature": signature}
