@@ -11,7 +11,7 @@ from fastapi import FastAPI
 
 from api import dashboard, problems
 from api.door import Door
-from api.routes import health, jobs, submit
+from api.routes import events, exports, health, jobs, metrics, search, submit
 from api.service import Service
 from models import __version__, stacks
 from models.errors import Unavailable
@@ -33,7 +33,7 @@ def create(service: Service) -> FastAPI:
         redoc_url=None,
     )
     app.state.service = service
-    for module in (submit, jobs, health):
+    for module in (submit, jobs, events, exports, search, metrics, health):
         app.include_router(module.router)
     dashboard.install(app)
     problems.install(app)

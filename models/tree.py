@@ -4,11 +4,11 @@ import json
 import posixpath
 import re
 import unicodedata
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import unquote
 
 from models.passages import fences, text_of
@@ -38,24 +38,32 @@ _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
 _MARKUP = re.compile(r"[\\`*_\[\]()|~&]")
 
 
+class Memory(Protocol):
+    """As much of a dict as a tree needs."""
+
+    def get(self, key: str, /) -> str | None: ...
+
+    def __setitem__(self, key: str, value: str, /) -> None: ...
+
+
 class Tree:
     """Gives each URL a file of its own, such as `example.org/guide/intro.md`.
 
     To write a job, `note` every result, and then write each `file`.
     """
 
-    def __init__(self, memory: MutableMapping[str, str] | None = None) -> None:
-        self._memory = {} if memory is None else memory
+    def __init__(self, memory: Memory | None = None) -> None:
+        self._memory: Memory = {} if memory is None else memory
 
     def path(self, url: str) -> PurePosixPath:
         """A safe relative path, which no other URL has even where case is ignored."""
         if not (path := self._memory.get(f"path {url}")):
             stem, digest = _stem(url), url
             path = f"{stem}.md"
-            while (taken := f"taken {_folded(path)}") in self._memory:
+            while self._memory.get(taken := f"taken {_folded(path)}"):
                 digest = sha256(digest.encode(errors="replace")).hexdigest()
                 path = f"{stem}-{digest[:6]}.md"
-            self._memory[taken], self._memory[f"path {url}"] = "", path
+            self._memory[taken] = self._memory[f"path {url}"] = path
         return PurePosixPath(path)
 
     def find(self, url: str) -> str | None:
@@ -63,7 +71,7 @@ class Tree:
         for _ in range(3):
             if path := self._memory.get(f"path {url}"):
                 return path
-            if not (url := self._memory.get(f"alias {url}", "")):
+            if not (url := self._memory.get(f"alias {url}") or ""):
                 break
         return None
 
@@ -73,7 +81,7 @@ class Tree:
         if landed := result.get("duplicate_of"):
             self._memory[f"alias {url}"] = landed
         elif result["outcome"] == "ok":
-            self.path(_repeat(result) if f"path {url}" in self._memory else url)
+            self.path(_repeat(result) if self._memory.get(f"path {url}") else url)
             if (asked := result.get("requested_url") or url) != url:
                 self._memory[f"alias {asked}"] = url
 

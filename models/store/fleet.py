@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from models.db import upsert
-from models.tables import counters, samples, workers
+from models.results import ACTIVE
+from models.tables import counters, jobs, results, samples, workers
 
 BEAT = 2.0
 SAMPLE_SECONDS = 5
@@ -50,3 +52,31 @@ def forget_old(conn: Connection) -> list[str]:
     """Gives the names of the workers that were forgotten."""
     conn.execute(samples.delete().where(samples.c.at < time.time() - _SAMPLES_KEPT))
     return list(conn.scalars(workers.delete().where(workers.c.seen_at < time.time() - 60).returning(workers.c.name)))
+
+
+@dataclass
+class Census:
+    totals: dict[str, float]
+    jobs: dict[str, int]  # By status.
+    workers: int
+    queued_pages: int
+    queue_age: float
+    silence: float
+
+
+def census(conn: Connection, stack: str) -> Census:
+    now, job = time.time(), jobs.c
+    by_status = sa.select(job.status, sa.func.count()).where(job.gone.is_(None)).group_by(job.status)
+    newest = (results.c.job_id == job.id) & (results.c.seq == job.last_seq)
+    began = (job.deadline - job.timeout).label("began")  # This run, if the job was resumed.
+    query = sa.select(job.queued, job.created_at, job.started_at, began, results.c.fetched_at)
+    query = query.outerjoin_from(jobs, results, newest).where(job.status.in_(ACTIVE), job.stack == stack)
+    active = conn.execute(query).all()
+    return Census(
+        totals={row.name: row.value for row in conn.execute(sa.select(counters))},
+        jobs={row[0]: row[1] for row in conn.execute(by_status)},
+        workers=len(live(conn, stack)),
+        queued_pages=sum(row.queued for row in active),
+        queue_age=now - min((row.created_at for row in active if not row.started_at), default=now),
+        silence=now - min((max(row.began, row.fetched_at or 0) for row in active if row.began), default=now),
+    )

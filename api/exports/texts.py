@@ -1,0 +1,79 @@
+"""The exports that are lines of text."""
+
+import re
+from collections.abc import AsyncIterator
+
+import orjson
+
+from api.exports.source import Source
+from api.service import Json
+from models.passages import fences, split, text_of
+from models.store.results import Cursor
+
+_MARKUP = re.compile(r"[\\`*\[\]<]")
+_IN_ADDRESS = re.compile(r"[\s()<>\\]")
+
+
+def _json_line(value: Json) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def jsonl(source: Source) -> AsyncIterator[bytes]:
+    return source.each(_json_line, outcome=None)
+
+
+def chunks(source: Source) -> AsyncIterator[bytes]:
+    def write(result: Json) -> bytes:
+        page = {name: result[name] for name in ("seq", "url", "title")}
+        return b"".join(
+            _json_line({"id": f"{page['seq']}-{number}", **page, "headings": headings, "text": text})
+            for number, (headings, text) in enumerate(split(text_of(result), source.chunk_chars), 1)
+        )
+
+    return source.each(write)
+
+
+async def llms(source: Source) -> AsyncIterator[bytes]:
+    """As llmstxt.org has it: a title, a summary, and a list of links."""
+
+    def write(result: Json) -> bytes:
+        address = _IN_ADDRESS.sub(lambda char: f"%{ord(char[0]):02X}", result["url"])
+        about = _line(result["metadata"].get("description") or result.get("snippet"))
+        return f"- [{_title(result)}]({address}){': ' if about else ''}{about}\n".encode()
+
+    yield f"{await _preface(source)}## Pages\n\n".encode()
+    async for data in source.each(write):
+        yield data
+
+
+def llms_full(source: Source) -> AsyncIterator[bytes]:
+    def write(result: Json) -> bytes:
+        title, text = f"# {_title(result)}", text_of(result).strip("\n")
+        if text.partition("\n")[0] == title:
+            text = text[len(title) :].lstrip("\n")
+        for fence in fences(f"{text}\n\n"):
+            if fence.end > len(text) + 1:  # Left open, it would swallow the next page.
+                text += f"\n{fence.closing}"
+        return f"{title}\n\nSource: {result['url']}\n\n{text}\n\n---\n\n".encode()
+
+    return source.each(write)
+
+
+async def _preface(source: Source) -> str:
+    """A site is named by its first page, and any other job by what it was asked."""
+    request = source.job["request"]
+    first = await source.service.results(source.job["id"], source.caller, Cursor(limit=1, outcome="ok"))
+    if "url" not in request or not first["results"]:
+        return f"# {_line(request.get('query') or request.get('url')) or 'Pages'}\n\n"
+    page = first["results"][0]
+    about = _line(page["metadata"].get("description"))
+    return f"# {_line(page['metadata'].get('site_name')) or _title(page)}\n\n" + (f"> {about}\n\n" if about else "")
+
+
+def _title(result: Json) -> str:
+    return _line(result["title"]) or _line(result["url"])
+
+
+def _line(text: object) -> str:
+    """A page's words as one line of Markdown, in which they stay text."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(str(text or "").split()))

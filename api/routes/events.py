@@ -1,0 +1,115 @@
+"""Telling clients: a stream of events, and how webhooks stand."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from typing import Annotated, Literal
+
+import orjson
+from fastapi import APIRouter, Header, Query, Response
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+
+from api.problems import reply
+from api.routes import Jobs, Who
+from api.service import Json, Service
+from models.errors import LonglineError
+from models.requests.fields import Schema
+from models.results import ACTIVE, Error, Reply
+from models.store import outbox
+from models.store.keys import Caller
+from models.store.results import Cursor
+
+router = APIRouter(prefix="/v1", tags=["events"])
+
+KEEP_ALIVE = 10.0
+_PROGRESS = 0.25  # The shortest time between two reports.
+_POLL = 0.1
+_MOST = 2**31 - 1
+
+
+class EventsQuery(Schema):
+    after: int = Field(default=0, ge=0, le=_MOST)
+    """Leave out results up to this `seq`. `Last-Event-ID` outranks it."""
+    results: bool = True
+    """False sends only `progress` and `done`."""
+    max_chars: int | None = Field(default=None, ge=0, le=_MOST)
+
+
+class Deliveries(Reply):
+    receiver: str
+    status: Literal["pending", "delivered", "failed"]
+    delivered: int
+    dropped: int
+    attempts: int
+    """Failed tries at the event that is next."""
+    next_attempt_at: str | None
+    error: Error | None
+
+
+class Webhooks(Reply):
+    webhooks: list[Deliveries]
+
+
+class Secret(Reply):
+    secret: str | None
+    """Null where the operator has set `LONGLINE_WEBHOOK_SECRET`, which then signs instead."""
+
+
+@router.get(
+    "/jobs/{job_id}/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}}
+)
+async def events(
+    job_id: str,
+    query: Annotated[EventsQuery, Query()],
+    service: Jobs,
+    caller: Who,
+    last_event_id: Annotated[int | None, Header(ge=0, le=_MOST)] = None,
+) -> StreamingResponse:
+    """`progress` and `done` carry the job. `result` carries a result, and its `seq` as the event's id."""
+    await service.get(job_id, caller)
+    after = query.after if last_event_id is None else last_event_id
+    cursor = Cursor(after, max_chars=query.max_chars) if query.results else None
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingResponse(stream(service, job_id, caller, cursor), 200, headers, "text/event-stream")
+
+
+async def stream(service: Service, job_id: str, caller: Caller, cursor: Cursor | None) -> AsyncIterator[bytes]:
+    reported, reported_at, sent_at = None, 0.0, time.monotonic()
+    with contextlib.suppress(LonglineError):  # The stream ends with no `done`, and the client's next try learns why.
+        while not service.closing:
+            job = await service.get(job_id, caller)
+            data, now, done = b"", time.monotonic(), job["status"] not in ACTIVE
+            if job != reported and now - reported_at >= _PROGRESS:
+                data, reported, reported_at = _event("progress", job), job, now
+            if cursor:
+                page = await service.results(job_id, caller, cursor)
+                data += b"".join(b"id: %d\n" % result["seq"] + _event("result", result) for result in page["results"])
+                cursor, done = replace(cursor, after=page["next"]), done and page["done"]
+            if done:
+                yield data + _event("done", job)
+                return
+            if data or now - sent_at >= KEEP_ALIVE:
+                sent_at = now
+                yield data or b": keep-alive\n\n"
+            await asyncio.sleep(0 if data else _POLL)
+
+
+def _event(name: str, data: Json) -> bytes:
+    return b"event: %s\ndata: %s\n\n" % (name.encode(), orjson.dumps(data))
+
+
+@router.get("/jobs/{job_id}/webhooks", responses={200: {"model": Webhooks}})
+async def webhooks(job_id: str, service: Jobs, caller: Who) -> Response:
+    """One entry for each run of the job that had a webhook."""
+    await service.get(job_id, caller)
+    return reply({"webhooks": await service.db.read(outbox.describe, job_id)})
+
+
+@router.get("/webhook-secret", responses={200: {"model": Secret}})
+async def webhook_secret(service: Jobs, caller: Who) -> Response:
+    """What signs the caller's webhooks that name no `secret`."""
+    secret = None if service.settings.webhook_secret else await service.db.write(outbox.secret_of, caller.id)
+    return reply({"secret": secret}, headers={"Cache-Control": "no-store"})
