@@ -47,9 +47,9 @@ def celery_app(settings: Settings) -> Celery:
         folder = settings.stack_dir / "broker"
         folder.mkdir(mode=0o700, exist_ok=True)
         app.conf.update(
-            broker_read_url="filesystem://",
-            broker_write_url="filesystem://",
-            broker_url="filesystem://",
+            broker_read_url="filesystem://localhost",
+            broker_write_url="filesystem://localhost",
+            broker_url="filesystem://localhost",
             broker_transport="models.filebroker:Transport",
             broker_transport_options={"folder": str(folder)},
         )

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.servers import Postgres, Redis
 from tests.support.site import Site
-from tests.support.stack import Stack
+from tests.support.stack import Stack, shared_doubles
 
 BACKENDS = ["embedded", "servers"]
 
@@ -60,3 +60,10 @@ def new_stack(request, tmp_path_factory):
 def site():
     with Site() as site:
         yield site
+
+
+@pytest.fixture
+def outside():
+    """The doubles that every stack's providers point at, unless it was given others."""
+    yield shared_doubles()
+    shared_doubles().reset()

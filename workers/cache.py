@@ -56,7 +56,8 @@ class PageCache:
 
     async def _shareable(self) -> bool:
         """Whether any job could have fetched the same: no credentials, and no host that only this one may reach."""
-        for host in self._trusted - self._public if not self._personal else ():
+        unchecked = not self._personal and len(self._trusted) > len(self._public)
+        for host in self._trusted - self._public if unchecked else ():
             try:
                 await Guard(self._shop.settings.allow_hosts).resolve(host, 80)
                 self._public.add(host)

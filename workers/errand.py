@@ -16,6 +16,7 @@ class Errand:
     providers: Providers
     read: Callable[[str], Awaitable[tuple[Document, Page]]]  # Guarded and robots-aware; raises `PageError`.
     deadline: float  # On the clock of `time.time()`. Return what there is by then.
+    count: Callable[[str], None] = lambda _: None  # Adds one to a metric.
 
 
 @dataclass

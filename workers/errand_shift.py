@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from models.errors import LonglineError, Upstream
 from models.requests.pages import PageRequest
-from models.store import ending, holds, jobs, results
+from models.store import ending, holds, results
 from models.store.ledger import Ledger
 from workers.errand import Errand, Findings
 from workers.reader import Reader
@@ -30,7 +30,6 @@ def _runner(kind: str) -> Callable[[Any, Errand], Awaitable[Findings]]:
 class ErrandShift(Shift):
     def __init__(self, shop: Shop, row: sa.Row[Any], seats: asyncio.Semaphore) -> None:
         super().__init__(shop, row)
-        self.request = jobs.request_of(row)
         self.seats = seats
 
     async def run(self) -> None:
@@ -55,9 +54,8 @@ class ErrandShift(Shift):
 
     async def _find(self, job: Ledger) -> tuple[Findings, LonglineError | None]:
         options = self.request if isinstance(self.request, PageRequest) else PageRequest()
-        self.trust(*self.request.start_urls())
         reader = Reader(self.shop, options, self.trusted, anchors=job.kind == "research")
-        errand = Errand(self.shop.settings, self.shop.providers, reader.read, job.deadline or 0)
+        errand = Errand(self.shop.settings, self.shop.providers, reader.read, job.deadline or 0, self.shop.meter.count)
         try:
             return await _runner(job.kind)(self.request, errand), None
         except LonglineError as error:

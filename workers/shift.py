@@ -11,7 +11,7 @@ from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, w
 
 from models import logs
 from models.errors import NotFound, Unavailable
-from models.store import holds
+from models.store import holds, jobs
 from models.store.ledger import Ledger
 from models.urls import host_of
 from workers.shop import Shop
@@ -23,6 +23,7 @@ class Shift:
     def __init__(self, shop: Shop, row: sa.Row[Any]) -> None:
         self.shop = shop
         self.job_id: str = row.id
+        self.request = jobs.request_of(row)
         self.hold_id = secrets.token_hex(8)
         self.job: Ledger | None = None
         self.since = self.until = 0.0
@@ -31,6 +32,7 @@ class Shift:
         self.leaving: dict[str, Any] = {}  # When the job should be woken, and why not sooner.
         # The hosts that a command named, which its own private stack may reach.
         self.trusted: set[str] | None = set() if row.trusted and shop.settings.trust_command else None
+        self.trust(*self.request.start_urls(), *filter(None, [getattr(self.request, "proxy", None)]))
 
     def extend(self, seconds: float) -> None:
         self.since = time.time()

@@ -8,6 +8,7 @@ from models import limits
 from models.requests.fields import JobId, Line, Pattern, Schema, Seconds, Url
 from models.requests.job import Webhook
 from models.requests.pages import Action, Credentials, PageRequest
+from models.requests.search import check_kagi_can_read
 
 
 class SiteRequest(PageRequest):
@@ -59,6 +60,14 @@ class ScrapeRequest(PageRequest):
 
     def start_urls(self) -> list[str]:
         return self.urls
+
+    @model_validator(mode="after")
+    def _kagi_takes_no_options(self) -> Self:
+        if self.via == "kagi":
+            check_kagi_can_read(self)
+            if self.llms_txt:
+                raise ValueError("Kagi reads pages in its own way, so it cannot take `llms_txt`")
+        return self
 
 
 class ResumeRequest(Schema):

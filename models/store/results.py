@@ -116,7 +116,7 @@ def first_error(conn: Connection, job_id: str) -> dict[str, Any] | None:
 def errors_by_cause(conn: Connection, job_id: str) -> dict[str, int]:
     query = sa.select(results.c.error_code, sa.func.count()).group_by(results.c.error_code)
     rows = conn.execute(query.where(results.c.job_id == job_id, results.c.error_code.is_not(None)))
-    return dict(sorted(rows.tuples(), key=lambda row: -row[1]))
+    return dict(sorted(map(tuple, rows), key=lambda row: -row[1]))
 
 
 def pages_after(conn: Connection, job_id: str, after: int, limit: int) -> list[tuple[int, str, int]]:

@@ -21,9 +21,8 @@ def causes(job, site):
 
 
 def urlset(*urls):
-    return "<urlset xmlns='http://www.sitemaps.org/schemas/sitemap/0.9'>%s</urlset>" % "".join(
-        f"<url><loc>{url}</loc></url>" for url in urls
-    )
+    entries = "".join(f"<url><loc>{url}</loc></url>" for url in urls)
+    return f"<urlset xmlns='http://www.sitemaps.org/schemas/sitemap/0.9'>{entries}</urlset>"
 
 
 def test_every_page_is_fetched_and_stored_once(stack, site):
@@ -139,7 +138,8 @@ def test_patterns_filter_pages_and_the_start_page_still_leads_on(stack, site):
 
 def test_sitemaps_of_every_shape(stack, site):
     def index(*urls):
-        return "<sitemapindex>%s</sitemapindex>" % "".join(f"<sitemap><loc>{url}</loc></sitemap>" for url in urls)
+        entries = "".join(f"<sitemap><loc>{url}</loc></sitemap>" for url in urls)
+        return f"<sitemapindex>{entries}</sitemapindex>"
 
     with Site("127.0.0.2") as foreign:
         site.reply("/robots.txt", body=f"Sitemap: {site.url}/index.xml", content_type="text/plain")

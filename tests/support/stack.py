@@ -3,23 +3,32 @@
 import os
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import httpx
 
 from models.db import Database
 from models.settings import Settings
+from tests.doubles import Doubles
 from tests.support.servers import free_port, until
 
 LONGLINE = str(Path(sys.executable).with_name("longline"))
 _KEYS = ("_API_KEY", "_TOKEN", "JEVON_KEY")
 
 
+@cache
+def shared_doubles():
+    """They live as long as this process."""
+    return Doubles().__enter__()
+
+
 def clean_env(folder, **more):
-    """An environment with none of this user's settings or keys, and with everything stored under `folder`."""
+    """None of this user's settings or keys, every outside service on loopback, and all files under `folder`."""
     env = {k: v for k, v in os.environ.items() if not k.startswith("LONGLINE_") and not k.endswith(_KEYS)}
     env.pop("PYTHONDONTWRITEBYTECODE", None)
     env |= {k: v for k, v in os.environ.items() if k == "LONGLINE_BROWSER_PATH"}
+    env |= {name: url for name, url in shared_doubles().urls.items() if name != "LONGLINE_SEARXNG_URL"}
     return env | {"LONGLINE_DATA_DIR": str(folder / "data"), "XDG_CONFIG_HOME": str(folder / "config"), **more}
 
 
@@ -70,12 +79,20 @@ class Stack:
     def start_api(self):
         self.api = self.spawn("api", "--port", str(self.port))
 
+    def revive(self):
+        """Start again whatever has died, as a supervisor would."""
+        if self.api.poll() is not None:
+            self.start_api()
+        self.workers = [worker for worker in self.workers if worker.poll() is None]
+        while len(self.workers) < self.size:
+            self.start_worker()
+
     def start_worker(self):
         self.workers.append(self.spawn("worker"))
 
     def wait_ready(self):
         def ready():
-            assert self.api.poll() is None and any(worker.poll() is None for worker in self.workers), self.log
+            assert self.api.poll() is None and all(worker.poll() is None for worker in self.workers), self.log
             try:
                 return self.http.get("/readyz").json().get("workers", 0) >= self.size
             except httpx.TransportError:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from models.errors import PageError, Unavailable
 from models.requests.crawl import ScrapeRequest, SiteRequest
 from models.results import timestamp
-from models.store import jobs, turns
+from models.store import turns
 from models.store.frontier import LISTINGS, Entry
 from models.store.hosts import HORIZON
 from models.store.ledger import Ledger
@@ -32,11 +32,10 @@ _IDLE = 3.0  # Longer than the wait before any page's retry.
 
 
 class CrawlShift(Shift):
+    request: SiteRequest | ScrapeRequest
+
     def __init__(self, shop: Shop, row: sa.Row[Any]) -> None:
         super().__init__(shop, row)
-        request = jobs.request_of(row)
-        assert isinstance(request, SiteRequest | ScrapeRequest)
-        self.request = request
         self.lanes = Lanes()
         self.held: dict[int, Entry] = {}  # Leased and not saved yet.
         self.visits: list[Visit] = []
@@ -48,7 +47,6 @@ class CrawlShift(Shift):
 
     def _visitor(self) -> Visitor:
         if isinstance(self.request, SiteRequest):
-            self.trust(self.request.url)
             return SiteVisitor(self.shop, self.request, self.trusted)
         if self.request.via == "kagi":
             return KagiVisitor(self.shop, self.request)

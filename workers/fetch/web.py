@@ -32,7 +32,7 @@ class Web:
         self.browser: Browser | None = None
 
     def session(self, options: PageRequest, trusted: set[str] | None = None) -> "Session":
-        return Session(self, options, Guard(self.settings.allow_hosts, trusted))
+        return Session(self, options, trusted)
 
     def browser_status(self) -> dict[str, Any]:
         if self.browser:
@@ -60,13 +60,13 @@ class Web:
 class Session:
     """Shares no connection, cookie or browser context with another job."""
 
-    def __init__(self, web: Web, options: PageRequest, guard: Guard) -> None:
+    def __init__(self, web: Web, options: PageRequest, trusted: set[str] | None) -> None:
         self._web = web
-        self._dialer = Dialer(guard, options.proxy)
+        self._dialer = Dialer(Guard(web.settings.allow_hosts, trusted), options.proxy)
         self._http = http.Http(options, self._dialer, web.tls, web.settings.user_agent)
         # Hashed, as the robots.txt cache outlives the job and must not keep its secrets.
         self._credentials = hashlib.sha256(ascii((options.headers, options.cookies, options.proxy)).encode()).digest()
-        self._trust: frozenset[str] = frozenset()
+        self._trust = None if trusted is None else object()  # What one job was trusted to reach is for it alone.
 
     async def get(self, url: str, *, admit: Admit | None = None, headers: Mapping[str, str] | None = None) -> Document:
         """Fetch over plain HTTP. Every status gives a document; only a failure to get one raises."""
@@ -81,8 +81,6 @@ class Session:
 
     async def robots(self, url: str) -> Robots:
         """The rules of the site that `url` is on."""
-        if len(self._trust) != len(self._dialer.guard.trusted):  # The set only grows.
-            self._trust = frozenset(self._dialer.guard.trusted)
         return await self._web.robots.get(origin_of(url), (self._credentials, self._trust), self.get)
 
     async def close(self) -> None:

@@ -47,6 +47,9 @@ async def _look_up(request: LookupRequest, errand: Errand) -> Findings:
             answers = await asyncio.gather(*(provider.ask(errand.deadline) for provider in providers))
     if choice.mode == "all":  # An installed `gh` proves to be logged out only when it is asked.
         answers = [answer for answer in answers if not answer.error or answer.error.code != "missing_key"]
+    for answer in answers:
+        if answer.error:
+            errand.count(f"provider_errors {answer.name}")
     if all(answer.failed for answer in answers):
         raise _failure(answers)
 
