@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterable
 
-from models.requests import ResearchRequest
+from models.requests.research import ResearchRequest
 from models.urls import host_of
 from workers.crawl.scope import identity, is_asset
 from workers.research.sources import Lead, Source

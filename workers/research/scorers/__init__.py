@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from models.requests import ResearchRequest
+from models.requests.research import ResearchRequest
 from workers.errand import Errand
 from workers.research.scorers.base import Scorer
 from workers.research.scorers.jev import JevScorer

@@ -15,7 +15,7 @@ from workers.research.sources import Lead, Mention, Source
 # These bound the model's work.
 MENTIONS_PER_BATCH = 160
 MENTIONS_PER_LEAD = 3
-FINALISTS = 12
+FINALISTS = 10
 PASSAGES_PER_FINALIST = 6
 OPENING_CHARS = 150
 
@@ -27,15 +27,15 @@ LIST_PENALTY = 0.5
 # A lead's score: its best mentions, how often it is mentioned, and the page that mentions it.
 MENTION_WEIGHTS = (0.8, 0.12)
 POPULARITY_WEIGHT = 0.01
-PARENT_WEIGHT = 0.4
+PARENT_WEIGHT = 0.3
 FEW_LINKS = 30  # A page with this many links passes half of its score on to them.
 FOREIGN = 0.6
 UNSTUDIED = 0.7
 
 # Lists of a site's pages seldom share a subject with the query, yet they are the shortest way to most answers.
 SITE_LIST_PROMISE = 0.5
-OVERVIEW_PROMISE = 0.28
-HUBREL = 0.3
+OVERVIEW_PROMISE = 0.15
+SUBJECT_IN_PROMISE = 0.3
 _SITE_LIST = re.compile(r"((complete|full|general|global|module|table of) )*(contents|index|site ?map)|all \w+", re.I)
 _OVERVIEW = re.compile(r"(\S+ ){0,3}(index|reference|documentation|docs|manual|guides?|faqs?|help|api)", re.I)
 _URL_NOISE = frozenset({"html", "htm", "php", "aspx", "md", "index"})
@@ -102,7 +102,7 @@ class LocalScorer:
             nearness = FOREIGN if lead.is_foreign else 1
             lead.score = max(lead.score, nearness * min(1, score))
             if promise := max(_promise(mention.label, lead.depth) for mention in new):
-                lead.promise = max(lead.promise, nearness * promise + HUBREL * lead.score)
+                lead.promise = max(lead.promise, nearness * promise + SUBJECT_IN_PROMISE * lead.score)
 
 
 def _weighted(scores: list[float], weights: Sequence[float]) -> float:

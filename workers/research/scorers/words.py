@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 
 # Scripts that put no space between words are matched by pairs of characters.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
