@@ -2,7 +2,8 @@
 
 from turbohtml import Document, Element
 
-from workers.extract.content.markup import is_manual, is_plain, strip_navigation
+from workers.extract.content.markup import is_manual, is_plain
+from workers.extract.content.navigation import strip_navigation
 
 
 def choose(tree: Document, body: Element) -> Element:

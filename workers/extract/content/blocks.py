@@ -51,7 +51,8 @@ class Blocks:
         own[self.share > _WRAPPER] &= TAG_MARKS
         local = 1 << len(MARKS)
         own[page.local_links] |= local
-        text_marks = page.inherit(own, np.bitwise_or)[page.holder]
+        self.element_marks = page.inherit(own, np.bitwise_or)
+        text_marks = self.element_marks[page.holder]
         self.marks: Array = text_marks[firsts]
         styled = text_marks & np.array([[MARKS["link"]], [MARKS["strong"]], [local]]) > 0
         self.linked, self.strong, self.local = np.add.reduceat(styled * self.text.text_size, firsts, 1)
@@ -76,8 +77,8 @@ class Blocks:
             (self.high[self.ancestors], self.section_end, self.place, self.place + 1 + _WINDOW)
         ).clip(0, count)
 
-    def marked(self, *marks: str) -> Array:
-        flags: Array = self.marks & sum(MARKS[mark] for mark in marks) > 0
+    def marked(self, *marks: str, but: int = 0) -> Array:
+        flags: Array = self.marks & sum(MARKS[mark] for mark in marks) & ~but > 0
         return flags
 
     def over_spans(self, *values: Array) -> Array:

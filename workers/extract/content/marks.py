@@ -22,12 +22,12 @@ _BY_TAG = {
     "details": "<details",
 }
 _BY_WORD = {
-    "menu": "nav navbar navbox navigation menu submenu megamenu dropdown breadcrumb breadcrumbs pagination pager toolbar",
+    "menu": "nav navbar navbox navigation menu submenu dropdown breadcrumb breadcrumbs pagination pager toolbar",
     "foot": "footer foot copyright legal disclaimer disclosure",
     "head": "header masthead topbar",
     "side": "sidebar side aside rail",
     "comments": "comment comments respond disqus",
-    "related": "related relatedposts recommended recommendations similar popular trending latest recent upsell next prev",
+    "related": "related relatedposts recommended recommendations similar popular trending latest recent next prev",
     "share": "share sharing sharedaddy social follow",
     "offer": "newsletter subscribe signup cta promo ad ads advertisement sponsor banner",
     "overlay": "cookie cookies consent modal popup drawer overlay cart login gdpr",

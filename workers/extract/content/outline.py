@@ -9,10 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from turbohtml import Document, Element, Text
 
+from workers.extract.html.dom import names
+
 Array = NDArray[Any]
 
-_INLINE = frozenset(
-    ["a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins", "kbd", "label", "mark", "nobr", "q", "rp", "rt", "ruby", "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "time", "tt", "u", "var"]
+_INLINE = names(
+    "a abbr b bdi bdo big cite code data del dfn em font i ins kbd label mark nobr q rp rt ruby s samp small span "
+    "strike strong sub sup time tt u var"
 )
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|\0\w*|[A-Z]{3,}")  # NUL, which no attribute holds, opens each name's tag.
 _NAME_CHARS = 120  # Past this, a class attribute is a list of styling utilities.
@@ -96,11 +99,11 @@ def outline(tree: Document, body: Element) -> tuple[Outline, list[Element], list
 
     filled = np.flatnonzero(stops > starts)
     name = np.zeros(len(elements), np.intp)
-    name[filled], names = _numbered([_name(elements[here]) for here in filled.tolist()])
+    name[filled], distinct = _numbered([_name(elements[here]) for here in filled.tolist()])
     name[filled] += 1
     spellings = [
         f"\0{tag} {(classes or '')[:_NAME_CHARS]}\1{(id_ or '')[:_NAME_CHARS]} {role or ''}"
-        for tag, classes, id_, role in names
+        for tag, classes, id_, role in distinct
     ]
     styles, _ = _numbered([each.partition("\1")[0] for each in _DIGITS.sub("", "".join(spellings)).split("\0")])
     title, description, types = _declared(tree.find("head") or body)

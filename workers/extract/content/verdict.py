@@ -2,35 +2,32 @@
 
 import numpy as np
 
-from workers.extract.content.blocks import Blocks, running
+from workers.extract.content.blocks import Blocks, group_mean, running
 from workers.extract.content.model import Judgement
 from workers.extract.content.outline import Array
 
-_CUT = 0.45
-_SIMPLE_PAGE = 40  # Blocks.
-_CHROME = ("nav", "aside", "footer", "menu", "foot", "side", "related", "share", "offer", "overlay", "contents")
+_CUT = 0.47
+_SIMPLE_PAGE = 40  # Blocks. The model has met few pages as bare as this, so they get the benefit of the doubt.
+_LIKELY_KIND = 0.3
 _AUTHOR_LINE = 50  # Letters.
-OFF: set[str] = set()
+_AUTHOR_SORTS = 20
+_CHROME = ("nav", "aside", "footer", "menu", "foot", "side", "related", "share", "offer", "overlay", "contents")
 
 
 def decide(blocks: Blocks, judgement: Judgement) -> Array:
     """Which blocks stay."""
-    chance, kinds = judgement
-    units = _units(blocks)
-    if "units" not in OFF:
-        chance = _pooled(blocks, units, chance)
+    units, kinds = _units(blocks), judgement.kinds
+    chance = group_mean(units, judgement.chance, blocks.size)
     keep = chance >= _threshold(blocks, chance)
-    if "simple" not in OFF and len(keep) <= _SIMPLE_PAGE:
-        keep |= _unmarked(blocks, chance, keep, whole=True)
-    elif "ref" not in OFF and kinds["documentation"] > 0.3:
-        keep |= _unmarked(blocks, chance, keep, whole=False)
-    if "thread" not in OFF and (kinds["forum"] > 0.3 or len(keep) <= _SIMPLE_PAGE):
+    simple = len(keep) <= _SIMPLE_PAGE
+    if simple or kinds["documentation"] > _LIKELY_KIND or _is_reference(blocks, keep):
+        keep |= _body(blocks, keep, simple=simple)
+    if simple or kinds["forum"] > _LIKELY_KIND:
         keep |= _thread(blocks, keep)
-    if "exhibits" not in OFF:
-        keep |= _exhibits(blocks, keep)
-    if "units" not in OFF:
-        keep = _pooled(blocks, units, keep) >= 0.5
-    return _with_headings(blocks, keep) if "headings" not in OFF else keep
+    keep |= _exhibits(blocks, keep)
+    keep = group_mean(units, keep, blocks.size) > 0.4
+    kept: Array = keep | _headings(blocks, keep)
+    return kept
 
 
 def _threshold(blocks: Blocks, chance: Array) -> float:
@@ -43,36 +40,38 @@ def _threshold(blocks: Blocks, chance: Array) -> float:
 def _units(blocks: Blocks) -> Array:
     """For each block, the first block of the table, list or code that it stays or goes with."""
     page = blocks.page
-    headings, sizes = running(blocks.heading), running(blocks.size)
+    headings, boxes = running(np.array([blocks.heading, [page.tags[each] == "div" for each in page.owner.tolist()]]))
     units, reached = blocks.place.copy(), 0
     for here in [at for at, tag in enumerate(page.tags) if tag in ("table", "ul", "ol", "dl", "pre")]:
         low, high = blocks.low[here], blocks.high[here]
         if here < reached or high - low < 2:
             continue
         # Tables and lists also lay out whole pages, threads and grids of cards. Those have boxes inside their items.
-        owners = [page.tags[each] for each in page.owner[low:high].tolist()]
-        if page.tags[here] == "pre" or (headings[high] == headings[low] and owners.count("div") <= len(owners) / 4):
+        if page.tags[here] == "pre" or (
+            headings[high] == headings[low] and boxes[high] - boxes[low] <= (high - low) / 4
+        ):
             units[low:high], reached = low, page.after[here]
     return units
 
 
-def _pooled(blocks: Blocks, units: Array, values: Array) -> Array:
-    means: Array = np.bincount(units, values * blocks.size)[units] / np.bincount(units, blocks.size)[units]
-    return means
+def _is_reference(blocks: Blocks, keep: Array) -> bool:
+    """Whether the page shows code, as a manual does, and has no readers' posts."""
+    return bool((blocks.marked("pre") & keep).any() and not blocks.marked("comments", "author").any())
 
 
-def _unmarked(blocks: Blocks, chance: Array, keep: Array, *, whole: bool) -> Array:
-    """What stands in the content's container, and has no sign of being boilerplate."""
+def _body(blocks: Blocks, keep: Array, *, simple: bool) -> Array:
+    """All that stands in the content's container, from the title on, and has no mark of boilerplate."""
     kept = np.flatnonzero(keep)
-    if whole:
-        first, last = min(kept[0], blocks.title) if blocks.heading[blocks.title] else kept[0], kept[-1]
-        container = np.flatnonzero((blocks.low <= first) & (blocks.high > last) & (blocks.high - blocks.low > 1))
-        first, end = first, blocks.high[container[-1] if len(container) else 0]
+    first = min(kept[0], blocks.title) if blocks.heading[blocks.title] else kept[0]
+    if simple:
+        around = np.flatnonzero((blocks.low <= first) & (blocks.high > max(kept[-1], first + 1)))
+        container = around[-1] if len(around) else 0
     else:
-        best = blocks.fit(chance).argmax()
-        first, end = blocks.low[best], blocks.high[best]
-    inside: Array = (blocks.place >= first) & (blocks.place < end) & ~blocks.marked(*_CHROME, "comments", "form")
-    return inside
+        container = blocks.fit(keep).argmax()
+    inside = (blocks.place >= max(first, blocks.low[container])) & (blocks.place < blocks.high[container])
+    # A mark on the container itself, or around it, is on the content too.
+    body: Array = inside & ~blocks.marked(*_CHROME, "comments", "form", but=blocks.element_marks[container])
+    return body
 
 
 def _thread(blocks: Blocks, keep: Array) -> Array:
@@ -80,11 +79,12 @@ def _thread(blocks: Blocks, keep: Array) -> Array:
     signed = blocks.marked("author") & (blocks.size < _AUTHOR_LINE) & ~blocks.marked(*_CHROME, "quotation")
     prose = running(blocks.prose * keep)
     best, authors = 0, blocks.place[:0]
-    for sort in np.flatnonzero(np.bincount(blocks.sort[signed]) > 1)[:20]:
+    for sort in np.flatnonzero(np.bincount(blocks.sort[signed]) > 1)[:_AUTHOR_SORTS]:
         lines = np.flatnonzero(signed & (blocks.sort == sort))
-        posts = np.count_nonzero(np.diff(prose[np.append(lines, -1)])) * 2 + (blocks.linked[lines] > 0).all()
-        if prose[lines[0]] < prose[-1] / 4 and posts > best:
-            best, authors = posts, lines
+        # The author's line is the one that heads the most posts, and is a link if any is.
+        score = 2 * np.count_nonzero(np.diff(prose[np.append(lines, -1)])) + (blocks.linked[lines] > 0).all()
+        if prose[lines[0]] < prose[-1] / 4 and score > best:
+            best, authors = score, lines
     found = np.zeros_like(keep)
     if len(authors):
         found[authors] = True
@@ -94,24 +94,21 @@ def _thread(blocks: Blocks, keep: Array) -> Array:
 
 
 def _exhibits(blocks: Blocks, keep: Array) -> Array:
-    """Code, tables and figures that follow or lead into kept text."""
-    exhibit = blocks.marked("pre", "table", "figure") & ~blocks.marked(*_CHROME, "comments")
-    exhibit &= blocks.linked < blocks.size / 2 + blocks.marked("table") * blocks.size
-    plain = np.flatnonzero(~exhibit)
-    beside = np.concatenate(([False], keep[plain], [False]))
-    at = plain.searchsorted(blocks.place)
-    found: Array = exhibit & (beside[at] & beside[at + 1] | blocks.marked("pre") & (beside[at] | beside[at + 1]))
+    """Tables and figures amid kept text, and code next to it."""
+    exhibit = blocks.marked("pre", "table") | blocks.marked("figure") & (blocks.linked < blocks.size / 2)
+    exhibit &= ~blocks.marked(*_CHROME, "comments")
+    others = np.flatnonzero(~exhibit)
+    kept, at = np.concatenate(([False], keep[others], [False])), others.searchsorted(blocks.place)
+    before, after = kept[at], kept[at + 1]
+    found: Array = exhibit & (before & after | blocks.marked("pre") & (before | after))
     return found
 
 
-def _with_headings(blocks: Blocks, keep: Array) -> Array:
-    """A heading stays if the text right under it does, and the page's own title always stays."""
-    text = np.flatnonzero(~blocks.heading)
-    under = np.append(text, 0)[text.searchsorted(blocks.place)]
-    leads = blocks.heading & (under > blocks.place) & keep[under] & ~blocks.marked(*_CHROME)
-    keep = keep | leads & (under - blocks.place <= 2)
-    if "title" not in OFF:
-        keep[blocks.title] |= (
-            blocks.marked("h1")[blocks.title] or (blocks.heading[blocks.title] and blocks.in_title[blocks.title] > 0.7)
-        )
-    return keep
+def _headings(blocks: Blocks, keep: Array) -> Array:
+    """The headings right above kept text, and the page's own title."""
+    texts = np.flatnonzero(~blocks.heading)
+    under = np.append(texts, 0)[texts.searchsorted(blocks.place)]
+    found: Array = (under > blocks.place) & (under <= blocks.place + 2) & keep[under] & ~blocks.marked(*_CHROME)
+    title = blocks.title
+    found[title] |= blocks.marked("h1")[title] or (blocks.heading[title] and blocks.in_title[title] > 0.7)
+    return found
