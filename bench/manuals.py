@@ -1,6 +1,6 @@
 """Check that a manual loses nothing: every heading, code block and table of each page's body is in its Markdown.
 
-    python bench/manuals.py /usr/share/doc/postgresql-doc-15/html /usr/share/doc/python3.11/html
+    python -m bench.manuals /usr/share/doc/postgresql-doc-15/html /usr/share/doc/python3.11/html
 
 The Markdown is read back with a CommonMark parser. Exits with 1 if anything is missing.
 """

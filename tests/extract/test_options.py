@@ -18,7 +18,8 @@ def test_every_format():
     assert extract(document, options).formats == {
         "markdown": f"# Head\n\nSee [this]({link}) ![I]({image})\n\n```\nb\n```",
         "text": "Head\n\nSee this\n\nb",
-        "html": f'<h1>Head</h1><p>See <a href="{link}">this</a> <img src="{image}" alt="I"></p><pre><code>b</code></pre>',
+        "html": f'<h1>Head</h1><p>See <a href="{link}">this</a> <img src="{image}" alt="I"></p>'
+        "<pre><code>b</code></pre>",
         "raw_html": PAGE,
         "links": [link],
         "screenshot": "data:image/png;base64,cG5n",

@@ -126,6 +126,9 @@ def test_every_panel_follows_its_label(name):
             "<math display=block><mfrac><mi>a</mi><msup><mi>b</mi><mn>2</mn></msup></mfrac></math>",
             r"$$\frac{a}{b^{2}}$$",
         ),
+        ("<p><code>a</code><code>b</code><code>c</code></p>", "`abc`"),
+        ("<p><math alttext='&lt;img src=x>'></math></p>", "$< img src=x>$"),
+        ('<p>[<a href="/n">1</a>]</p><ul><li><ul><li>a</ul></ul>', "[[1](https://site.test/n)]\n\n- a"),
         ("<table><tr><td><h1>Site</h1><td><p>Text</table>", "# Site\n\nText"),
         ("<table><tr><th>a<td>1<tr><th>b<td>2</table>", "|  |  |\n| --- | --- |\n| a | 1 |\n| b | 2 |"),
         (

@@ -1,5 +1,6 @@
 import gzip
 
+import orjson
 import pytest
 
 from models.errors import PageError
@@ -111,3 +112,25 @@ def test_links_in_markdown_are_followed(name, content_type):
     assert (page.title, page.formats["markdown"]) == ("Guide", text)
     assert page.links == ["https://site.test/d/a.md", "https://site.test/b", "https://other.test/c"]
     assert page.anchors["https://site.test/b"] == "Two"
+
+
+def test_long_markdown_still_gives_its_links():
+    page = read("# All\n\n" + "Words. " * 50_000 + "[One](/a)", content_type="text/markdown")
+    assert (page.title, page.links) == ("All", ["https://site.test/a"])
+
+
+def test_markdown_is_converted_when_options_ask():
+    page = read("# A\n\n[One](a)", content_type="text/markdown", links=False, formats=["markdown", "text", "html"])
+    assert page.formats["markdown"] == "# A\n\nOne"
+    assert page.formats["text"] == "A\n\nOne"
+    assert page.formats["html"] == "<h1>A</h1>\n<p>One</p>"
+
+
+def test_xhtml_may_close_a_script_in_its_start_tag():
+    body = b'<html><head><script src="a.js"/></head><body><p>Text</p></body></html>'
+    assert markdown(body, content_type="application/xhtml+xml") == "Text"
+
+
+def test_half_a_character_from_a_browser_can_be_stored():
+    page = read("<title>\ud83d</title><p>a\ud83d</p>", rendered=True, formats=["markdown", "raw_html"])
+    assert orjson.loads(orjson.dumps([page.title, page.formats]))[1]["markdown"].startswith("a")

@@ -116,7 +116,7 @@ def test_error_pages(html):
         f"<title>Just a moment...</title><p>It asks you to verify you are human.</p>{PROSE}{SCRIPT}",
         "<title>CAPTCHA</title><article><h1>CAPTCHA</h1><p>A test to prove you are human.</p></article>",
         f"<title>Bot checks</title><p>Look for <code>_cf_chl_opt</code> and 'Checking your browser'.</p>{SCRIPT}",
-        '<h1>Write to us</h1><form><input type="email"><p>Verify you are human</p><div class="g-recaptcha"></div></form>',
+        '<h1>Write</h1><form><input type="email"><p>Verify you are human</p><div class="g-recaptcha"></div></form>',
         f"<title>404 Not Found</title><h1>404 Not Found</h1><p>Sorry pages explained.</p>{PROSE}",
         "<h1>404 Not Found</h1><p>This status means that the server has no resource at the given address.</p>",
         "<title>404</title><h1>404</h1><p>A bus route.</p>",

@@ -1,6 +1,7 @@
 """From a fetched document to a page. Synchronous and pure."""
 
 import base64
+from dataclasses import replace
 
 from models.requests.pages import ReadOptions
 from workers.document import Document, Page
@@ -10,13 +11,16 @@ from workers.extract.html.page import read_html
 from workers.extract.html.verdicts import shows_challenge
 from workers.extract.plain import read_plain
 
-__all__ = ["extract", "is_challenge", "media_type"]
+__all__ = ["extract", "is_challenge"]
 
 _CHALLENGE_BYTES = 1 << 20  # Anything longer is no interstitial, and not worth a parse.
 
 
 def extract(document: Document, options: ReadOptions, *, content: bool = True, anchors: bool = False) -> Page:
     """Read a document, or raise `PageError`. Without `content`, give only what a map of the site needs."""
+    if isinstance(document.body, str) and not document.body.isascii():
+        # A script can leave half a character in a page, and no store or JSON writer takes that.
+        document = replace(document, body=document.body.encode(errors="replace").decode())
     kind = media_type(document)
     if kind in ("text/html", "application/xhtml+xml"):
         page = read_html(document, options, content=content, anchors=anchors)

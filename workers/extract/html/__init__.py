@@ -3,6 +3,8 @@
 A selector scan of a whole page is cheap and a Python walk is not, so each fix first asks whether the page needs it.
 """
 
+import re
+
 import turbohtml
 from turbohtml import Element
 
@@ -16,6 +18,8 @@ _PARSER_DEPTH = 512  # Like a browser, the parser lays deeper elements side by s
 _AT_PARSER_DEPTH = "count(" + "/*" * _PARSER_DEPTH + "/descendant-or-self::*)"
 NESTING = 10_000
 _SAMPLE = 2 << 20
+# XHTML may close any element in its start tag. Read as HTML, these would take in the rest of the page.
+_SELF_CLOSED = re.compile(rb"<(script|title|style|iframe|textarea|a|code|pre)(\s[^<>]*|)/>")
 _SURVEYED = (*HEADING_TAGS, "math", "dialog", "code", "xmp", "listing", "plaintext", "button", "input")
 
 
@@ -26,7 +30,10 @@ def prepare(document: Document) -> tuple[turbohtml.Document, Element]:
 
 
 def parse(document: Document) -> turbohtml.Document:
-    return _parse(document.body, document.charset)
+    markup = document.body
+    if document.content_type.endswith("xml") and isinstance(markup, bytes):
+        markup = _SELF_CLOSED.sub(rb"<\1\2></\1>", markup)
+    return _parse(markup, document.charset)
 
 
 def load(document: Document) -> turbohtml.Document:

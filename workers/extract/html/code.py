@@ -2,10 +2,11 @@
 
 import re
 from functools import lru_cache
+from itertools import chain, islice
 
 from turbohtml import Element, Text
 
-from workers.extract.html.dom import Survey, attr, become, beside, names, remove, words
+from workers.extract.html.dom import Survey, attr, become, beside, names, remove, stands_alone, words
 
 _GUTTERS = names(
     "linenos lineno linenodiv lnt ln gutter rouge-gutter line-numbers-wrapper line-numbers-rows line-number linenumber "
@@ -25,8 +26,7 @@ _LINES = names(
 _LINE_SELECTOR = ", ".join(f".{name}" for name in _LINES)
 _SIGNATURES = names("member-signature type-signature memproto")
 _TRIMMINGS = names(
-    "ttc tooltip twoslash-popup-container copybutton copy-button code-copy clipboard-copy md-clipboard md-code__nav "
-    "boring"
+    "ttc tooltip twoslash-popup-container copybutton copy-button code-copy clipboard-copy md-clipboard md-code__nav"
 )
 _BADGES = names("lang language code-lang code-language language-label")
 _BREAKING = ("br", "div", "p", "li", "tr", "button", "pre")
@@ -90,17 +90,17 @@ def _promote(survey: Survey) -> None:
     for block in survey.tags["xmp"] + survey.tags["listing"] + survey.tags["plaintext"]:
         block.tag = "pre"
     for code in survey.tags["code"]:
-        if ("\n" in code.text or (len(code) > 1 and code.select_one("br, div"))) and _stands_alone(code):
+        if ("\n" in code.text or (len(code) > 1 and code.select_one("br, div"))) and _is_block(code):
             code.wrap(Element("pre"))
 
 
-def _stands_alone(code: Element) -> bool:
+def _is_block(code: Element) -> bool:
     parent = code.parent
-    if not isinstance(parent, Element) or len(parent) > 3 or parent.closest("pre"):
+    if not isinstance(parent, Element) or parent.closest("pre") or not stands_alone(code):
         return False
-    if parent.text.strip() != code.text.strip() or not ("\n" in code.text.strip() or code.select_one("br, div")):
-        return False
-    return parent.tag in ("div", "figure") or bool(parent.tag == "p" and code.select_one("br"))
+    if code.select_one("br, div"):
+        return parent.tag in ("div", "figure", "p")
+    return parent.tag in ("div", "figure") and "\n" in code.text.strip()
 
 
 def _rewrite(pre: Element, *, lined: bool) -> None:
@@ -120,7 +120,7 @@ def _rewrite(pre: Element, *, lined: bool) -> None:
     if outer := pre.closest("code, td"):
         if outer.tag == "code":
             outer.tag = "div"
-        else:
+        elif stands_alone(pre):
             _drop_number_cell(outer)
 
 
@@ -153,15 +153,15 @@ def _language(pre: Element) -> str:
         return found
     if (lang := attr(pre, "lang").lower()) in _KNOWN:
         return lang
-    wrapper = pre.parent
-    for _ in range(8):
+    node = pre
+    for wrapper in islice(pre.ancestors, 8):
         if not isinstance(wrapper, Element) or wrapper.tag not in ("div", "figure", "td", "tr", "tbody", "table"):
             break
         if found := _named_by(wrapper, bare=wrapper.has_class("highlight")):
             return found
-        if len(wrapper) > 9:  # No longer this block's own wrapper.
-            break
-        wrapper = wrapper.parent
+        if next(islice(chain(node.previous_siblings, node.next_siblings), 8, None), None):
+            break  # No longer this block's own wrapper.
+        node = wrapper
     return ""
 
 

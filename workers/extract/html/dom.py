@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from typing import cast
 
 from turbohtml import Document, Element, Node, Text
@@ -73,6 +74,12 @@ def beside(siblings: Iterable[Node]) -> Element | None:
         if isinstance(node, Text) and node.data.strip():
             break
     return None
+
+
+def stands_alone(node: Node) -> bool:
+    """Whether the node is all that its parent shows."""
+    siblings = chain(node.previous_siblings, node.next_siblings)
+    return not any(isinstance(other, Element | Text) and other.text.strip() for other in siblings)
 
 
 def remove(found: Iterable[Element]) -> None:

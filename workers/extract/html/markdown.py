@@ -25,7 +25,8 @@ _FRAGILE = re.compile(r"\\|&(?=#\d)|<(?=/?(?:strong|em|del|br)>)|\n(?=\n\n)|(?<=
 
 def _balanced(depth: int) -> str:
     inner = f"|{_balanced(depth - 1)}(?![(])" if depth else ""
-    return rf"\\\[(?:[^][\\\n]|\\[^][\n]{inner})*+\\\]"
+    link = r"\[[^][\\\n]*+\]\([^\s()]*+\)"
+    return rf"\\\[(?:[^][\\\n]|\\[^][\n]|{link}{inner})*+\\\]"
 
 
 _BRACKETS = re.compile(r"\\(?<!\\\\)(?!\[(?:[ xX]\\\]|[!^]))" + _balanced(4)[2:] + r"(?![(:[])")

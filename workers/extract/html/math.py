@@ -2,7 +2,7 @@
 
 import re
 
-from turbohtml import Document, Element, Node, Text
+from turbohtml import Document, Element, Namespace, Node, Text
 
 from workers.extract.html.dom import Survey, attr, elements, make, names, words
 from workers.extract.html.mathml import to_tex
@@ -46,7 +46,7 @@ def read_scripts(tree: Document) -> re.Pattern[str] | None:
 
 def normalise(body: Element, survey: Survey, delimiters: re.Pattern[str] | None) -> None:
     for math in reversed(survey.tags["math"]):
-        if "data-tex" not in math.attrs:
+        if math.namespace is Namespace.MATHML:  # Ours are plain elements.
             _convert_mathml(math)
     for image in survey.select(_IMAGES, "img{0}, {0} > img, div{0} > p > img"):
         if tex := attr(image, "alt").strip():
@@ -108,5 +108,4 @@ def _formula(tex: str, *, displayed: bool) -> Element:
     if not tex:
         return Element("span")
     math = make("math", f"$${tex}$$" if displayed else f"${tex}$")
-    math.attrs["data-tex"] = ""
     return Element("p", None, [math]) if displayed else math

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
+from itertools import islice
 
 from turbohtml import Element, Text
 
 from models.requests.pages import ReadOptions
 from workers.extract.html import tables
-from workers.extract.html.dom import BLOCKS, HEADING_TAGS, HEADINGS, attr, become, beside, by_tag, words
+from workers.extract.html.dom import BLOCKS, HEADING_TAGS, HEADINGS, attr, become, beside, by_tag, stands_alone, words
 from workers.extract.links import Resolver
 
 _LINK_SCHEMES = ("https://", "http://", "mailto:", "tel:", "ftp://")
@@ -33,15 +34,31 @@ def finish(root: Element, resolver: Resolver, options: ReadOptions) -> None:
     _place_links(found["a"], resolver, wanted=options.links)
     if found["a"]:
         _fit_links(root, found, resolver.base)
-    for code in root.select("code + code"):
-        if isinstance(before := code.previous_sibling, Element):  # Markdown cannot put two spans side by side.
-            code.set_text(before.extract().text + code.text)
+    _join_code(root)
     for table in reversed(found["table"]):
         tables.normalise(table)
+    if found["li"]:
+        _lift_lists(root)
     for tag in ("li", "blockquote", *HEADING_TAGS):
         for element in found[tag]:
             if not _has_content(element):
                 element.extract()
+
+
+def _join_code(root: Element) -> None:
+    """Markdown cannot put two code spans side by side."""
+    for code in root.select("code + code"):
+        if isinstance(first := code.previous_sibling, Element):
+            first.append(Text(code.extract().text))
+
+
+def _lift_lists(root: Element) -> None:
+    """Editors indent a list by wrapping it in another, whose one item would show as an empty bullet."""
+    for inner in root.select(":is(ul, ol) > li:only-child > :is(ul, ol):only-child"):
+        if stands_alone(inner):
+            for wrapper in islice(inner.ancestors, 2):
+                if isinstance(wrapper, Element):
+                    wrapper.tag = "div"
 
 
 def _has_content(element: Element) -> bool:
@@ -78,9 +95,11 @@ def _fit_links(root: Element, found: dict[str, list[Element]], page: str) -> Non
         for block in found[tag]:
             if card := block.closest("a[href]"):
                 _move_inside(card)
-            for link in block.select("a[href]") if tag in HEADING_TAGS else ():
-                if attr(link, "href").startswith(page + "#") and len(words(link)) * 2 > len(words(block)):
-                    _unlink(link)  # The heading's link to itself.
+            if tag in HEADING_TAGS and (links := block.select("a[href]")):
+                length = len(words(block))
+                for link in links:
+                    if attr(link, "href").startswith(page + "#") and len(words(link)) * 2 > length:
+                        _unlink(link)  # The heading's link to itself.
     for link in root.select("code > a[href]:only-child"):
         code = link.parent
         if isinstance(code, Element) and len(code) == 1:  # Markdown has code in links, but no links in code.
@@ -117,8 +136,7 @@ def _source(image: Element, resolver: Resolver) -> str | None:
     for name in (*_LAZY_SOURCES, "data-srcset", "data-lazy-srcset", "src", "srcset"):
         if (value := image.attr(name)) and (url := _usable(value, name, resolver)):
             return url
-    picture = image.closest("picture")
-    source = picture and picture.select_one("source")
+    source = beside(image.previous_siblings) if image.matches("picture > source + img") else None
     return _usable(attr(source, "data-srcset") or attr(source, "srcset"), "srcset", resolver) if source else None
 
 

@@ -10,7 +10,7 @@ from readability.readability import Unparseable
 from turbohtml import Element
 
 from models.requests.pages import ReadOptions
-from workers.extract.html.dom import beside, body_of, elements
+from workers.extract.html.dom import body_of, elements, stands_alone
 from workers.extract.html.markdown import CELL_BREAK
 
 _DEPTH = 80  # lxml drops what lies deeper than 256, and markdownify recurses.
@@ -25,7 +25,7 @@ def choose(body: Element) -> Element:
             deeper.set_text(" ".join(deeper.stripped_strings))
     # Readability takes a small box or table for clutter, so code and data go to it under names that it does not judge.
     for block in body.select("pre, table:has(th), img"):
-        while isinstance(box := block.parent, Element) and box.tag == "div" and _holds_only(box, block):
+        while isinstance(box := block.parent, Element) and box.tag == "div" and stands_alone(block):
             box.unwrap()
         if block.tag == "table":
             block.tag = "data-table"
@@ -41,12 +41,6 @@ def choose(body: Element) -> Element:
 
 def _with_tables(html: str) -> Element:
     return body_of(turbohtml.parse(re.sub("(</?)data-table", r"\1table", html), positions=False))
-
-
-def _holds_only(box: Element, block: Element) -> bool:
-    return (
-        not (beside(block.previous_siblings) or beside(block.next_siblings)) and box.text.strip() == block.text.strip()
-    )
 
 
 def write(root: Element, options: ReadOptions) -> str:

@@ -75,8 +75,8 @@ _ERROR_TITLE = re.compile(
 )
 _APOLOGY = re.compile(
     r"\b(?:sorry|oops|you(?:['’]re| are| were) looking for|you(?: have)? requested|requested (?:url|page)|"
-    r"(?:go|head|return) (?:back )?(?:to (?:the |our )?)?home|try again later|(?:we|page) (?:could ?n[o'’]t|can ?n?['’o]t)"
-    r"|page (?:does ?n[o'’]t|no longer) exists?|page (?:was )?not found|server encountered)",
+    r"(?:go|head|return) (?:back )?(?:to (?:the |our )?)?home|try again later|server encountered|"
+    r"(?:we|page) (?:could ?n[o'’]t|can ?n?['’o]t)|page (?:does ?n[o'’]t|no longer) exists?|page (?:was )?not found)",
     re.I,
 )
 _TITLE_PARTS = re.compile(r"\s+[|–—·-]\s+")
@@ -128,7 +128,7 @@ class Glance:
         )
 
     def is_blank(self) -> bool:
-        return not (self._has_prose(1) or self._seen.text.strip() or self._seen.select_one("img, canvas, video"))
+        return not (self._has_prose(1) or self._seen.text.strip() or self._seen.select_one("img, canvas, video, math"))
 
     def is_challenge(self) -> bool:
         tree = self._tree

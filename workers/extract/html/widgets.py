@@ -15,6 +15,7 @@ from workers.extract.html.dom import (
     elements,
     make,
     names,
+    stands_alone,
     words,
 )
 
@@ -38,6 +39,7 @@ _TITLE = (
     "[class*=admonitionHeading], .title"
 )
 _TAB_LABELS = names("sd-tab-label tab-label")
+_FOOTNOTES = names("footnote footnotes footnote-list")
 _SIGNATURES = names("sig")
 _SECTION_LISTS = names("summary-list details-list member-list block-list blockList blockListLast")
 _FLAT_GRIDS = names("summary-table details-table")
@@ -60,8 +62,9 @@ def label_tabs(body: Element, survey: Survey) -> None:
             panels = [*_panels_near(bar)]
         if not tabs or len(tabs) != len(panels):
             continue
+        is_tabbed = len(set(panels)) == len(panels)  # Tabs that share a panel only filter it.
         for tab, panel in zip(tabs, panels, strict=True):
-            if panel:
+            if panel and is_tabbed:
                 panel.attrs["role"] = "tabpanel"
                 label = words(tab)
                 if label and len(panel) and label != words(panel.select_one(HEADINGS)):
@@ -80,6 +83,8 @@ def normalise(survey: Survey) -> None:
         signature.wrap_children(Element("code"))
     for box in survey.select(_ADMONITIONS, ":is(div, aside, section){}"):
         _quote(box)
+    for note in survey.select(_FOOTNOTES, "aside{}"):  # Part of the text, whatever the tag suggests.
+        note.tag = "div"
     for heading in survey.roles["heading"]:
         level = attr(heading, "aria-level")
         if heading.tag in ("div", "span", "p"):
@@ -173,11 +178,11 @@ def _convert_button(button: Element) -> None:
     if not isinstance(parent, Element):
         return
     if button.closest(HEADINGS + ", dt, summary, th"):
-        keep = bool(button.matches("[aria-expanded]") or words(button) == words(parent))
+        keep = bool(button.matches("[aria-expanded]") or stands_alone(button))
     elif button.select_one(f"img, {HEADINGS}") or KEPT in button.attrs:
         keep = True
     elif parent.tag == "p":
-        keep = words(button) != words(parent)
+        keep = not stands_alone(button)
     else:
         is_fold = button.matches("[aria-expanded]:not([aria-haspopup])") or _FOLD.search(attr(button, "class"))
         keep = bool(is_fold or button.text.rstrip().endswith(("?", "？")))
