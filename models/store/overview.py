@@ -16,7 +16,7 @@ from models.tables import hosts, jobs, results, samples
 Json = dict[str, Any]
 
 POINTS = 60
-_HOSTS = 6
+_HOSTS = 5
 _DAY = 86_400
 _ENDED = ("completed", "partial", "failed", "cancelled")
 _LISTED = ("seq", "url", "outcome", "error", "status_code", "depth", "title", "change")
@@ -29,7 +29,7 @@ def job_counts(conn: Connection, caller: Caller) -> dict[str, int]:
     query = query.where(sa.or_(jobs.c.status.in_(ACTIVE), recent), jobs.c.gone.is_(None))
     if not caller.admin:
         query = query.where(jobs.c.owner == caller.id)
-    return dict.fromkeys(ACTIVE + _ENDED, 0) | {status: count for status, count in conn.execute(query)}
+    return dict.fromkeys(ACTIVE + _ENDED, 0) | dict(conn.execute(query).all())
 
 
 def service(conn: Connection, stack: str, span: int) -> Json:
@@ -55,8 +55,9 @@ def _pages(conn: Connection, step: int) -> Json:
 
 def _hosts(conn: Connection) -> list[Json]:
     """The hosts that asked us to back off, then the slowest."""
-    query = sa.select(hosts).where(sa.or_(hosts.c.throttles > 0, hosts.c.latency.is_not(None)))
-    query = query.order_by(hosts.c.closed_until.desc(), hosts.c.latency.desc().nulls_last()).limit(_HOSTS)
+    throttled = sa.select(hosts).where(hosts.c.throttles > 0).order_by(hosts.c.closed_until.desc())
+    slow = sa.select(hosts).where(hosts.c.latency.is_not(None)).order_by(hosts.c.latency.desc())
+    found = {host.host: host for query in (throttled, slow) for host in conn.execute(query.limit(_HOSTS))}
     return [
         {
             "host": host.host,
@@ -64,7 +65,7 @@ def _hosts(conn: Connection) -> list[Json]:
             "throttles": host.throttles,
             "paused_for": max(0, host.closed_until - time.time()),
         }
-        for host in conn.execute(query)
+        for host in found.values()
     ]
 
 
@@ -97,7 +98,7 @@ def _changes(conn: Connection, job: sa.Row[Any]) -> dict[str, int]:
         return {}
     query = sa.select(results.c.change, sa.func.count()).group_by(results.c.change)
     rows = conn.execute(query.where(results.c.job_id == job.id, results.c.change.is_not(None)))
-    return {change: count for change, count in rows}
+    return dict(rows.all())
 
 
 def changed(conn: Connection, job: sa.Row[Any], change: str, after: int, limit: int) -> Json:

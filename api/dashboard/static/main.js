@@ -11,7 +11,7 @@ import { signInView } from "./sign-in.js";
 // A view fills `root` and works until `signal` aborts. It stays in place while its part of the address is the same.
 const VIEWS = [
   [/^\/?$/, overviewView],
-  [/^\/jobs(?:\?(.*))?$/, jobsView],
+  [/^\/jobs(?=\?|$)/, jobsView],
   [/^\/jobs\/(\w+)/, jobView],
   [/^\/new(?:\/(\w+))?(?:\?(.*))?$/, submitView],
   [/^.*/, () => Promise.reject(new Error("There is no such page."))],

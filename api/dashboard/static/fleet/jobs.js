@@ -1,7 +1,7 @@
 // The list of jobs, and the view that filters it.
 import { get } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
-import { ago, count, counted, duration, label, moment, rough, seconds } from "../lib/format.js";
+import { ago, count, counted, duration, label, moment, rough, seconds, timeLeft } from "../lib/format.js";
 import { badge, choice, empty } from "../lib/parts.js";
 import { poll } from "../lib/poll.js";
 import { KINDS } from "../form/schema.js";
@@ -42,7 +42,7 @@ function timing(job) {
   if (!isActive(job))
     return [h("span", job.started_at && duration(elapsed(job))), h("small", job.error?.code ?? job.stop_reason)];
   const { rate, left } = pace(job);
-  return rate > 0 && [h("span", `${rough(rate)} pages/s`), h("small", left && `about ${duration(left)} left`)];
+  return rate > 0 && [h("span", `${rough(rate)} pages/s`), h("small", left && timeLeft(left))];
 }
 
 export function firstJob() {
@@ -57,32 +57,29 @@ export function firstJob() {
   );
 }
 
-export async function jobsView({ root, signal }, query) {
+export async function jobsView({ root, signal }) {
   document.title = "Jobs · Longline";
-  const { status = "", kind = "", before } = Object.fromEntries(new URLSearchParams(query));
-  const place = (changes) => {
-    const kept = Object.entries({ status, kind, ...changes }).filter(([, value]) => value);
-    return `#/jobs?${new URLSearchParams(kept)}`;
-  };
-  const filter = (name, values, chosen) => {
-    const options = [["", "All"], ...values.map((value) => [value, label(value)])];
-    return choice(label(name), options, chosen, (value) => (location.hash = place({ [name]: value })));
-  };
-  const list = h("section.card");
-  root.append(
-    h("h1", "Jobs"),
-    h("div.row.spread", filter("status", STATUSES, status), filter("kind", Object.keys(KINDS), kind)),
-    list,
-  );
+  const [filters, list] = [h("div.row.spread"), h("section.card")];
+  root.append(h("h1", "Jobs"), filters, list);
 
-  await poll(signal, async () => {
+  const refresh = await poll(signal, async () => {
+    const { status = "", kind = "", before } = Object.fromEntries(new URLSearchParams(location.hash.split("?")[1]));
+    const place = (changes) => {
+      const kept = Object.entries({ status, kind, ...changes }).filter(([, value]) => value);
+      return `#/jobs?${new URLSearchParams(kept)}`;
+    };
+    const filter = (name, values, chosen) => {
+      const options = [["", "All"], ...values.map((value) => [value, label(value)])];
+      return choice(label(name), options, chosen, (value) => (location.hash = place({ [name]: value })));
+    };
+    show(filters, filter("status", STATUSES, status), filter("kind", Object.keys(KINDS), kind));
+
     const { jobs, next } = await get("v1/jobs", { status, kind, before }, signal);
     const none = status || kind || before ? empty("No such jobs", "Nothing matches these filters.") : firstJob();
-    const pager = [
-      before && h("a.button", { href: place() }, "Newest"),
-      next && h("a.button", { href: place({ before: next }) }, "Older"),
-    ];
+    const turn = (text, changes) => h("a.button", { href: place(changes), onclick: () => scrollTo(0, 0) }, text);
+    const pager = [before && turn("Newest"), next && turn("Older", { before: next })];
     show(list, jobs.length ? jobList(jobs) : none, (before || next) && h("footer.row", pager));
     return jobs.some(isActive) ? 1 : 3;
   });
+  addEventListener("hashchange", refresh, { signal });
 }

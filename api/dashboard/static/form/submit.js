@@ -8,6 +8,8 @@ import { curl } from "./curl.js";
 import { control, request } from "./fields.js";
 import { KINDS, chosen, fieldsOf } from "./schema.js";
 
+let carried = {}; // What was typed first outlives a change of kind.
+
 /** `?like=JOB` starts from that job's settings, and `?since=JOB` also compares the pages with its own. */
 export async function submitView({ root, signal }, kind = "crawl", query = "") {
   if (!Object.hasOwn(KINDS, kind)) throw new Error("There is no such kind of job.");
@@ -19,10 +21,12 @@ export async function submitView({ root, signal }, kind = "crawl", query = "") {
     fieldsOf(`/v1/${kind}`),
     get(`v1/jobs${like ? `/${encodeURIComponent(like)}` : "?limit=1"}`, {}, signal),
   ]);
-  const values = like ? chosen(fields, { ...earlier.request, ...(since && { since }) }) : {};
+  const values = like ? chosen(fields, { ...earlier.request, ...(since && { since }) }) : carried;
+  carried = {};
   const secrets = Object.keys(values).filter((name) => isMasked(name, values[name]));
 
-  const common = [...new Set([...names.split(" "), ...Object.keys(values)])];
+  const given = fields.map(({ name }) => name).filter((name) => name in values);
+  const common = [...new Set([...names.split(" "), ...given])];
   const place = ({ name }) => (common.includes(name) ? common.indexOf(name) : common.length);
   const ordered = fields.toSorted((a, b) => place(a) - place(b));
   const controls = ordered.map((field) =>
@@ -50,13 +54,17 @@ export async function submitView({ root, signal }, kind = "crawl", query = "") {
   };
   editor.oninput();
 
+  function switchTo(other) {
+    if (other === kind) return;
+    const first = request(controls.slice(0, 1));
+    const url = first.url ?? first.urls?.[0];
+    carried = url ? { url, urls: [url] } : { query: first.query };
+    location.hash = `#/new/${other}`;
+  }
   const kinds = Object.keys(KINDS).map((name) => [name, label(name)]);
   root.append(
     h("h1", "New job"),
-    h(
-      "div.row",
-      choice("Kind of job", kinds, kind, (name) => (location.hash = `#/new/${name}`)),
-    ),
+    h("div.row", choice("Kind of job", kinds, kind, switchTo)),
     secrets.length
       ? notice("partial", "Secrets are not copied", `Give \`${secrets.join("`, `")}\` again if this job needs them.`)
       : "",

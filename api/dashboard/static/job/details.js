@@ -7,11 +7,7 @@ import { isLookup } from "./progress.js";
 
 export function settingsCard(job, fields) {
   const all = h("details", h("summary", "All settings"), facts(job.request));
-  return card(
-    "Settings",
-    h("small", "Those that differ from the defaults"),
-    h("div.body", facts(chosen(fields, job.request)), all),
-  );
+  return card("Settings", h("small", "Other than defaults"), h("div.body", facts(chosen(fields, job.request)), all));
 }
 
 export function summaryCard(job) {

@@ -45,7 +45,8 @@ export function standing(job, resume) {
       : "Resume";
   const action = canResume(job) && h("button.primary", { onclick: () => resume(changes) }, verb);
   if (job.error) return notice("failed", `Failed: ${job.error.code}`, job.error.message, action);
-  const left = job.counts.queued ? `${counted(job.counts.queued, "known page")} not read yet.` : "";
+  const unread = job.counts.queued || job.summary.candidates_left;
+  const left = unread ? `${counted(unread, "known page")} not read yet.` : "";
   const [title, text] = reason(job);
   return notice(job.status, title, `${text} ${left}`, action);
 }

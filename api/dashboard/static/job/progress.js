@@ -18,7 +18,7 @@ export function subject(job) {
 }
 
 /** The pages that the job will still read, of those that it knows. */
-export function remaining({ counts, request }) {
+function remaining({ counts, request }) {
   return Math.max(0, Math.min(counts.queued, (request.max_pages ?? Infinity) - counts.ok - counts.failed));
 }
 
@@ -34,7 +34,7 @@ export function pace(job) {
   seen.set(job.id, marks);
   const [then, before] = marks[0];
   const rate = now - then > 1.5 ? Math.max(0, done(job) - before) / (now - then) : average;
-  return { rate, left: rate && remaining(job) ? Math.max(1, Math.round(remaining(job) / rate)) : undefined };
+  return { rate, left: rate && remaining(job) ? remaining(job) / rate : undefined };
 }
 
 export function progressBar(job) {

@@ -44,26 +44,32 @@ export function resultsCard(job, signal) {
   );
   const isSearch = () => where.selectedIndex === 1 && text.value.trim() !== "";
 
-  async function read(signal) {
+  async function read(signal, { found = [], after = starts.at(-1) }) {
     const words = text.value.trim();
     if (isSearch()) {
       const { passages } = await get(`${path}/search`, { query: words, limit: PAGE }, signal);
       return { rows: passages, items: passages.map((passage) => passageRow(job, passage, words)) };
     }
-    const cursor = { ...filter, after: starts.at(-1), limit: PAGE + 1 }; // One more tells whether there is a next page.
     const [route, rest] = filter.change ? ["changes", {}] : ["results", { max_chars: "0", url_contains: words }];
-    const { results } = await get(`${path}/${route}`, { ...cursor, ...rest }, signal);
-    const rows = results.slice(0, PAGE);
-    return { rows, items: rows.map((result) => resultRow(job, result)), more: results.length > PAGE };
+    // One more than a page tells whether there is a next. A reply may be short because its results are large.
+    while (found.length <= PAGE) {
+      const cursor = { ...filter, ...rest, after, limit: PAGE + 1 - found.length };
+      const reply = await get(`${path}/${route}`, cursor, signal);
+      [found, after] = [[...found, ...reply.results], reply.next];
+      if (reply.done || !reply.results.length) break;
+    }
+    const rows = found.slice(0, PAGE);
+    return { found, after, rows, items: rows.map((result) => resultRow(job, result)), more: found.length > PAGE };
   }
 
-  async function load() {
+  /** With `earlier`, it only reads on from there. */
+  async function load(earlier = {}) {
     loading.abort();
     loading = new AbortController();
     const stop = AbortSignal.any([signal, loading.signal]);
     list.ariaBusy = "true";
     try {
-      shown = await read(stop);
+      shown = await read(stop, earlier);
       show(list, shown.rows.length ? h("ol.rows", shown.items) : nothing(), pager());
     } catch (error) {
       if (stop.aborted) return;
@@ -110,17 +116,24 @@ export function resultsCard(job, signal) {
   function showFilters() {
     const option = (name, value, amount) =>
       amount > 0 && [`${name}=${value}`, [value === "ok" ? "Saved" : label(value), h("small", count(amount))]];
+    const outcomes = job.counts.ok < done(job) ? ["ok", "failed", "skipped"] : [];
     const options = [
       ["", "All"],
       ...["new", "changed", "removed"].map((change) => option("change", change, changes[change])),
-      ...["ok", "failed", "skipped"].map((outcome) => option("outcome", outcome, job.counts[outcome])),
+      ...outcomes.map((outcome) => option("outcome", outcome, job.counts[outcome])),
       filter.error_code && [String(new URLSearchParams(filter)), filter.error_code],
     ];
     const choose = (value) => {
       if (value.startsWith("change") || isSearch()) text.value = "";
       narrow(Object.fromEntries(new URLSearchParams(value)));
     };
-    show(filters, choice("Show", options.filter(Boolean), String(new URLSearchParams(filter)), choose));
+    const offered = options.filter(Boolean);
+    show(
+      filters,
+      offered.length > 1 || filter.outcome
+        ? choice("Show", offered, String(new URLSearchParams(filter)), choose)
+        : h("h2", "Results"),
+    );
   }
 
   function narrow(chosen) {
@@ -131,14 +144,13 @@ export function resultsCard(job, signal) {
 
   return {
     element,
-    /** Reads the list again only if the job's news can have changed it. */
     async update(latest, latestChanges) {
-      const grew = done(latest) !== done(job) && !shown.more && !isSearch();
-      const stale = !shown.items || grew || latest.finished_at !== job.finished_at;
+      const turned = latest.finished_at !== job.finished_at; // A resume may also have taken results away.
       [job, changes] = [latest, latestChanges];
       showFilters();
-      if (stale && !list.ariaBusy) await load();
-      else if (stale) shown.items = null;
+      if (isSearch()) return;
+      if (turned || !(shown.items || list.ariaBusy)) await load();
+      else if (isActive(job) && !shown.more && !list.ariaBusy) await load(shown);
     },
     pick(code) {
       text.value = "";

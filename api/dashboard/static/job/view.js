@@ -2,7 +2,7 @@
 import { get } from "../lib/api.js";
 import { area } from "../lib/charts.js";
 import { h, show } from "../lib/dom.js";
-import { clock, count, duration, label, moment, rough, seconds } from "../lib/format.js";
+import { clock, count, duration, label, moment, rough, seconds, timeLeft } from "../lib/format.js";
 import { badge, card, tile } from "../lib/parts.js";
 import { poll } from "../lib/poll.js";
 import { fieldsOf } from "../form/schema.js";
@@ -60,7 +60,7 @@ function heading(job, actions) {
 function tiles(job) {
   const { ok, failed, skipped, queued } = job.counts;
   const { rate, left } = pace(job);
-  const time = tile("Time", job.started_at ? duration(elapsed(job)) : "–", left && `about ${duration(left)} left`);
+  const time = tile("Time", job.started_at ? duration(elapsed(job)) : "–", left && timeLeft(left));
   const failures = tile(
     "Failed",
     h("span", { class: failed > 0 && "bad" }, count(failed)),

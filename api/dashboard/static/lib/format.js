@@ -16,6 +16,12 @@ export function duration(span) {
   return hours < 48 ? `${hours} h ${minutes % 60} min` : `${Math.floor(hours / 24)} days`;
 }
 
+/** An estimate, in one unit. */
+export function timeLeft(span) {
+  const [unit, name] = span < 90 ? [1, "s"] : span < 5400 ? [60, "min"] : [3600, "h"];
+  return `about ${count(Math.ceil(span / unit))} ${name} left`;
+}
+
 export function ago(time) {
   const past = Date.now() / 1000 - time;
   if (past < 60) return "just now";

@@ -42,7 +42,8 @@ export function table(headings, rows) {
 
 /** Names and values of any shape. */
 export function facts(values) {
-  const text = (value) => (typeof value === "object" ? JSON.stringify(value) : String(value));
+  const line = (value) => (typeof value === "object" ? JSON.stringify(value) : String(value));
+  const text = (value) => (Array.isArray(value) && value.length ? value.map(line).join("\n") : line(value));
   const rows = Object.entries(values).filter(([, value]) => value != null);
   return h(
     "dl.facts",

@@ -1,0 +1,69 @@
+"""A stack that needs keys, and a real Chromium to use its dashboard with."""
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from models import chromium
+from models.settings import Settings
+from models.store import keys
+from tests.doubles import Doubles
+from tests.support.stack import Stack
+
+ADMIN_KEY = "the-admin-key-of-these-tests"
+FLOWER = "http://127.0.0.1:5555/"
+
+
+@pytest.fixture(scope="package")
+def doubles():
+    with Doubles() as doubles:
+        yield doubles
+
+
+@pytest.fixture(scope="package")
+def team(tmp_path_factory, doubles):
+    """Its own client is the admin, and every provider is a double."""
+    env = doubles.env | {"LONGLINE_API_KEY": ADMIN_KEY, "LONGLINE_FLOWER_URL": FLOWER}
+    with Stack(tmp_path_factory.mktemp("team"), workers=1, **env) as stack:
+        yield stack
+
+
+@pytest.fixture
+def member(team):
+    """A new key that is no admin's."""
+    with team.db.transaction() as conn:
+        return keys.create(conn, "member")
+
+
+@pytest.fixture(scope="package")
+def browser():
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium.find(Settings()))
+
+
+@pytest.fixture
+def page(browser):
+    """Whatever a test does with it, no script may fail, break the policy or call a second origin."""
+    faults, origins = [], set()
+    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog))
+        page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
+        page.on("request", lambda request: origins.add(request.url.split("/")[2]))
+        yield page
+    assert not faults
+    assert len(origins) == 1
+
+
+@pytest.fixture
+def visit(page, team):
+    """Opens a view, and signs in as a user would."""
+
+    def visit(place="/", key=ADMIN_KEY):
+        page.goto(f"{team.url}/#{place}")
+        page.get_by_label("API key").fill(key)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+    return visit

@@ -1,0 +1,111 @@
+import time
+
+import httpx
+import pytest
+
+from api.dashboard.routes import PREVIEW_CHARS
+from models.store import overview
+from models.tables import samples
+from tests.dashboard.conftest import ADMIN_KEY, FLOWER
+from tests.support.servers import until
+from tests.support.site import html
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
+
+
+def test_a_crawl_and_its_recrawl_are_explained(stack, site):
+    site.fan(4)
+    first = stack.run("crawl", url=site.url)
+    site["/p0"] = html("/p0", "/new", "/missing", text="This page now says something else.")
+    site["/new"] = html("New")
+    del site.pages["/p1"]
+    path = f"/v1/jobs/{stack.run('crawl', url=site.url, since=first['id'])['id']}"
+
+    insights = stack.http.get(f"{path}/insights").json()
+    times, seqs = zip(*insights["progress"], strict=True)
+    assert seqs == tuple(range(1, 8)) and list(times) == sorted(times)
+    assert [(cause["code"], cause["count"]) for cause in insights["causes"]] == [("http_404", 2)]
+    assert insights["changes"] == {"same": 3, "changed": 1, "new": 1, "removed": 1}
+
+    some = stack.http.get(f"{path}/changes", params={"change": "same", "limit": 2}).json()
+    rest = stack.http.get(f"{path}/changes", params={"change": "same", "after": some["next"]}).json()
+    assert sorted(result["title"] for result in some["results"] + rest["results"]) == ["/p2", "/p3", "Front"]
+
+
+def test_the_overview_shows_workers_pages_and_hosts(stack, site):
+    site.fan(2)
+    stack.run("crawl", url=site.url)
+    reply = stack.http.get("/v1/overview", params={"span": "1h"}).json()
+    service = reply["service"]
+    assert reply["jobs"]["completed"] >= 1 and reply["has_workers"]
+    assert service["queue_depth"] >= 0 and service["hosts"]
+    assert all(worker["memory_mb"] > 0 for worker in service["workers"]) and len(service["workers"]) == 2
+    assert (service["pages"]["step"], len(service["pages"]["ok"])) == (60, overview.POINTS)
+
+
+def test_pages_are_summed_in_whole_steps(team):
+    step = 86_400 // overview.POINTS
+    at = (int(time.time()) // step - 10) * step
+    with team.db.transaction() as conn:
+        conn.execute(samples.insert(), [{"at": at + late, "ok": 7, "failed": 1} for late in (0, step - 5, step)])
+    pages = team.http.get("/v1/overview", params={"span": "24h"}).json()["service"]["pages"]
+    index = (at - pages["start"]) // step
+    assert pages["ok"][index - 1 : index + 2] == [0, 14, 7]
+    assert pages["failed"][index] == 2
+
+
+def test_a_member_sees_nothing_of_others(team, member, site):
+    site.fan(1)
+    job = team.run("crawl", url=site.url)
+    mine = bearer(member["key"])
+    reply = team.http.get("/v1/overview", headers=mine).json()
+    assert reply["service"] is None and not any(reply["jobs"].values())
+    assert team.http.get("/v1/overview").json()["service"]["flower_url"] == FLOWER
+    for route in ("insights", "changes?change=new", "preview/1"):
+        path = f"/v1/jobs/{job['id']}/{route}"
+        assert team.http.get(path).status_code == 200
+        assert team.http.get(path, headers=mine).status_code == 404
+        assert team.http.get(path, headers={"Authorization": ""}).status_code == 401
+
+    team.http.post("/v1/scrape", json={"urls": [site.url]}, headers=mine)
+    until(lambda: team.http.get("/v1/overview", headers=mine).json()["jobs"]["completed"] == 1)
+
+
+def test_a_long_page_is_previewed_in_parts(team, site):
+    text = "word " * (PREVIEW_CHARS // 5) + "**end**"
+    site.reply("/long.md", body=text, content_type="text/markdown")
+    path = f"/v1/jobs/{team.run('scrape', urls=[f'{site.url}/long.md'])['id']}/preview"
+    first = team.http.get(f"{path}/1").json()
+    rest = team.http.get(f"{path}/1", params={"offset": first["next_offset"]}).json()
+    assert (first["markdown"] + rest["markdown"]).strip() == text
+    assert rest["preview"] == "<p><strong>end</strong></p>\n"
+    assert team.http.get(f"{path}/2").json()["code"] == "result_not_found"
+
+
+@pytest.mark.parametrize("path", ["/", "/static/index.html", "/static/main.js", "/static/icon.svg"])
+def test_files_need_no_key_and_carry_the_policy(team, path):
+    reply = httpx.get(team.url + path)
+    policy = reply.raise_for_status().headers["content-security-policy"]
+    assert "default-src 'none'" in policy and "unsafe" not in policy and "http" not in policy
+
+
+def test_a_session_needs_both_of_its_halves_and_its_own_origin(team):
+    with httpx.Client(base_url=team.url) as browser:
+        reply = browser.post("/v1/session", headers=bearer(ADMIN_KEY))
+        token, cookie = reply.json()["token"], reply.headers["set-cookie"]
+        session = {"Longline-Session": token}
+        assert "HttpOnly" in cookie and "SameSite=strict" in cookie
+        assert ADMIN_KEY not in cookie + token and ADMIN_KEY.encode().hex() not in cookie + token
+
+        assert browser.get("/v1/jobs", headers=session | {"Origin": team.url}).status_code == 200
+        assert browser.get("/v1/jobs", params={"session": token, "limit": 1}).status_code == 200
+        assert browser.get("/v1/jobs", headers=session | {"Origin": "http://127.0.0.1:1"}).status_code == 403
+        assert browser.get("/v1/jobs").status_code == 401
+        assert httpx.get(f"{team.url}/v1/jobs", headers=session).status_code == 401
+        for wrong in ("zz", "00", "f" * len(token)):
+            assert browser.get("/v1/jobs", params={"session": wrong}).status_code == 401
+
+        browser.delete("/v1/session", headers=session)
+        assert browser.get("/v1/jobs", headers=session).status_code == 401
