@@ -22,7 +22,8 @@ def _for_all(blocks: Blocks, *values: float) -> Array:
 
 
 def _near(blocks: Blocks, *steps: int) -> Array:
-    return np.minimum(np.maximum(blocks.place + np.array(steps)[:, None], 0), blocks.place[-1])
+    places: Array = np.minimum(np.maximum(blocks.place + np.array(steps)[:, None], 0), blocks.place[-1])
+    return places
 
 
 def layout(blocks: Blocks) -> Array:

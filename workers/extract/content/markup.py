@@ -34,7 +34,7 @@ def is_manual(tree: Document, body: Element) -> bool:
     if not any(map(_RELATIVE.match, sheets)):
         return False
     # Links from the site's root, and links with a query, need a server.
-    links = [href for link in body.iter_elements("a") if (href := link.attr("href")) and "//" not in href]
+    links = [href for link in body.iter_elements("a") if (href := link.attr("href") or "") and "//" not in href]
     return sum(href[0] == "/" or "?" in href for href in links) < sum(href[0] != "#" for href in links) / 10
 
 

@@ -19,7 +19,7 @@ _INLINE = names(
 )
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|\0\w*|[A-Z]{3,}")  # NUL, which no attribute holds, opens each name's tag.
 _NAME_CHARS = 120  # Past this, a class attribute is a list of styling utilities.
-_DIGITS = re.compile(r"[0-9]+")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 _DECLARED_TYPE = re.compile(r'"@type": ?"(\w+)')
 _DECLARED_TEXT = re.compile(r'"description": ?"([^"]{0,2000})')
 
@@ -97,17 +97,9 @@ def outline(tree: Document, body: Element) -> tuple[Outline, list[Element], list
     boxes = np.array(box)[holders]
     opens = np.diff(boxes, prepend=-1) != 0
 
-    filled = np.flatnonzero(stops > starts)
-    name = np.zeros(len(elements), np.intp)
-    name[filled], distinct = _numbered([_name(elements[here]) for here in filled.tolist()])
-    name[filled] += 1
-    spellings = [
-        f"\0{tag} {(classes or '')[:_NAME_CHARS]}\1{(id_ or '')[:_NAME_CHARS]} {role or ''}"
-        for tag, classes, id_, role in distinct
-    ]
-    styles, _ = _numbered([each.partition("\1")[0] for each in _DIGITS.sub("", "".join(spellings)).split("\0")])
+    name, style, spellings = _names(elements, tags, number, np.flatnonzero(stops > starts).tolist())
     title, description, types = _declared(tree.find("head") or body)
-    found = " ".join(_WORD.findall("".join(spellings))).lower().replace("\0", "<").split()
+    found = " ".join(_WORD.findall(spellings)).lower().replace("\0", "<").split()
     word, words = _numbered(types + found)
     page = Outline(
         tags=tags,
@@ -116,8 +108,8 @@ def outline(tree: Document, body: Element) -> tuple[Outline, list[Element], list
         start=starts,
         stop=stops,
         name=name,
-        style=styles[name],
-        local_links=[at for at, tag in enumerate(tags) if tag == "a" and (elements[at].attr("href") or "#")[0] == "#"],
+        style=style,
+        local_links=[number[link] for link in body.select("a[href^='#'], a:not([href])")],
         texts=texts,
         holder=holders,
         block=opens.cumsum() - 1,
@@ -132,9 +124,22 @@ def outline(tree: Document, body: Element) -> tuple[Outline, list[Element], list
     return page, elements, leaves
 
 
-def _name(element: Element) -> tuple[str, str | None, str | None, str | None]:
-    attr = element.attr
-    return element.tag, attr("class"), attr("id"), attr("role") or attr("itemprop")
+def _names(
+    elements: list[Element], tags: list[str], number: dict[object, int], filled: list[int]
+) -> tuple[Array, Array, str]:
+    """Each element's name and style, and the names spelled out one after another."""
+    keys: list[tuple[str, ...]] = [()] * len(elements)
+    for here in filled:
+        keys[here] = tags[here], elements[here].attr("class") or ""
+    for element in elements[0].select("[id], [role], [itemprop]"):
+        if keys[here := number[element]]:
+            keys[here] += element.attr("id") or "", element.attr("role") or element.attr("itemprop") or ""
+    name, distinct = _numbered([(), *keys])
+    spellings = "".join(
+        [f"\0{tag} {classes[:_NAME_CHARS]}\1{' '.join(more)[:_NAME_CHARS]}" for tag, classes, *more in distinct[1:]]
+    )
+    style, _ = _numbered([each.partition("\1")[0] for each in spellings.translate(_NO_DIGITS).split("\0")])
+    return name[1:], style[name[1:]], spellings
 
 
 def _numbered(values: list[Any]) -> tuple[Array, list[Any]]:

@@ -68,7 +68,8 @@ def _body(blocks: Blocks, keep: Array, *, simple: bool) -> Array:
         container = around[-1] if len(around) else 0
     else:
         container = blocks.fit(keep).argmax()
-    inside = (blocks.place >= max(first, blocks.low[container])) & (blocks.place < blocks.high[container])
+    inside = (blocks.place >= blocks.low[container]) & (blocks.place < blocks.high[container])
+    inside &= (blocks.place >= first) | blocks.heading
     # A mark on the container itself, or around it, is on the content too.
     body: Array = inside & ~blocks.marked(*_CHROME, "comments", "form", but=blocks.element_marks[container])
     return body
