@@ -14,7 +14,7 @@ from models.errors import Invalid, PageError
 from models.guard import Guard
 from models.providers import Providers
 from models.queue import Queue
-from models.requests.crawl import ResumeRequest
+from models.requests.crawl import ResumeRequest, ScrapeRequest
 from models.requests.job import JobRequest, Webhook
 from models.results import ACTIVE
 from models.settings import Settings
@@ -45,6 +45,12 @@ class Service:
     async def resume(self, job_id: str, changes: ResumeRequest, caller: Caller) -> Json:
         await self._check(changes.webhook)
         job = await self.db.write(resuming.resume, job_id, changes, caller, self.settings.stack)
+        self.queue.send(job.id)
+        return jobs.describe(job)
+
+    async def extend(self, job_id: str, request: ScrapeRequest, caller: Caller) -> Json:
+        await self._check(request.webhook)
+        job = await self.db.write(jobs.extend, job_id, request, caller, self.settings.stack)
         self.queue.send(job.id)
         return jobs.describe(job)
 
@@ -101,6 +107,14 @@ class Service:
         page = results.read(conn, job, cursor)
         jobs.get(conn, job.id, caller)  # Were it deleted meanwhile, the stream must break rather than end short.
         return page
+
+    async def failures(self, job_id: str, caller: Caller) -> dict[str, int]:
+        await self.db.read(jobs.get, job_id, caller)
+        return await self.db.scan(jobs.failures, job_id)
+
+    async def unread(self, job_id: str, caller: Caller, limit: int) -> tuple[list[str], bool]:
+        await self.db.read(jobs.get, job_id, caller)
+        return await self.db.scan(jobs.unread, job_id, limit)
 
     async def cancel(self, job_id: str, caller: Caller) -> Json:
         await self.db.read(jobs.get, job_id, caller)

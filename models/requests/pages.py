@@ -1,5 +1,6 @@
 """How pages are fetched and read: the options of every job that opens pages."""
 
+import re
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
@@ -17,6 +18,8 @@ Credentials = Headers | dict[Origin, Headers]
 class Click(Schema):
     type: Literal["click"]
     selector: Selector
+    all: bool = False
+    """Click every element that matches now, which may be none."""
 
 
 class Type(Schema):
@@ -58,6 +61,13 @@ def _proxy(text: str) -> str:
     return text
 
 
+def _viewport(text: str) -> str:
+    size = re.fullmatch(r"([1-9][0-9]{0,3})x([1-9][0-9]{0,3})", text)
+    if not size or int(size[1]) > 7_680 or int(size[2]) > 4_320:
+        raise ValueError("a viewport looks like 1280x720, and is at most 7680x4320")
+    return text
+
+
 class ReadOptions(Schema):
     """What is made of a fetched document."""
 
@@ -80,6 +90,12 @@ class PageRequest(ReadOptions, JobRequest):
     scroll: int = Field(default=0, ge=0, le=200)
     """Render, and scroll to the bottom at most this many times."""
     actions: list[Action] = Field(default=[], max_length=50)
+    mobile: bool = False
+    """Render as a phone would."""
+    viewport: Annotated[str, AfterValidator(_viewport)] | None = None
+    """Render in a window of this size, such as 1280x720."""
+    full_page: bool = True
+    """A screenshot shows the whole page, and not only the window."""
     page_timeout: float = Field(default=30, gt=0, le=600)
     concurrency: int = Field(default=8, ge=1, le=1_024)
     """Requests at once, over all workers."""
@@ -92,12 +108,13 @@ class PageRequest(ReadOptions, JobRequest):
     """For the start origin, or keyed by origin."""
     cookies: Credentials = Field(default={})
     proxy: Annotated[Line, AfterValidator(_proxy)] | None = None
+    note: str | None = Field(default=None, max_length=20_000, pattern=r"^[^\x00]*$")
+    """Your own text, kept with the job."""
 
     @property
     def needs_browser(self) -> bool:
-        return bool(self.render == "always" or self.wait_for or self.scroll or self.actions) or (
-            "screenshot" in self.formats
-        )
+        steps = self.wait_for or self.scroll or self.actions
+        return bool(self.render == "always" or steps or self.mobile or self.viewport or "screenshot" in self.formats)
 
     def credentials_for(self, origin: str) -> tuple[dict[str, str], dict[str, str]]:
         """The headers and the cookies that were given for this origin."""
@@ -106,7 +123,10 @@ class PageRequest(ReadOptions, JobRequest):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.render == "never" and self.needs_browser:
-            raise ValueError("`wait_for`, `scroll`, `actions` and screenshots need the browser, but `render` is never")
+            names = "`mobile`, `viewport`, `wait_for`, `scroll`, `actions` and screenshots"
+            raise ValueError(f"{names} need the browser, but `render` is never")
+        if self.mobile or self.viewport or not self.full_page:
+            self.max_age = 0  # The cache holds pages as the usual window shows them.
         for name in ("headers", "cookies"):
             given = getattr(self, name)
             if any(isinstance(value, str) for value in given.values()):

@@ -15,7 +15,7 @@ from models.results import ACTIVE, timestamp
 from models.store import frontier, ledger, outbox
 from models.store.frontier import Link
 from models.store.keys import Caller
-from models.tables import jobs
+from models.tables import State, jobs, results
 
 MASK = "***"
 GRACE = 2.0  # The time that a message has to arrive before the sweep sends another.
@@ -68,6 +68,32 @@ def create(
         with ledger.locked(conn, job_id) as job:
             frontier.add(conn, job, _hosts_in_turn(links))
     return conn.execute(_GET, {"job": job_id}).one(), True
+
+
+def extend(conn: Connection, job_id: str, request: ScrapeRequest, caller: Caller, stack: str) -> sa.Row[Any]:
+    """Add URLs to a scrape that was asked with the same options. One that has ended runs again."""
+    get(conn, job_id, caller)
+    with ledger.locked(conn, job_id) as job:
+        if job.kind != request.kind or job.status == "cancelled":
+            raise Precondition("cannot_extend", f"Job {job_id} is a {job.status} {job.kind}, so it takes no more URLs")
+        before, free = get(conn, job_id, caller).request, {"urls"}
+        if not (job.active and request.webhook):  # A run keeps its webhook, and a new run may have another.
+            free.add("webhook")
+        if other := [name for name, value in shown(request).items() if name not in free and before[name] != value]:
+            raise Invalid("invalid_request", f"{other[0]}: must be as in job {job_id}, which the URLs are added to")
+        queued = job.queued
+        frontier.add(conn, job, _hosts_in_turn([Link(url, role="start") for url in request.urls]))
+        job.max_pages = (job.max_pages or 0) + job.queued - queued
+        if job.queued > queued and not job.active:
+            check_room(conn, caller)
+            frontier.merge_pools(conn, job)
+            job.status, job.stack, job.pool = "queued", stack, State.QUEUED
+            job.wake_at, job.deadline = time.time() + GRACE, None
+            ledger.update(
+                conn, job_id, stop_reason=None, error=None, finished_at=None, secrets=request.secrets() or None
+            )
+            outbox.add(conn, job_id, stack, request.webhook, job.last_seq)
+    return get(conn, job_id, caller)
 
 
 def _hosts_in_turn(links: list[Link]) -> list[Link]:
@@ -146,6 +172,22 @@ def listing(
     if before:
         query = query.where(jobs.c.created_at < float(before))
     return list(conn.execute(query))
+
+
+def failures(conn: Connection, job_id: str) -> dict[str, int]:
+    """How many pages failed with each error code."""
+    c = results.c
+    failed = sa.select(c.error_code, sa.func.count()).where(c.job_id == job_id, c.error_code.is_not(None))
+    return dict(conn.execute(failed.where(c.outcome == "failed").group_by(c.error_code)).tuples().all())
+
+
+def unread(conn: Connection, job_id: str, limit: int) -> tuple[list[str], bool]:
+    """The pages that a job has found and not read, nearest first, and whether a sitemap is still to be read."""
+    c = frontier.c
+    left = sa.select(c.url).where(c.job_id == job_id, c.state.in_([state for state in State if state != State.DONE]))
+    pages = conn.scalars(left.where(c.role.not_in(frontier.LISTINGS)).order_by(c.depth, c.id).limit(limit))
+    listings = left.where(c.state != State.QUEUED, c.role.in_(frontier.LISTINGS)).limit(1)
+    return list(pages), conn.scalar(listings) is not None
 
 
 def describe(job: sa.Row[Any]) -> dict[str, Any]:

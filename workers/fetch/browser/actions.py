@@ -18,6 +18,8 @@ async def wait_for(page: Page, selector: str) -> None:
 
 async def perform(page: Page, action: Action) -> None:
     match action:
+        case Click(all=True):
+            await page.locator(f"css={action.selector}").evaluate_all("all => all.forEach(one => one.click?.())")
         case Click():
             await _visible(page, action.selector).click()
         case Type():
@@ -44,7 +46,9 @@ async def scroll_through(tab: Tab, snapshot: Snapshot, times: int, until: float)
     return snapshot
 
 
-async def screenshot(page: Page) -> bytes:
+async def screenshot(page: Page, full_page: bool) -> bytes:
+    if not full_page:
+        return await page.screenshot()
     width = page.viewport_size["width"] if page.viewport_size else _SCREENSHOT_HEIGHT
     return await page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": width, "height": _SCREENSHOT_HEIGHT})
 

@@ -14,6 +14,7 @@ from workers.fetch.dialer import Dialer
 _VISITS_PER_TAB = 200  # Both Chromium and Playwright keep a little of every page until its tab closes.
 _CLEAR_AFTER = 1
 _CLOSE_AFTER = 15
+_DESKTOP, _PHONE = "1280x720", "360x800"
 
 
 class Context:
@@ -75,9 +76,14 @@ class Context:
             await asyncio.wait([self.chromium.spawn(self._dispose())])
 
     async def _open(self, user_agent: str) -> BrowserContext:
+        mobile = self._options.mobile
+        width, height = map(int, (self._options.viewport or (_PHONE if mobile else _DESKTOP)).split("x"))
         context = await self.chromium.browser.new_context(
             proxy={"server": self.chromium.gate.url, "bypass": "<-loopback>"},
-            user_agent=user_agent,
+            user_agent=f"{user_agent} Android Mobile" if mobile else user_agent,  # The words that sites look for.
+            viewport={"width": width, "height": height},
+            is_mobile=mobile,
+            has_touch=mobile,
             accept_downloads=False,
             service_workers="block",
         )

@@ -87,7 +87,7 @@ class Visit:
             raise http.too_large()
         document = Document(self._url, snapshot.html, self._status, "text/html", None, self._headers, rendered=True)
         if "screenshot" in options.formats:
-            document.screenshot = await actions.screenshot(tab.page)
+            document.screenshot = await actions.screenshot(tab.page, options.full_page)
         self.lively = snapshot.lively or bool(tab.traffic.in_flight or tab.page.main_frame.child_frames)
         return document
 
