@@ -71,9 +71,7 @@ def run():
             site.latency = 0
             watched.done.wait(300)
             problems = list(check(stack, watched, site))
-            print(
-                f"{len(watched.seen):,} pages, at most {site.peak} requests at once; broken promises: {problems or 'none'}"
-            )
+            print(f"{len(watched.seen):,} pages, at most {site.peak} at once; broken promises: {problems or 'none'}")
             return int(bool(problems))
 
 

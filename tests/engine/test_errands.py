@@ -24,7 +24,7 @@ def test_code_and_docs_need_no_key(stack, outside):
 
 
 def test_an_outage_is_an_error_and_the_job_can_be_resumed(stack, outside):
-    outside["duckduckgo"].fail("blocked")
+    outside["duckduckgo"].fail("rate_limit")
     job = stack.run("search", query="tides", backends=["duckduckgo"])
     assert (job["status"], job["error"]["kind"]) == ("failed", "upstream")
     assert stack.run("search", query="tides", backends=["duckduckgo", "keenable"])["status"] == "partial"

@@ -7,6 +7,7 @@ from unittest import SkipTest
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, given, settings
+from hypothesis.errors import Unsatisfiable
 from schemathesis.checks import not_a_server_error
 
 from tests.support.stack import Stack
@@ -49,6 +50,6 @@ def test_no_request_gets_a_server_error(api):
                 case.path_parameters["job_id"] = api.ended
             case.call_and_validate(checks=[not_a_server_error], timeout=30)
 
-        with suppress(SkipTest):  # An operation without parameters has no invalid form.
+        with suppress(SkipTest, Unsatisfiable):  # An operation without parameters has no invalid form.
             check()
     assert "Traceback" not in api.log
