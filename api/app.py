@@ -10,6 +10,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from api import dashboard, problems
+from api.agents import routes as agents
 from api.door import Door
 from api.routes import events, exports, health, jobs, metrics, search, submit
 from api.service import Service
@@ -35,6 +36,7 @@ def create(service: Service) -> FastAPI:
     app.state.service = service
     for module in (submit, jobs, events, exports, search, metrics, health):
         app.include_router(module.router)
+    agents.install(app)
     dashboard.install(app)
     problems.install(app)
     app.add_middleware(Door, service=service)
