@@ -5,8 +5,9 @@ Each has little text of its own, so an article about any of them is cleared by i
 
 import copy
 import re
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 
 from turbohtml import Document, Element
 
@@ -89,9 +90,7 @@ class Glance:
         self._tree = tree
         self._body = body_of(tree)
         self._prose = 0
-        self._blocks = chain.from_iterable(
-            islice(self._body.iter_elements(tags), 300) for tags in (("p", "pre"), ("li", "dt", "td"))
-        )
+        self._blocks = _blocks(self._body)
 
     def is_shell(self, *, rendered: bool) -> bool:
         tree = self._tree
@@ -203,6 +202,11 @@ class Glance:
 
 def shows_challenge(tree: Document) -> bool:
     return Glance(tree).is_challenge()
+
+
+def _blocks(body: Element) -> Iterator[Element]:
+    for tags in (("p", "pre"), ("li", "dt", "td")):
+        yield from islice(body.iter_elements(tags), 300)
 
 
 def _visible(element: Element) -> str:

@@ -2,7 +2,6 @@
 
 import copy
 import re
-from functools import cache
 
 from turbohtml import Comment, Document, Element, Node, parse_fragment
 
@@ -73,13 +72,14 @@ def remove_hidden(body: Element, survey: Survey) -> None:
     if hidden:
         controlled = _controlled(body)
         hidden = [element for element in hidden if not _opens(element, controlled)]
-    page_length = cache(lambda: len(words(body)))
+    page_length = 0
     for element in dialogs + hidden + survey.select(_SPOKEN_CLASSES, "{}:not(h1)"):
         if KEPT in element.attrs:
             continue
         # Some pages hide their whole content until their scripts have run, or show it in a dialog.
         if element.select_one("main, h1, article, [role=main]"):
-            share = len(words(element)) / (page_length() or 1)
+            page_length = page_length or len(words(body)) or 1
+            share = len(words(element)) / page_length
             has_title = len(survey.tags["h1"]) == 1 and element.select_one("h1")
             if share > (0.9 if element.matches(DIALOGS) else 0.1 if has_title else 0.5):
                 continue
