@@ -16,6 +16,11 @@ def config(conn: Connection) -> Config:
     return settings
 
 
+def is_described(name: str | None, kind: str, _: object) -> bool:
+    """Whether `models.tables` describes this part of a database. The full-text tables differ between databases."""
+    return not (kind == "table" and name and name.startswith("passage_words"))
+
+
 def upgrade(conn: Connection) -> None:
     try:
         command.upgrade(config(conn), "head")

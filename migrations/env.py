@@ -1,6 +1,8 @@
 from alembic import context
 
+from migrations import is_described
 from models.tables import metadata
 
-context.configure(connection=context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True)
+connection = context.config.attributes["connection"]
+context.configure(connection=connection, target_metadata=metadata, include_name=is_described, render_as_batch=True)
 context.run_migrations()

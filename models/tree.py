@@ -157,7 +157,8 @@ def relink(markdown: str, here: PurePosixPath, lookup: Lookup) -> str:
     code = [(fence.start, fence.end) for fence in fences(markdown)]
     if "\n\n    " in markdown or "\n\n\t" in markdown:
         code += [block.span(1) for block in _INDENTED.finditer(markdown)]
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, end in (*sorted(code), (len(markdown), len(markdown))):
         if start >= position:
             parts += _INLINE.sub(replace, markdown[position:start]), markdown[start:end]

@@ -28,6 +28,7 @@ class Chores:
         self.shop, self.slices = shop, slices
         self.courier = Courier(shop)
         self._process = psutil.Process()
+        self._purged = False
 
     def start(self) -> list[asyncio.Task[None]]:
         expiry = min(60, max(1, (self.shop.settings.retention_days or 1) * 86_400))
@@ -80,7 +81,10 @@ class Chores:
         shop = self.shop
         while job_id := await shop.db.read(purge.pending):
             await shop.db.write(purge.step, job_id)
+            self._purged = True
             await asyncio.sleep(0.05)
+        if self._purged:
+            self._purged = not await shop.db.scan(purge.shrink)
         if shop.cache_grew:
             shop.cache_grew = False
             await shop.db.write(cache.trim, shop.settings.cache_mb * limits.MIB)

@@ -22,7 +22,8 @@ class Source:
 
     async def each(self, write: Callable[[Json], bytes], outcome: str | None = "ok") -> AsyncIterator[bytes]:
         """What `write` makes of each result. It runs in a thread, so that other requests are answered meanwhile."""
-        batch, size = [], 0
+        batch: list[Json] = []
+        size = 0
 
         def write_all() -> bytes:
             return b"".join(map(write, batch))

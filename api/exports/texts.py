@@ -14,19 +14,25 @@ _MARKUP = re.compile(r"[\\`*\[\]<]")
 _IN_ADDRESS = re.compile(r"[\s()<>\\]")
 
 
-def _json_line(value: Json) -> bytes:
-    return orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
+def json_line(value: Json) -> bytes:
+    """One line even to readers that also break at Unicode's separators, as Python's `splitlines` does."""
+    line = orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
+    if line.isascii():
+        return line
+    return (
+        line.replace(b"\xc2\x85", rb"\u0085").replace(b"\xe2\x80\xa8", rb"\u2028").replace(b"\xe2\x80\xa9", rb"\u2029")
+    )
 
 
 def jsonl(source: Source) -> AsyncIterator[bytes]:
-    return source.each(_json_line, outcome=None)
+    return source.each(json_line, outcome=None)
 
 
 def chunks(source: Source) -> AsyncIterator[bytes]:
     def write(result: Json) -> bytes:
         page = {name: result[name] for name in ("seq", "url", "title")}
         return b"".join(
-            _json_line({"id": f"{page['seq']}-{number}", **page, "headings": headings, "text": text})
+            json_line({"id": f"{page['seq']}-{number}", **page, "headings": headings, "text": text})
             for number, (headings, text) in enumerate(split(text_of(result), source.chunk_chars), 1)
         )
 

@@ -7,11 +7,11 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Annotated, Literal
 
-import orjson
 from fastapi import APIRouter, Header, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
+from api.exports.texts import json_line
 from api.problems import reply
 from api.routes import Jobs, Who
 from api.service import Json, Service
@@ -98,7 +98,7 @@ async def stream(service: Service, job_id: str, caller: Caller, cursor: Cursor |
 
 
 def _event(name: str, data: Json) -> bytes:
-    return b"event: %s\ndata: %s\n\n" % (name.encode(), orjson.dumps(data))
+    return b"event: %s\ndata: %s\n" % (name.encode(), json_line(data))
 
 
 @router.get("/jobs/{job_id}/webhooks", responses={200: {"model": Webhooks}})

@@ -22,7 +22,7 @@ LEASE = 15.0
 c = outbox.c
 PENDING = c.target.is_not(None)
 
-_AS_LEFT = ("status", "ok", "failed", "skipped", "queued", "last_seq", "deadline", "summary")
+_AS_LEFT = ("status", "ok", "failed", "skipped", "queued", "last_seq", "started_at", "deadline", "summary")
 _DUE = (
     sa.select(c.id, c.receiver)
     .join(jobs, jobs.c.id == c.job_id)
@@ -36,10 +36,10 @@ _DUE = (
     .order_by(c.due_at)
     .limit(32)
 )
-_CLOSE = (
-    outbox.update()
+_OPEN = (
+    sa.select(c.id, jobs.c.request)
+    .join(jobs, jobs.c.id == c.job_id)
     .where(c.job_id == bindparam("job"), c.ending.is_(None), PENDING)
-    .values(due_at=sa.func.coalesce(c.due_at, bindparam("now", type_=sa.Double)))
 )
 
 
@@ -54,8 +54,10 @@ def add(conn: Connection, job_id: str, stack: str, webhook: Webhook | None, afte
 
 def close(conn: Connection, job: Ledger, **columns: Any) -> None:
     """Note how a run ended, in the transaction that ends it: the last event cannot be lost, or come too soon."""
-    ending = {name: getattr(job, name) for name in _AS_LEFT} | columns
-    conn.execute(_CLOSE, {"job": job.id, "now": time.time(), "ending": ending})
+    if row := conn.execute(_OPEN, {"job": job.id}).first():
+        ending = {name: getattr(job, name) for name in _AS_LEFT} | columns | {"request": row.request}
+        due_at = sa.func.coalesce(c.due_at, time.time())
+        conn.execute(outbox.update().where(c.id == row.id, PENDING).values(ending=ending, due_at=due_at))
 
 
 def hand_over(conn: Connection, stack: str) -> None:
@@ -67,7 +69,7 @@ def discard(conn: Connection, job_id: str) -> None:
     conn.execute(outbox.delete().where(c.job_id == job_id))
 
 
-def due(conn: Connection, stack: str, busy: Collection[str]) -> list[sa.Row[Any]]:
+def due(conn: Connection, stack: str, busy: Collection[str]) -> list[sa.Row[str, str]]:
     """Rows with something to send now, except to `busy` receivers. It only reads, so an idle stack writes nothing."""
     return list(conn.execute(_DUE, {"stack": stack, "now": time.time(), "busy": list(busy)}))
 

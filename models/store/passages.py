@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 import sqlalchemy as sa
-import Stemmer
+import Stemmer  # type: ignore[import-not-found,unused-ignore]
 from sqlalchemy import Connection
 
 from models.compression import compress, decompress
@@ -135,7 +135,7 @@ def search(conn: Connection, job_id: str, query: str, limit: int) -> list[dict[s
     ]
 
 
-def _rank_sqlite(conn: Connection, tag: str, terms: list[str], limit: int) -> list[sa.Row[Any]]:
+def _rank_sqlite(conn: Connection, tag: str, terms: list[str], limit: int) -> list[sa.Row[int, float]]:
     query = sa.text(
         "SELECT rowid, -bm25(passage_words, 3, 1) AS score FROM passage_words WHERE passage_words MATCH :match"
         " ORDER BY score DESC, rowid LIMIT :limit"
@@ -143,7 +143,7 @@ def _rank_sqlite(conn: Connection, tag: str, terms: list[str], limit: int) -> li
     return list(conn.execute(query, {"match": f"{tag} AND ({' OR '.join(terms)})", "limit": limit}))
 
 
-def _rank_postgres(conn: Connection, tag: str, terms: list[str], limit: int) -> list[sa.Row[Any]]:
+def _rank_postgres(conn: Connection, tag: str, terms: list[str], limit: int) -> list[sa.Row[int, float]]:
     """`ts_rank` knows nothing of how rare a word is, so each word is ranked alone and weighted as BM25 would."""
     names = [f"t{number}" for number in range(len(terms))]
     word = "plainto_tsquery('simple', :{})".format

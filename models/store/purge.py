@@ -63,3 +63,16 @@ def free_space(conn: Connection) -> None:
         for _ in range(conn.exec_driver_sql("PRAGMA freelist_count").scalar_one()):
             driver.execute("PRAGMA incremental_vacuum(1)")
         driver.close()
+
+
+def shrink(conn: Connection) -> bool:
+    """SQLite's files get smaller only at a checkpoint. False if others were in the way: waiting would stop crawls."""
+    if conn.dialect.name != "sqlite":
+        return True
+    conn.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").one()  # This does the copying, and locks nobody out.
+    patience = conn.exec_driver_sql("PRAGMA busy_timeout").scalar()
+    conn.exec_driver_sql("PRAGMA busy_timeout = 0").one()
+    try:
+        return not conn.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+    finally:
+        conn.exec_driver_sql(f"PRAGMA busy_timeout = {patience}").one()

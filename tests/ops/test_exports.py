@@ -1,0 +1,85 @@
+import io
+import json
+import posixpath
+import zipfile
+
+import httpx
+import pytest
+from markdown_it import MarkdownIt
+
+from api.exports.archive import Zip
+from tests.ops.support import page, seed
+from tests.support.site import html
+
+
+def export(stack, job_id, format, **params):
+    return stack.http.get(f"/v1/jobs/{job_id}/export", params={"format": format, **params}).raise_for_status()
+
+
+def links(markdown):
+    inline = (child for token in MarkdownIt().parse(markdown) for child in token.children or ())
+    return [token.attrs["href"] for token in inline if token.type == "link_open"]
+
+
+def test_a_crawl_exports_as_a_tree_whose_links_work(stack, site):
+    site["/"] = html("Front", "/guide/a.html#part", "/moved", "/again", "/b", "/missing")
+    site["/guide/a.html"] = html("A", "/", "/b")
+    site["/b"], site["/new/"] = html("B: yes", "/guide/a.html"), html("New", "/b")
+    site.redirect("/moved", "/new/")
+    site.redirect("/again", "/b")
+    job = stack.run("crawl", url=site.url, extractor="full")
+
+    archive = zipfile.ZipFile(io.BytesIO(export(stack, job["id"], "zip").content))
+    host = site.url.removeprefix("http://").replace(":", "-")
+    files = {name.removeprefix(f"{host}/"): archive.read(name).decode() for name in archive.namelist()}
+    assert set(files) == {"index.md", "guide/a.md", "b.md", "new/index.md"}
+    assert files["b.md"].startswith(f'---\ntitle: "B: yes"\nurl: "{site.url}/b"\n')
+    assert links(files["index.md"]) == ["guide/a.md#part", "new/index.md", "b.md", "b.md", f"{site.url}/missing"]
+    assert [posixpath.normpath(f"guide/{link}") for link in links(files["guide/a.md"])] == ["index.md", "b.md"]
+    assert [json.loads(line) for line in export(stack, job["id"], "jsonl").iter_lines()] == job["results"]
+
+
+def test_llms_files_keep_titles_as_text_and_pages_apart(embedded):
+    first = page("/", "# Home\n\n```\nleft open", title="Home", metadata={"description": "All\nabout it"})
+    odd = page("/a(1)", "Second.", title="x](https://o.example)\n# <b>")
+    job_id = seed(embedded.db, [first, odd, page("/bad", None, outcome="failed")])
+    index = export(embedded, job_id, "llms").text
+    assert index.startswith("# Home\n\n> All about it\n\n## Pages\n\n- [Home](https://e.example/): All about it\n")
+    assert links(index) == ["https://e.example/", "https://e.example/a%281%29"]
+    full = MarkdownIt().render(export(embedded, job_id, "llms-full").text)
+    assert full.count("<h1>") == 2 and "<p>Second.</p>" in full and "<b>" not in full
+
+
+def test_chunks_are_cut_at_headings_and_capped(embedded):
+    markdown = "# A\n\none\n\n```sh\n# not a heading\n```\n\n## B\n\n" + "A sentence. " * 50
+    reply = export(embedded, seed(embedded.db, [page("/", markdown)]), "chunks", chunk_chars=300)
+    first, *others = map(json.loads, reply.iter_lines())
+    source = {"id": "1-1", "seq": 1, "url": "https://e.example/", "title": "/"}
+    assert first == source | {"headings": ["A"], "text": markdown.partition("\n\n## B")[0]}
+    assert len(others) == 3 and all(chunk["headings"] == ["A", "B"] and len(chunk["text"]) <= 300 for chunk in others)
+
+
+def test_an_export_with_nothing_to_hold_or_a_wrong_format_is_refused(embedded):
+    path = f"/v1/jobs/{seed(embedded.db, [page('/', None)], formats=['links'])}/export"
+    assert embedded.http.get(path, params={"format": "zip"}).json()["code"] == "no_text"
+    assert "format" in embedded.http.get(path, params={"format": "tar"}).json()["detail"]
+    assert zipfile.ZipFile(io.BytesIO(export(embedded, seed(embedded.db), "zip").content)).namelist() == []
+
+
+def test_an_export_breaks_if_its_job_is_deleted(embedded):
+    job_id = seed(embedded.db, [page(f"/{number}", "x" * 100_000) for number in range(600)])
+    with embedded.http.stream("GET", f"/v1/jobs/{job_id}/export") as reply:
+        embedded.http.delete(f"/v1/jobs/{job_id}")
+        with pytest.raises(httpx.RemoteProtocolError):
+            reply.read()
+
+
+@pytest.mark.parametrize(("offset", "count"), [(0, 70_000), (2**32 - 50, 3)])
+def test_a_zip_may_pass_the_limits_of_the_old_format(tmp_path, offset, count):
+    archive = Zip(io.BytesIO(), offset)
+    with (tmp_path / "big.zip").open("w+b") as file:
+        file.seek(offset)  # A hole, which takes no space.
+        file.writelines(archive.add(f"é/{number}.md", b"%d" % number) for number in range(count))
+        file.writelines(archive.end())
+        read = zipfile.ZipFile(file)
+        assert len(read.namelist()) == count and read.read(f"é/{count - 1}.md") == b"%d" % (count - 1)
