@@ -1,0 +1,115 @@
+"""The HTTP client of the API. Whatever goes wrong comes out as a `LonglineError`."""
+
+import contextlib
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import httpx
+import orjson
+
+from cli.settings import is_loopback
+from models.errors import Cancelled, Invalid, LonglineError, NotFound, Precondition, Unavailable, Upstream
+
+Json = dict[str, Any]
+
+_KINDS = {error.kind: error for error in (Invalid, NotFound, Upstream, Precondition, Cancelled)}
+_TIMEOUT = httpx.Timeout(120, connect=10)
+_OUTAGE_SECONDS = 60  # How long a read waits for a server that has answered before.
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    key: str | None = field(default=None, repr=False)
+    socket: Path | None = None  # A private stack's, with its log.
+    log: Path | None = None
+
+
+class Client:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self._has_answered = False
+        if endpoint.key and not re.fullmatch(r"[ -~]+", endpoint.key.strip()):
+            raise Invalid("invalid_setting", "LONGLINE_API_KEY: a key has only printable ASCII characters")
+        headers = {"Authorization": f"Bearer {endpoint.key.strip()}"} if endpoint.key else {}
+        try:
+            transport = None
+            if is_loopback(endpoint.url):  # A client that is given a transport ignores HTTP_PROXY.
+                uds = str(endpoint.socket) if endpoint.socket else None
+                transport = httpx.HTTPTransport(uds=uds, verify=endpoint.url.startswith("https:"))
+            self._http = httpx.Client(base_url=endpoint.url, headers=headers, timeout=_TIMEOUT, transport=transport)
+        except (httpx.InvalidURL, ValueError) as error:
+            raise Invalid("invalid_setting", f"LONGLINE_URL: {error}") from None
+
+    def close(self) -> None:
+        self._http.close()
+
+    def get(self, path: str, **params: Any) -> Json:
+        """A read is safe to repeat, so it outlasts a restart of the server or of its database."""
+        deadline = time.monotonic() + _OUTAGE_SECONDS
+        while True:
+            try:
+                return self._call("GET", path, params)
+            except Unavailable as error:
+                if not self._has_answered or error.code == "stack_failed" or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.5)
+
+    def post(self, path: str, body: Json | None = None) -> Json:
+        return self._call("POST", path, {}, orjson.dumps(body or {}))
+
+    def delete(self, path: str) -> None:
+        self._call("DELETE", path, {})
+
+    def stream(self, path: str, **params: Any) -> Iterator[bytes]:
+        with self._open("GET", path, params) as reply:
+            yield from reply.iter_bytes()
+
+    def _call(self, method: str, path: str, params: Json, body: bytes | None = None) -> Json:
+        with self._open(method, path, params, body) as reply:
+            try:
+                return dict(orjson.loads(reply.read() or b"{}"))
+            except (TypeError, ValueError):
+                raise self._problem(reply) from None
+
+    @contextlib.contextmanager
+    def _open(self, method: str, path: str, params: Json, body: bytes | None = None) -> Iterator[httpx.Response]:
+        given = {name: value for name, value in params.items() if value is not None}
+        headers = {"Content-Type": "application/json"} if body else {}
+        try:
+            with self._http.stream(method, path, params=given, content=body, headers=headers) as reply:
+                if not reply.is_success:
+                    raise self._problem(reply)
+                self._has_answered = True
+                yield reply
+        except httpx.HTTPError as error:
+            reason = str(error) or type(error).__name__
+            if not self.endpoint.socket:
+                raise Unavailable("unreachable", f"No answer from Longline at {self.endpoint.url}: {reason}") from None
+            code = "stack_failed" if isinstance(error, httpx.ConnectError) else "unreachable"
+            raise Unavailable(code, f"The local stack broke off ({reason}); see {self.endpoint.log}") from None
+
+    def _problem(self, reply: httpx.Response) -> LonglineError:
+        try:
+            problem = orjson.loads(reply.read())
+            error = error_of(problem | {"message": problem["detail"]})
+        except (KeyError, TypeError, ValueError):
+            status = f"{self.endpoint.url} answered {reply.status_code} {reply.reason_phrase}"
+            if reply.is_server_error:
+                return Unavailable("server_error", f"{status}; see {self.endpoint.log or 'its log'}")
+            return Precondition("not_longline", f"{status}, and not as Longline does. Check LONGLINE_URL")
+        return Unavailable(error.code, error.message) if reply.status_code == 503 else error
+
+
+def error_of(described: Json) -> LonglineError:
+    return _KINDS[described["kind"]](described["code"], described["message"])
+
+
+def job_path(job_id: str) -> str:
+    if not re.fullmatch(r"[0-9A-Za-z_-]{1,64}", job_id := job_id.strip()):
+        raise NotFound("job_not_found", f"There is no job {job_id[:64]!r}; `longline jobs` lists them")
+    return f"/v1/jobs/{job_id}"

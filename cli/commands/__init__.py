@@ -1,0 +1,1 @@
+"""The commands. `cli.main` imports only the module of the one that runs."""

@@ -1,0 +1,41 @@
+"""The page cache. These commands use the database itself, so they run where the server's settings are."""
+
+from typing import Annotated
+
+import typer
+
+from cli.database import operator
+from cli.group import new_app
+from cli.output import terminal
+from cli.output.terminal import count, say, show_json
+from cli.settings import settings
+from models import limits
+from models.store import cache
+
+app = new_app(name="cache", help="Show or clear the page cache, which jobs with --max-age use.")
+
+
+@app.callback(invoke_without_command=True)
+def _default(ctx: typer.Context) -> None:
+    if not ctx.invoked_subcommand:
+        show()
+
+
+@app.command()
+def show(json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """Show how much the cache holds."""
+    with operator() as conn:
+        usage = cache.usage(conn)
+    cap = settings().cache_mb
+    if json:
+        return show_json(usage | {"max_bytes": cap * limits.MIB})
+    terminal.show(f"{count(usage['pages'], 'page')}, {usage['bytes'] / limits.MIB:,.1f} of {cap:,} MiB")
+
+
+@app.command()
+def clear() -> None:
+    """Empty the cache. Jobs keep their results."""
+    with operator() as conn:
+        pages = cache.usage(conn)["pages"]
+        cache.clear(conn)
+    say(f"Cleared {count(pages, 'page')}.")

@@ -1,0 +1,79 @@
+"""What a job came to: its counts, what went wrong, why it stopped, and what to type next."""
+
+import shlex
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from cli.client import Json
+from cli.output.terminal import count, one_line
+
+FAILURES_SHOWN = 5
+_FRONTIER_KINDS = ("crawl", "scrape", "map")
+_NOUNS = {"crawl": "page", "scrape": "page", "map": "URL", "research": "source"}
+_REASONS = {
+    "interrupted": "The command that ran it ended first.",
+    "only_failed": "Only the failed pages were tried again.",
+    "provider_failed": "A provider failed.",
+}
+
+
+def tally(job: Json) -> str:
+    counts = job["counts"]
+    others = [f"{counts[name]:,} {name}" for name in ("failed", "skipped", "queued") if counts[name]]
+    return ", ".join([count(counts["ok"], _NOUNS.get(job["kind"], "result")), *others])
+
+
+def headline(job: Json) -> str:
+    took = ""
+    if job["started_at"] and job["finished_at"]:
+        seconds = datetime.fromisoformat(job["finished_at"]) - datetime.fromisoformat(job["started_at"])
+        took = f" in {seconds.total_seconds():,.1f} s"
+    return f"{job['kind'].capitalize()} {job['id']} {job['status']}{took}: {tally(job)}."
+
+
+def failures(job: Json, first: list[Json]) -> Iterator[str]:
+    for result in first:
+        label = "removed" if result.get("change") == "removed" else result["outcome"]
+        yield f"  {label} {result['url']}: {one_line((result['error'] or {}).get('message'))}"
+    if (more := job["counts"]["failed"] + job["counts"]["skipped"] - len(first)) > 0:
+        outcome = "failed" if job["counts"]["failed"] else "skipped"
+        yield f"  {more:,} more; list them with: longline results {job['id']} --outcome {outcome}"
+
+
+def notes(job: Json, out: Path | None = None) -> Iterator[str]:
+    """Whatever makes the results less than the user asked for."""
+    summary = job["summary"]
+    search = summary.get("search", summary)
+    if job["status"] != "failed":
+        for name, answer in search.get("providers", {}).items():
+            if answer["error"]:
+                yield f"Provider {name}: {one_line(answer['error']['message'])}"
+    for name, filters in search.get("unapplied", {}).items():
+        yield f"{name} could not apply: {', '.join(filters)}."
+    if (scorer := summary.get("scorer")) and scorer != job["request"].get("scorer"):
+        yield f"The scorer was {scorer}."
+    if error := summary.get("scorer_error"):
+        yield f"The scorer failed: {one_line(error['message'])}"
+    if job["counts"]["ok"] <= 1:
+        for rule, samples in summary.get("left_out", {}).items():
+            yield f"Links were left out by `{rule}`, such as {samples[0]}"
+    if job["status"] in ("partial", "cancelled"):
+        yield from _way_on(job, out)
+
+
+def _way_on(job: Json, out: Path | None) -> Iterator[str]:
+    reason, request, flag = job["stop_reason"], job["request"], ""
+    if reason == "max_pages":
+        yield f"It stopped at --max-pages {request['max_pages']}, with more to read."
+        flag = f" --max-pages {max(2 * request['max_pages'], request['max_pages'] + job['counts']['queued'])}"
+    elif reason == "timeout":
+        yield f"It stopped at --timeout {request['timeout']:g}, with more to do."
+        flag = f" --timeout {max(60, 4 * request['timeout']):.0f}"
+    elif reason:
+        yield _REASONS.get(reason, f"It reached the limit `{reason}`.")
+    if job["kind"] not in _FRONTIER_KINDS:
+        if flag:
+            yield f"To go further, run it again with{flag}"
+    elif job["counts"]["queued"]:
+        yield f"To go on: longline resume {job['id']}{flag}{f' -o {shlex.quote(str(out))}' if out else ''}"

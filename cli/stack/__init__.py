@@ -1,0 +1,1 @@
+"""Local stacks: the API, workers and Flower as supervised processes."""

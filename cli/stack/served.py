@@ -1,0 +1,77 @@
+"""The stack of `longline serve`."""
+
+import fcntl
+import shutil
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
+from cli import database
+from cli.connect import ADDRESS, served_url
+from cli.output.terminal import count, say
+from cli.stack import monitor, parts
+from cli.stack.listening import listen, listen_for_api, url_of
+from cli.stack.supervisor import Part, Supervisor
+from models import __version__, logs, stacks
+from models.errors import Precondition
+from models.settings import SERVE, Settings
+
+
+def run(settings: Settings, host: str, port: int, workers: int) -> None:
+    variables = parts.environment()
+    sqlite = database.migrate(settings)
+    with ExitStack() as held:
+        held.enter_context(_alone(settings.data_dir))
+        api = held.enter_context(listen_for_api(settings, host, port))
+        flower = held.enter_context(_listen_for_flower(settings.flower_port))
+        folder = held.enter_context(stacks.claim(settings.data_dir, SERVE))
+        held.callback(shutil.rmtree, folder, ignore_errors=True)
+        (folder / ADDRESS).write_text(url_of(api))
+
+        ours = {"stack": SERVE, "stack_dir": folder, "trust_command": False}
+        ours["flower_url"] = settings.flower_url or url_of(flower)
+        if sys.stderr.isatty() and "log_format" not in settings.model_fields_set:
+            ours["log_format"] = "text"
+        settings = settings.model_copy(update=ours)
+        password = monitor.password(settings)
+        _announce(settings, api, flower, password, workers)
+
+        logs.configure(settings, "supervisor")
+        parts.move_in(folder, variables)
+        monitor_part = Part("Flower", partial(monitor.run, settings, flower, password), flower)
+        Supervisor([parts.api_part(settings, api), *parts.worker_parts(settings, workers), monitor_part], sqlite).run()
+
+
+@contextmanager
+def _alone(data_dir: Path) -> Iterator[None]:
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (data_dir / "serve.lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            where = served_url(data_dir) or "starting"
+            message = f"`longline serve` already runs on {data_dir} ({where}). A second needs its own LONGLINE_DATA_DIR"
+            raise Precondition("already_serving", message) from None
+        yield
+
+
+def _listen_for_flower(port: int) -> socket.socket:
+    try:
+        return listen("127.0.0.1", port)
+    except Precondition:
+        say(f"Port {port} (LONGLINE_FLOWER_PORT) is taken, so Flower uses another.")
+        return listen("127.0.0.1", 0)
+
+
+def _announce(settings: Settings, api: socket.socket, flower: socket.socket, password: str, workers: int) -> None:
+    if settings.flower_password:
+        password = "in LONGLINE_FLOWER_PASSWORD"
+    elif not sys.stderr.isatty():  # Then this is a log.
+        password = f"in {monitor.password_file(settings)}"
+    store = "PostgreSQL" if settings.database_url else f"SQLite in {settings.data_dir}"
+    say(f"Longline {__version__}: {count(workers, 'worker')}, {store}{', Redis' if settings.broker_url else ''}")
+    say(f"  API and dashboard  {url_of(api)}")
+    say(f"  Flower             {url_of(flower)}  (user {monitor.USER}, password {password})")

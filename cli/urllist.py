@@ -1,0 +1,160 @@
+"""Lists of URLs as people save them: one a line, a column of a spreadsheet, Markdown bullets or a JSON array."""
+
+import csv
+import io
+import json
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from cli.output.terminal import say
+from models import limits
+from models.errors import Invalid
+from models.urls import parse_url
+
+Line = tuple[int, str]
+
+_DELIMITERS = "\t;,|"
+_URL = re.compile(
+    r"https?://\S|(?:(?:[\w-]+\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)|localhost|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]\S*)?$", re.I
+)
+_ANY_URL = re.compile(r"://|[\w-]\.[^\W\d_]{2,}(?![\w.])|localhost:|\d\.\d+\.\d+\.\d")
+_COLUMN = re.compile(r"(?:page |full )?(?:url|uri|link|href|loc|address|website)s?", re.I)
+_COMMENT = re.compile(r"#|//\s")
+_BULLET = re.compile(r"^(?:[-*+•]|\d+[.)])\s+(?:\[[ x]\]\s+)?")
+_WRAPPED = re.compile(r"""(?:["“„](.*)["”“]|['‘](.*)['’]|<(.*)>|`(.*)`|\[.*?\]\((.*)\)),?""")
+_BETWEEN_URLS = re.compile(r"[,;]?\s+(?=https?://)")
+_FILE_NAME = re.compile(r"(?:[./~].*|[^.:]*)\.(?:txt|csv|tsv|json|list|lst|xlsx?)", re.I)
+_INVISIBLE = re.compile("[\ufeff\u200b\u2060\x1a]")
+
+
+def expand(arguments: list[str]) -> list[str]:
+    """The distinct URLs of arguments that are URLs, files, or `-` for standard input."""
+    if not arguments and sys.stdin.isatty():
+        raise Invalid("invalid_request", "Give URLs, a file of URLs, or a list on standard input")
+    urls = []
+    for argument in arguments or ["-"]:
+        if argument == "-":
+            urls += parse(sys.stdin.buffer.read(limits.REQUEST_BYTES + 1), "standard input")
+        elif _is_file(argument):
+            with Path(argument).open("rb") as file:
+                urls += parse(file.read(limits.REQUEST_BYTES + 1), argument)
+        elif _FILE_NAME.fullmatch(argument):
+            raise Invalid("invalid_request", f"There is no file {argument!r}")
+        else:
+            urls.append(argument)
+    return list(dict.fromkeys(urls))
+
+
+def _is_file(argument: str) -> bool:
+    try:
+        return "://" not in argument and Path(argument).exists() and not Path(argument).is_dir()
+    except OSError:  # Too long for a file's name.
+        return False
+
+
+def parse(data: bytes, source: str) -> list[str]:
+    try:
+        urls = [_checked(number, text) for number, text in _entries(_lines(data), source)]
+    except (ValueError, csv.Error) as error:
+        raise Invalid("invalid_request", f"{source}: {error}") from None
+    if not urls:
+        raise Invalid("invalid_request", f"{source}: there is no URL in it")
+    return urls
+
+
+def _lines(data: bytes) -> list[Line]:
+    if len(data) > limits.REQUEST_BYTES:
+        raise ValueError(f"a list may have at most {limits.REQUEST_BYTES // limits.MIB} MiB")
+    text = _INVISIBLE.sub("", data.decode(json.detect_encoding(data), "replace")).rstrip("\0")
+    if "\0" in text:
+        raise ValueError("this is not text; save it as CSV, or with one URL a line")
+    if re.match(r'\s*\[\s*"', text):
+        return list(enumerate(map(str, json.loads(text)), 1))
+    return list(enumerate((line.rstrip("\n") for line in io.StringIO(text, newline=None)), 1))
+
+
+def _entries(lines: list[Line], source: str) -> Iterator[Line]:
+    lines = [(number, text) for number, text in lines if text.strip() and not _COMMENT.match(text.strip())]
+    start = next((index for index, (_, text) in enumerate(lines) if _ANY_URL.search(text)), len(lines))
+    above = [(number, text) for number, text in lines[:start] if text.strip(f'{_DELIMITERS}" -:')]
+    # A title may hold a URL too, so a row that names a column of URLs outranks the first URL.
+    named = next((index for index, (_, text) in enumerate(lines[:10]) if _names_a_column(text)), None)
+    if named is not None and not any(_URL.match(_bare(text)) for _, text in lines[:named]):
+        above, start = lines[: named + 1], named + 1
+    header, rows = above[-1][1] if above else "", lines[start:]
+    delimiter = _delimiter(header, rows)
+    for number, text in above:
+        if not (text == header and (delimiter or _names_a_column(text))):
+            say(f"{source}: line {number} is taken as a title: {text.strip()[:60]!r}")
+    if delimiter:
+        yield from _column(header, rows, delimiter)
+        return
+    for number, text in rows:
+        if text != header and text.strip(f'{_DELIMITERS}" '):
+            yield from ((number, part) for part in _BETWEEN_URLS.split(_bare(re.sub(r"\s+#(\s.*|\w.*|)$", "", text))))
+
+
+def _names_a_column(text: str) -> bool:
+    return any(_COLUMN.fullmatch(cell.strip(" \"'\xa0*:")) for cell in re.split(f"[{_DELIMITERS}]", text))
+
+
+def _bare(text: str) -> str:
+    text = _BULLET.sub("", text.strip())
+    wrapped = _WRAPPED.fullmatch(text)
+    return (wrapped[wrapped.lastindex or 0] if wrapped else text).strip()
+
+
+def _delimiter(header: str, rows: list[Line]) -> str | None:
+    """None for a plain list. URLs may hold commas and semicolons, so those need more proof than their presence."""
+    texts = [text.strip(" ") for _, text in rows[:100] if text.strip(f"{_DELIMITERS} ")]
+    for delimiter in sorted(_DELIMITERS, key=lambda sign: -header.count(sign)) if texts else ():
+        if delimiter in header and delimiter in texts[0]:
+            return delimiter
+        table = list(csv.reader((text.strip() for text in texts), delimiter=delimiter, skipinitialspace=True))
+        if _names_a_column(header) or not all(len(cells) > 1 for cells in table):
+            continue
+        if delimiter == "\t" or any(text.startswith('"') or not _URL.match(_bare(text)) for text in texts):
+            return delimiter
+        if not any(_BETWEEN_URLS.search(text) for text in texts):
+            raise ValueError(
+                f"line {rows[0][0]}: {delimiter!r} may be part of the URL or may start another column. "
+                f"Add a first line: `url` for whole lines, or `url{delimiter}other` for columns"
+            )
+    return None
+
+
+def _column(header: str, rows: list[Line], delimiter: str) -> Iterator[Line]:
+    names = [name.strip() for name in next(csv.reader([header], delimiter=delimiter, skipinitialspace=True))]
+    reader = csv.reader((text for _, text in rows), delimiter=delimiter, skipinitialspace=True)
+    table = [(rows[reader.line_num - 1][0], [cell.strip() for cell in cells]) for cells in reader]
+    table = [(number, cells) for number, cells in table if cells != names and "".join(cells).strip("-:")]
+    found = {index for _, cells in table for index, cell in enumerate(cells) if _URL.match(_bare(cell))}
+    named = {index for index, name in enumerate(names) if _COLUMN.fullmatch(name)}
+    exact = {index for index in named if names[index].lower() == "url"}
+    if len(columns := exact or named & found or found) != 1:
+        raise ValueError(f"{'several columns hold' if columns else 'no column holds'} URLs; name the right one `url`")
+    column = columns.pop()
+    for number, cells in table:
+        if len(names) > 1 and any(cells[len(names) :]):
+            raise ValueError(
+                f"line {number} has more cells than the header; put a cell that holds {delimiter!r} in quotes"
+            )
+        if cell := "".join(cells[column : column + 1]):
+            yield number, _bare(cell)
+        else:
+            say(f"Line {number} has no URL, and is left out.")
+
+
+def _checked(number: int, text: str) -> str:
+    try:
+        if "\ufffd" in text:
+            raise ValueError("it is not UTF-8 or UTF-16; save the file again as UTF-8")
+        if not _URL.match(text) and "://" not in text:
+            raise ValueError(f"{text[:80]!r} is not a URL")
+        if re.search(r"\s", text):
+            raise ValueError(f"{text[:80]!r} has a space; write it as %20, or start a comment with #")
+        return parse_url(text)
+    except ValueError as error:
+        raise ValueError(f"line {number}: {error}") from None
