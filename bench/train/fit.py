@@ -61,7 +61,7 @@ def examples_of(records: list[Record]) -> list[Example]:
             continue
         counts, hits = label(page, record.reference)
         weight = (counts + 0.5) / (wanted + 50)
-        weight /= max(1, weight.sum() / 4) ** 0.7  # So that no page with little content and much else takes over.
+        weight /= max(1, weight.sum() / 2)  # So that no page with little content and much else takes over.
         weight *= min(1, hits.sum() / wanted + 0.1)  # A reference that is not on the page teaches nothing.
         blocks, target = Blocks(page), hits / np.maximum(counts, 1)
         examples.append(Example(record.domain, record.kind, blocks, features.layout(blocks), target, weight))

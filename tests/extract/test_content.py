@@ -78,6 +78,15 @@ def test_structure_inside_an_article_stays_whole():
     assert counts == {"h1": 1, "h2": 2, "td": 36, "img": 2, "figcaption": 1, "li": 3, "pre": 1}
 
 
+def test_the_lead_picture_stays_and_the_logo_goes():
+    root = chosen(
+        f"""<div class="top"><a href="/"><img src="logo.png"></a><nav>{links("CHROME")}</nav></div>
+        <article><img src="lead.jpg"><div class="text"><h1>Herons</h1>{paragraphs(5)}</div></article>
+        <div class="badges"><img src="badge.png"></div>"""
+    )
+    assert [image.attr("src") for image in root.select("img")] == ["lead.jpg"]
+
+
 @pytest.mark.parametrize(
     "post",
     [

@@ -9,15 +9,16 @@ _CELLS = ("td", "th")  # Emptied rather than removed, so that columns stay in li
 _CHROME = ("header", "footer", "nav", "aside", "form", "button")
 
 
-def prune(page: Outline, elements: list[Element], leaves: list[Text], keep: Array) -> None:
+def prune(page: Outline, elements: list[Element], leaves: list[Text], keep: Array) -> Element:
+    """Returns the box around what is kept, which leaves out logos and badges that stand far from it."""
     kept_text = keep[page.block]
     kept = np.append(0, kept_text.cumsum())
-    stays = kept[page.stop] > kept[page.start]
+    holds = kept[page.stop] - kept[page.start]
+    stays = holds > 0
     # What has no text, such as an image, stays if it stands next to text that does.
     beside = np.concatenate(([False], kept_text, [False]))
     bare = page.stop == page.start
-    before, behind = beside[page.start], beside[page.start + 1]
-    adjoins = bare & (before | behind)
+    adjoins = bare & (beside[page.start] | beside[page.start + 1])
     for here in np.flatnonzero(~stays & stays[page.parent]).tolist():
         tag = page.tags[here]
         if tag in _CELLS and not bare[here]:
@@ -26,3 +27,8 @@ def prune(page: Outline, elements: list[Element], leaves: list[Text], keep: Arra
             elements[here].extract()
     for here in np.flatnonzero(~kept_text & stays[page.holder]).tolist():
         leaves[here].extract()
+
+    around = [elements[here] for here in np.flatnonzero(holds == kept[-1])[::-1]] if kept[-1] else []
+    # An article's lead picture may stand above its title.
+    boxes = [box for tags in (("article", "main"), ("div", "section")) for box in around if box.tag in tags]
+    return boxes[0] if boxes else elements[0]

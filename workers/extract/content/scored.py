@@ -14,10 +14,10 @@ _CONTENT = "main, article, [role=main]"
 def keep_content(tree: Document, body: Element) -> Element:
     trim(body)
     page, elements, leaves = outline(tree, body)
-    if page.texts:
-        blocks = Blocks(page)
-        prune(page, elements, leaves, decide(blocks, model.shipped()(blocks)))
-    return body
+    if not page.texts:
+        return body
+    blocks = Blocks(page)
+    return prune(page, elements, leaves, decide(blocks, model.shipped()(blocks)))
 
 
 def trim(body: Element) -> None:

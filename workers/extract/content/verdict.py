@@ -95,13 +95,13 @@ def _thread(blocks: Blocks, keep: Array) -> Array:
 
 
 def _exhibits(blocks: Blocks, keep: Array) -> Array:
-    """Tables and figures amid kept text, and code next to it."""
+    """Tables amid kept text, and code and figures next to it."""
     exhibit = blocks.marked("pre", "table") | blocks.marked("figure") & (blocks.linked < blocks.size / 2)
     exhibit &= ~blocks.marked(*_CHROME, "comments")
     others = np.flatnonzero(~exhibit)
     kept, at = np.concatenate(([False], keep[others], [False])), others.searchsorted(blocks.place)
     before, after = kept[at], kept[at + 1]
-    found: Array = exhibit & (before & after | blocks.marked("pre") & (before | after))
+    found: Array = exhibit & (before & after | blocks.marked("pre", "figure") & (before | after))
     return found
 
 
