@@ -1,0 +1,20 @@
+FROM python:3.12-slim-bookworm
+
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends chromium-headless-shell fonts-liberation fonts-noto-cjk \
+    && rm -rf /var/lib/apt/lists/*
+
+# With a constraints.txt, the dependencies are the versions that were tested.
+RUN --mount=type=bind,target=/src \
+    if [ -f /src/constraints.txt ]; then export PIP_CONSTRAINT=/src/constraints.txt; fi \
+    && pip install --no-cache-dir /src
+
+RUN useradd --create-home --uid 10001 longline && install --directory --owner longline --mode 700 /data
+USER 10001
+WORKDIR /data
+VOLUME /data
+ENV LONGLINE_DATA_DIR=/data HF_HOME=/data/huggingface PYTHONUNBUFFERED=1
+
+EXPOSE 8737
+ENTRYPOINT ["longline"]
+CMD ["serve", "--host", "0.0.0.0"]

@@ -1,0 +1,143 @@
+# Longline on PostgreSQL and Redis. There is no default password; generate them once, then start:
+#
+#   (umask 077; for name in POSTGRES_PASSWORD REDIS_PASSWORD SEARXNG_SECRET LONGLINE_API_KEY LONGLINE_FLOWER_PASSWORD; do grep -qs "^$name=" .env || printf '\n%s=%s\n' $name "$(openssl rand -hex 24)" >> .env; done)
+#   docker compose up --detach --wait
+name: longline
+
+x-stores: &stores
+  LONGLINE_DATABASE_URL: postgresql://longline:${POSTGRES_PASSWORD:?generate it with the line at the top of compose.yaml}@postgres:5432/longline
+  LONGLINE_BROKER_URL: redis://:${REDIS_PASSWORD:?generate it with the line at the top of compose.yaml}@redis:6379/0
+
+# A name with no value is passed on from the shell or from .env, if it is set there.
+x-settings: &settings
+  <<: *stores
+  LONGLINE_ALLOW_HOSTS:
+  LONGLINE_BROWSER_ARGS:
+  LONGLINE_BROWSER_ENDPOINT:
+  LONGLINE_BROWSER_GUARD_ADDRESS:
+  LONGLINE_BROWSER_IDLE_SECONDS:
+  LONGLINE_BROWSER_MEMORY_MB:
+  LONGLINE_BROWSER_TABS:
+  LONGLINE_CACHE_MB:
+  LONGLINE_HOST_CONCURRENCY:
+  LONGLINE_LOG_FORMAT:
+  LONGLINE_LOG_LEVEL:
+  LONGLINE_MAX_QUEUED_JOBS:
+  LONGLINE_RESEARCH_MODEL:
+  LONGLINE_RETENTION_DAYS:
+  LONGLINE_SEARCH_BACKEND:
+  LONGLINE_SEARXNG_URL:
+  LONGLINE_USER_AGENT:
+  LONGLINE_WEBHOOK_SECRET:
+  BRAVE_API_KEY:
+  CONTEXT7_API_KEY:
+  EXA_API_KEY:
+  FIRECRAWL_API_KEY:
+  GH_TOKEN:
+  GITHUB_TOKEN:
+  JEVON_KEY:
+  KAGI_API_KEY:
+  KEENABLE_API_KEY:
+  PARALLEL_API_KEY:
+  SOURCEGRAPH_TOKEN:
+  TYPESAFE_API_KEY:
+
+x-longline: &longline
+  build: .
+  init: true
+  restart: unless-stopped
+  depends_on:
+    migrate: {condition: service_completed_successfully}
+    redis: {condition: service_healthy}
+
+x-check: &check
+  interval: 10s
+  timeout: 10s
+  retries: 5
+  start_period: 30s
+
+services:
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    command: [postgres, -c, max_connections=300]  # The API and each worker hold up to 8.
+    shm_size: 256m
+    environment:
+      POSTGRES_USER: longline
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?generate it with the line at the top of compose.yaml}
+    volumes: [postgres:/var/lib/postgresql/data]
+    healthcheck:
+      <<: *check
+      # By TCP, since the server that first sets up the volume listens only on a socket.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, longline]
+
+  redis:
+    image: redis:7.2
+    restart: unless-stopped
+    init: true
+    user: redis
+    # It saves nothing, since the database holds every job. The password stays out of the process list.
+    command: [sh, -c, 'printf "requirepass %s\n" "$$REDISCLI_AUTH" > /tmp/redis.conf && exec redis-server /tmp/redis.conf --save ""']
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?generate it with the line at the top of compose.yaml}
+    healthcheck:
+      <<: *check
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+
+  migrate:
+    <<: *longline
+    command: [migrate]
+    restart: "no"
+    environment: *stores
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  api:
+    <<: *longline
+    command: [api, --host, 0.0.0.0, --port, "8737"]
+    environment:
+      <<: *settings
+      LONGLINE_API_KEY: ${LONGLINE_API_KEY:?generate it with the line at the top of compose.yaml}
+      LONGLINE_FLOWER_URL: ${LONGLINE_FLOWER_URL:-http://127.0.0.1:${LONGLINE_FLOWER_PORT:-5555}}
+      LONGLINE_URL: http://127.0.0.1:8737  # For `docker compose exec api longline jobs`.
+    ports: ["127.0.0.1:${API_PORT:-8737}:8737"]
+    healthcheck:
+      <<: *check
+      test: [CMD, python, -c, "from urllib.request import *; build_opener(ProxyHandler({})).open('http://127.0.0.1:8737/readyz')"]
+
+  # A worker uses one core. It needs no health check: one that hangs ends itself, and is restarted.
+  worker:
+    <<: *longline
+    command: [worker]
+    environment: *settings
+    deploy:
+      replicas: ${WORKERS:-2}
+    shm_size: 1g
+    volumes: [data:/data]
+
+  flower:
+    <<: *longline
+    command: [flower, --host, 0.0.0.0, --port, "5555"]
+    environment:
+      <<: *stores
+      LONGLINE_FLOWER_PASSWORD: ${LONGLINE_FLOWER_PASSWORD:?generate it with the line at the top of compose.yaml}
+    ports: ["127.0.0.1:${LONGLINE_FLOWER_PORT:-5555}:5555"]
+    healthcheck:
+      <<: *check
+      test: [CMD, python, -c, "from urllib.request import *; build_opener(ProxyHandler({})).open('http://127.0.0.1:5555/healthcheck')"]
+
+  # Add COMPOSE_PROFILES=searxng and LONGLINE_SEARXNG_URL=http://searxng:8080 to .env.
+  searxng:
+    image: searxng/searxng:latest  # Its engines break as sites change, so old versions stop working.
+    profiles: [searxng]
+    restart: unless-stopped
+    environment:
+      SEARXNG_SECRET: ${SEARXNG_SECRET:?generate it with the line at the top of compose.yaml}
+    volumes: [./deploy/searxng/settings.yml:/etc/searxng/settings.yml:ro]
+    healthcheck:
+      <<: *check
+      test: [CMD, wget, --quiet, --spider, http://127.0.0.1:8080/healthz]
+
+volumes:
+  postgres:
+  data:
