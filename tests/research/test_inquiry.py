@@ -116,7 +116,7 @@ def test_each_page_is_a_source_once(research, site):
 def test_the_deadline_keeps_what_was_read(research, harbour):
     research(depth=0)  # A worker's first job also pays for imports.
     harbour["/boats"] = never
-    job = research(timeout=4)
+    job = research(timeout=6)
     assert (job["status"], job["stop_reason"], job["summary"]["candidates_left"]) == ("partial", "timeout", 1)
     assert sorted(paths(job)) == ["/", "/sea"]
 

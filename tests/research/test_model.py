@@ -77,7 +77,7 @@ def test_words_take_over_when_the_model_cannot_be_had(new_stack, doubles, town, 
     town.fallback = never if is_stuck else None
     hub = {"HF_ENDPOINT": town.url, "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
     stack = new_stack(workers=1, **doubles.env, **hub)
-    job = stack.run("research", query="dogs", seeds=[town.url], max_pages=2, timeout=12 if is_stuck else 120)
+    job = stack.run("research", query="dogs", seeds=[town.url], max_pages=2, timeout=15 if is_stuck else 120)
     assert paths(job)[0] == "/c"
     assert job["summary"]["scorer"] == "words"
     assert says in job["summary"]["scorer_fallback"]

@@ -21,6 +21,11 @@ def test_passages_are_plain_text_under_their_heading():
     assert reading.passages == [Passage("Tides", "High water is _early_, says the chart. # a * b")]
 
 
+def test_code_and_escapes_keep_their_signs():
+    text = read("*Try* `count(*) | a &lt; b`, \\&amp; &lt;x>\n\n| a\\|b | c |\n| --- | --- |").passages[0].text
+    assert text == "Try count(*) | a &lt; b, &amp; <x> a|b c"
+
+
 def test_a_list_of_links_gives_mentions_but_no_passages():
     reading = read(f"- [1.1. Neap tides]({A}#neap)\n- [Spring tides]({A}#spring)", links=[A])
     assert (list(reading.links[A]), reading.passages, reading.link_share) == (["Neap tides", "Spring tides"], [], 1)
@@ -40,7 +45,9 @@ def test_passages_are_short_and_lose_no_letter(text):
     assert list(filter(str.isalpha, "".join(passages))) == list(filter(str.isalpha, text))
 
 
-@pytest.mark.parametrize("unit", ["[", "[a](", "![a](b ", "[a](b(", "[a](b[a]", "*", "> ", "1.", "\\[", '[a](b "'])
+@pytest.mark.parametrize(
+    "unit", ["[", "[a](", "![a](b ", "[a](b(", "[a](b[a]", "a`", "&", "*", "> ", "1.", "\\[", '[a](b "']
+)
 def test_long_runs_of_markup_are_read(unit):
     assert read(unit * 50_000 + "\n\n# Tides\n\nHigh water.").passages[-1] == Passage("Tides", "High water.")
 

@@ -12,11 +12,15 @@ PASSAGE_CHARS = 360
 CONTEXT_CHARS = 70
 
 # Each part stops at the character that could open another try, so a hostile line takes linear time.
-_TARGET = r"\(<?((?:\\.|[^\s()<>\[\\]|\[\w*\]|\([^\s()\[]*\))*)>?(?: \"[^\"\[]*\")?\)"
-_LABEL = r"(?<!\\)\[((?:\\.|[^\[\]\\]|\[[^\[\]]*\]){0,500}+)\]"
+_TARGET = r"\(<?((?:[^\s()<>\[\\]++|\\.|\[\w*\]|\([^\s()\[]*\))*+)>?(?: \"[^\"\[]*\")?\)"
+_LABEL = r"\[(?<!\\\[)((?:[^\[\]\\]++|\\.|\[[^\[\]]*\]){0,100}+)\]"
 _IMAGE = re.compile("!" + _LABEL + _TARGET)
 _LINK = re.compile(_LABEL + _TARGET)
-_MARKS = re.compile(r"\\([^\w\s])|\\(_)|\*\*+|(?<!\S)\*(?=\S)|(?<=\S)\*(?!\w)|[`|¶]")
+_MARKS = re.compile(
+    r"(?=[\\`&*])(?:\\(?P<escaped>[^\w\s]|_)|(?P<ticks>`{1,3}+)(?P<code>.{1,500}?)(?P=ticks)|(?P<entity>&#?\w{1,30};)"
+    r"|\*\*+|(?<!\S)\*(?=\S)|(?<=\S)\*(?!\w))"
+)
+_CELL_EDGE = re.compile(r"(?<!\\)\|")
 _BULLET = re.compile(r"[\s>]*(?:[-*+:] +|\d+[.)] +)?")
 _HEADING = re.compile(r"#{1,6} +")
 _NUMBER = re.compile(r"^(?:[A-Z]?\.?\d+\.)+\s+")
@@ -41,6 +45,8 @@ def read_page(page: Page) -> Reading:
             sections[-1][1].append(line)
             total += len(line)
             continue
+        if line.startswith("|"):
+            line = _CELL_EDGE.sub("", line)
         heading = _HEADING.match(line)
         parts = _LINK.split(_IMAGE.sub(r"\1", line[heading.end() if heading else 0 :]))
         between, labels = [_plain(part) for part in parts[::3]], [_plain(part) for part in parts[1::3]]
@@ -82,7 +88,7 @@ def _lines(markdown: str) -> Iterator[tuple[str, bool]]:
 
 
 def _plain(markdown: str) -> str:
-    return html.unescape(_MARKS.sub(r"\1\2", markdown)) if markdown else ""
+    return _MARKS.sub(lambda mark: mark["escaped"] or mark["code"] or html.unescape(mark["entity"] or ""), markdown)
 
 
 def _squeeze(text: str) -> str:

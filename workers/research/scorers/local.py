@@ -13,9 +13,9 @@ from workers.research.scorers.words import words_of
 from workers.research.sources import Lead, Mention, Source
 
 # These bound the model's work.
-MENTIONS_PER_BATCH = 160
+MENTIONS_PER_BATCH = 120
 MENTIONS_PER_LEAD = 3
-FINALISTS = 10
+FINALISTS = 8
 PASSAGES_PER_FINALIST = 6
 OPENING_CHARS = 150
 
