@@ -92,7 +92,8 @@ def test_hostile_titles_and_markdown_stay_text(page, visit, team, site):
 def test_many_results_are_paged_and_filtered(page, visit, team, site):
     site["/"] = html("Front")
     job = team.run("scrape", urls=[site.url])["id"]
-    packed = [results.pack({"url": f"https://example.org/{n}", "title": f"Page {n}"}) for n in range(2, 5_001)]
+    pages = ({"url": f"https://example.org/{n}", "title": f"Page {n}", "markdown": f"word{n}"} for n in range(2, 5_001))
+    packed = list(map(results.pack, pages))
     with team.db.transaction() as conn, ledger.locked(conn, job) as locked:
         results.append(conn, locked, packed)
     assert len(team.http.get(f"/v1/jobs/{job}/insights").json()["progress"]) == 61
@@ -106,6 +107,10 @@ def test_many_results_are_paged_and_filtered(page, visit, team, site):
     page.keyboard.press("/")
     page.keyboard.type("org/4999")
     expect(rows(page)).to_have_text(["Page 4999example.org/4999"])
+
+    page.get_by_label("Where to look").select_option("by text")
+    page.get_by_label("Find pages").fill("word5000")  # The last to be indexed.
+    expect(rows(page).locator("mark")).to_have_text(["word5000"])
 
 
 def test_text_is_searched_and_exported_then_the_job_is_deleted(page, visit, team, site):
@@ -128,6 +133,13 @@ def test_text_is_searched_and_exported_then_the_job_is_deleted(page, visit, team
     expect(page.get_by_role("heading", name="Jobs", exact=True)).to_be_visible()
     page.go_back()
     expect(page.get_by_text("There is no job")).to_be_visible()
+
+
+def test_a_map_offers_only_the_exports_that_need_no_text(page, visit, team, site):
+    site.fan(1)
+    visit(f"/jobs/{team.run('map', url=site.url)['id']}")
+    page.get_by_role("button", name="Export").click()
+    expect(page.get_by_role("dialog").locator("a b")).to_have_text(["JSON Lines", "llms.txt"])
 
 
 def test_a_recrawl_shows_what_changed(page, visit, team, site):

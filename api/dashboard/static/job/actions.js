@@ -6,7 +6,7 @@ import { ask, dialog, withCode } from "../lib/parts.js";
 import { control, request } from "../form/fields.js";
 import { fieldsOf } from "../form/schema.js";
 import { canResume, resumption } from "./notice.js";
-import { done, isActive } from "./progress.js";
+import { done, hasText, isActive } from "./progress.js";
 
 const EXPORTS = {
   zip: ["Markdown files", "A zip, with links between the pages"],
@@ -15,6 +15,7 @@ const EXPORTS = {
   llms: ["llms.txt", "An index of the pages"],
   "llms-full": ["llms-full.txt", "All the Markdown in one file"],
 };
+const WITHOUT_TEXT = ["jsonl", "llms"];
 const SHOWN_URLS = 100; // A job shows no more of a scrape's list than this, so a longer one cannot be copied.
 
 /** `changed()` is called after each action that leaves the job in place. */
@@ -62,7 +63,8 @@ export function jobActions(root, id, changed) {
     ask(root, "Delete this job?", warning, "Delete", action).classList.add("danger");
   }
 
-  function exports() {
+  function exports(job) {
+    const offered = Object.entries(EXPORTS).filter(([format]) => hasText(job) || WITHOUT_TEXT.includes(format));
     const link = ([format, [name, about]]) =>
       h(
         "a",
@@ -70,7 +72,7 @@ export function jobActions(root, id, changed) {
         h("b", name),
         h("small", about),
       );
-    const element = dialog(root, "Export", h("h2", "Export"), h("div.menu", Object.entries(EXPORTS).map(link)));
+    const element = dialog(root, "Export", h("h2", "Export"), h("div.menu", offered.map(link)));
   }
 
   function buttons(job) {
@@ -82,7 +84,7 @@ export function jobActions(root, id, changed) {
       canResume(job) && button("Resume with…", () => resumeWith(resumption(job)).catch(tell)),
       !isActive(job) && !(job.request.urls?.length >= SHOWN_URLS) && link("Run again", "like"),
       !isActive(job) && job.kind === "crawl" && job.counts.ok > 0 && link("Check for changes", "since"),
-      done(job) > 0 && button("Export", exports),
+      done(job) > 0 && button("Export", () => exports(job)),
       button("Delete", () => destroy(job)),
     );
   }

@@ -7,6 +7,8 @@ const seen = new Map();
 
 export const isActive = (job) => !job.finished_at;
 export const isLookup = (job) => "query" in job.request;
+export const hasText = ({ kind, request }) =>
+  kind !== "map" && (request.formats ?? ["text"]).some((format) => ["markdown", "text"].includes(format));
 export const done = ({ counts }) => counts.ok + counts.failed + counts.skipped;
 export const elapsed = (job) =>
   job.started_at ? (seconds(job.finished_at) || Date.now() / 1000) - seconds(job.started_at) : 0;

@@ -3,7 +3,7 @@ import { get } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
 import { count, label } from "../lib/format.js";
 import { choice, empty } from "../lib/parts.js";
-import { done, isActive, isLookup } from "./progress.js";
+import { done, hasText, isActive, isLookup } from "./progress.js";
 import { passageRow, resultRow } from "./rows.js";
 
 const PAGE = 25;
@@ -33,7 +33,7 @@ export function resultsCard(job, signal) {
     "select",
     { "aria-label": "Where to look", oninput },
     h("option", "by address"),
-    job.kind !== "map" && h("option", "by text"),
+    hasText(job) && h("option", "by text"),
   );
   const [filters, list] = [h("div.row"), h("div")];
   const element = h(
@@ -47,8 +47,14 @@ export function resultsCard(job, signal) {
   async function read(signal, { found = [], after = starts.at(-1) }) {
     const words = text.value.trim();
     if (isSearch()) {
-      const { passages } = await get(`${path}/search`, { query: words, limit: PAGE }, signal);
-      return { rows: passages, items: passages.map((passage) => passageRow(job, passage, words)) };
+      const search = { query: words, limit: PAGE, wait: 1 };
+      const { passages, indexed, total, complete } = await get(`${path}/search`, search, signal);
+      const items = passages.map((passage) => passageRow(job, passage, words));
+      return {
+        rows: passages,
+        items,
+        unfinished: !complete && `Searched ${count(indexed)} of ${count(total)} pages so far…`,
+      };
     }
     const [route, rest] = filter.change ? ["changes", {}] : ["results", { max_chars: "0", url_contains: words }];
     // One more than a page tells whether there is a next. A reply may be short because its results are large.
@@ -67,16 +73,23 @@ export function resultsCard(job, signal) {
     loading.abort();
     loading = new AbortController();
     const stop = AbortSignal.any([signal, loading.signal]);
-    list.ariaBusy = "true";
+    if (!earlier.unfinished) list.ariaBusy = "true";
     try {
       shown = await read(stop, earlier);
-      show(list, shown.rows.length ? h("ol.rows", shown.items) : nothing(), pager());
+      const { rows, items, unfinished } = shown;
+      show(
+        list,
+        unfinished && h("p.none", unfinished),
+        rows.length ? h("ol.rows", { "data-key": "rows" }, items) : !unfinished && nothing(),
+        pager(),
+      );
     } catch (error) {
       if (stop.aborted) return;
       shown = { rows: [] };
       show(list, empty("The results cannot be shown", error.message));
     }
     list.ariaBusy = null;
+    if (shown.unfinished) load(shown);
   }
 
   function nothing() {

@@ -17,7 +17,7 @@ import { resultsCard } from "./results.js";
 export async function jobView({ root, signal }, id) {
   const path = `v1/jobs/${id}`;
   const first = await get(path, {}, signal);
-  const fields = await fieldsOf(`/v1/${first.kind}`);
+
   document.title = `${subject(first)} · Longline`;
   const [top, side] = [h("div.view"), h("div.view")];
   const results = resultsCard(first, signal);
@@ -28,21 +28,26 @@ export async function jobView({ root, signal }, id) {
   let known = {};
   refresh = await poll(signal, async () => {
     const job = await get(path, {}, signal);
-    const state = JSON.stringify([job.counts, job.finished_at]);
-    if (state !== known.state) known = { state, ...(await get(`${path}/insights`, {}, signal)) };
     show(top, heading(job, actions), standing(job, actions.resume), tiles(job));
+    if (isStale(known, job)) known = { job, at: Date.now(), ...(await get(`${path}/insights`, {}, signal)) };
+    await results.update(job, known.changes);
     show(
       side,
       progressCard(job, known.progress),
       causesCard(job, known.causes, results.pick, actions.resume),
       leftOutCard(job),
       summaryCard(job),
-      settingsCard(job, fields),
+      settingsCard(job, await fieldsOf(`/v1/${job.kind}`)),
     );
-    await results.update(job, known.changes);
     return isActive(job) ? 1 : 10;
   });
   followReader(root, id, results.neighbours, signal);
+}
+
+/** Counting causes costs more as a job grows, so a large one is counted less often: every 5 s at 100,000 results. */
+function isStale(known, job) {
+  if (known.job?.finished_at !== job.finished_at) return true;
+  return done(known.job) !== done(job) && Date.now() - known.at > done(job) / 20;
 }
 
 function heading(job, actions) {
