@@ -20,7 +20,6 @@ from workers.shop import Shop
 Admit = Callable[[str], None]  # Raises to keep a redirect from being followed.
 
 _PASSING = frozenset({408, 425, 429, 500, 502, 503, 504})
-_INLINE_BYTES = 2 * limits.MIB  # Anything larger would keep the event loop for too long.
 _PROOF = 2  # Shells in a row that show a site to need the browser.
 _RECHECK = 50  # Every so many of its pages are still tried without.
 
@@ -130,7 +129,7 @@ class Reader:
         # Each job has one page in the worker's line, and the loop runs between pages, so a busy crawl delays nobody.
         async with self._line:
             try:
-                if len(document.body) > _INLINE_BYTES or document.body[:5] == b"%PDF-":
+                if _is_slow_to_read(document):
                     return await asyncio.to_thread(self._measured, document)
                 async with self._shop.cpu:
                     page = self._measured(document)
@@ -145,6 +144,12 @@ class Reader:
         page = self._extract(document)
         self._shop.meter.observe("extract", time.monotonic() - start)
         return page
+
+
+def _is_slow_to_read(document: Document) -> bool:
+    """Whether extracting it would keep the event loop for too long. HTML is by far the quickest."""
+    most = 2 * limits.MIB if "html" in document.content_type else 16_384
+    return len(document.body) > most or document.body[:5] == b"%PDF-"
 
 
 def _error(document: Document, code: str, problem: str) -> PageError:
