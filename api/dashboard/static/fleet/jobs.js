@@ -42,7 +42,7 @@ function timing(job) {
   if (!isActive(job))
     return [h("span", job.started_at && duration(elapsed(job))), h("small", job.error?.code ?? job.stop_reason)];
   const { rate, left } = pace(job);
-  return rate > 0 && [h("span", `${rough(rate)} pages/s`), h("small", left && timeLeft(left))];
+  return job.status === "running" && [h("span", `${rough(rate)} pages/s`), h("small", left && timeLeft(left))];
 }
 
 export function firstJob() {

@@ -2,7 +2,7 @@
 import { download, post, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-import { ask, dialog, withCode } from "../lib/parts.js";
+import { ask, tell, withCode } from "../lib/parts.js";
 import { control, request } from "../form/fields.js";
 import { fieldsOf } from "../form/schema.js";
 import { canResume, resumption } from "./notice.js";
@@ -22,16 +22,7 @@ const SHOWN_URLS = 100; // A job shows no more of a scrape's list than this, so 
 export function jobActions(root, id, changed) {
   const path = `v1/jobs/${id}`;
 
-  function tell(error) {
-    const close = h("button", { onclick: () => element.close() }, "Close");
-    const element = dialog(
-      root,
-      "Problem",
-      h("h2", "That did not work"),
-      h("p", withCode(error.message)),
-      h("div.row", close),
-    );
-  }
+  const explain = (error) => tell(root, "That did not work", h("p", withCode(error.message)));
 
   /** In one click, unless the job needs something that only the user has. */
   async function resume(changes) {
@@ -39,7 +30,7 @@ export function jobActions(root, id, changed) {
       changed(await post(`${path}/resume`, changes));
     } catch (error) {
       if (["secrets_erased", "budget_spent"].includes(error.code)) await resumeWith(changes, error.message);
-      else tell(error);
+      else explain(error);
     }
   }
 
@@ -72,7 +63,7 @@ export function jobActions(root, id, changed) {
         h("b", name),
         h("small", about),
       );
-    const element = dialog(root, "Export", h("h2", "Export"), h("div.menu", offered.map(link)));
+    const element = tell(root, "Export", h("div.menu", offered.map(link)));
   }
 
   function buttons(job) {
@@ -80,8 +71,8 @@ export function jobActions(root, id, changed) {
     const link = (text, query) => h("a.button", { "data-key": text, href: `#/new/${job.kind}?${query}=${id}` }, text);
     return h(
       "div.row",
-      isActive(job) && button("Cancel", () => post(`${path}/cancel`).then(changed, tell)),
-      canResume(job) && button("Resume with…", () => resumeWith(resumption(job)).catch(tell)),
+      isActive(job) && button("Cancel", () => post(`${path}/cancel`).then(changed, explain)),
+      canResume(job) && button("Resume with…", () => resumeWith(resumption(job)).catch(explain)),
       !isActive(job) && !(job.request.urls?.length >= SHOWN_URLS) && link("Run again", "like"),
       !isActive(job) && job.kind === "crawl" && job.counts.ok > 0 && link("Check for changes", "since"),
       done(job) > 0 && button("Export", () => exports(job)),

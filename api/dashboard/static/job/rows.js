@@ -33,12 +33,13 @@ export function resultRow(job, result) {
 /** A passage from the search of a job's pages, around the first of the words and with all of them marked. */
 export function passageRow(job, passage, query) {
   const words = new RegExp(`(${(query.match(/[\p{L}\p{N}_]{2,}/gu) ?? ["$^"]).join("|")})`, "iu");
-  const start = Math.max(0, passage.text.search(words) - EXCERPT / 4);
-  const parts = `${start ? "…" : ""}${passage.text.slice(start, start + EXCERPT)}`.split(words);
+  const prose = passage.text.replace(/^#+ .*\n/, "").replace(/\[([^[\]]*)\]\([^\s()]*\)/g, "$1"); // No heading or link targets.
+  const start = Math.max(0, prose.search(words) - EXCERPT / 4);
+  const parts = `${start ? "…" : ""}${prose.slice(start, start + EXCERPT)}`.split(words);
   const text = h(
     "p",
     { dir: "auto" },
-    passage.heading && h("b", `${passage.heading} `),
+    passage.heading && h("b", `${passage.heading}: `),
     parts.map((part, index) => (index % 2 ? h("mark", part) : part)),
   );
   return row(job, passage, null, text);

@@ -86,6 +86,12 @@ export function dialog(root, name, ...body) {
   return element;
 }
 
+export function tell(root, title, body) {
+  const close = h("button.small", { onclick: () => element.close() }, "Close");
+  const element = dialog(root, title, h("div.row.spread", h("h2", title), close), body);
+  return element;
+}
+
 export function ask(root, title, fields, verb, action) {
   const back = h("button", { type: "button", onclick: () => element.close() }, "Go back");
   const element = dialog(
