@@ -219,13 +219,15 @@ outbox = Table(
 # What signs a caller's webhooks when neither the request nor the settings give a secret.
 signers = Table("signers", metadata, Column("owner", Text, primary_key=True), _required("secret", Text))
 
-# A job's results up to its `indexed_seq`, cut for search. The words of each are in `passage_words` under the same
-# number: a full-text table that each database spells in its own way, so only the migration describes it.
+# A job's results up to its `indexed_seq`, cut for search. The words of each are in `passage_words` under its
+# id: a full-text table that each database spells in its own way, so only the migration describes it.
 passages = Table(
     "passages",
     metadata,
     Column("id", Serial, primary_key=True),
     _required("job_id", Text),
+    _required("seq", Integer),
+    _required("number", Integer),  # Its place in the result.
     _required("body", LargeBinary),  # As a search returns it: JSON, compressed with Zstandard.
-    Index("passages_by_job", "job_id", "id"),
+    Index("passages_by_job", "job_id", "seq", "number", unique=True),
 )

@@ -18,6 +18,7 @@ from models.store import jobs, passages
 from models.store.keys import Caller
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+_PAUSE = 0.005  # Between transactions, so that crawls get the lock.
 _indexers: dict[str, asyncio.Task[LonglineError | None]] = {}
 
 
@@ -75,7 +76,9 @@ async def _index(service: Service, job_id: str, upto: int) -> LonglineError | No
     """Outlives the request that started it. Each batch is saved, so another search takes up where it stopped."""
     try:
         while (job := await service.db.read(jobs.get, job_id, Caller())).indexed_seq < upto and not service.closing:
-            await service.db.write(passages.add, await service.db.scan(passages.prepare, job))
+            for batch in await service.db.scan(passages.prepare, job):
+                await service.db.write(passages.add, batch)
+                await asyncio.sleep(_PAUSE)
     except LonglineError as error:
         return error
     finally:

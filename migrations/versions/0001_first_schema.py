@@ -147,10 +147,12 @@ def upgrade() -> None:
         "passages",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("seq", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("body", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("passages_by_job", "passages", ["job_id", "id"], unique=False)
+    op.create_index("passages_by_job", "passages", ["job_id", "seq", "number"], unique=True)
     op.create_table(
         "permits",
         sa.Column("host", sa.Text(), nullable=False),

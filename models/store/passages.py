@@ -3,16 +3,17 @@
 import re
 import threading
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 import orjson
 import sqlalchemy as sa
-import Stemmer  # type: ignore[import-not-found,unused-ignore]
+import Stemmer  # type: ignore[import-not-found]
 from sqlalchemy import Connection
 
 from models.compression import compress, decompress
+from models.db import upsert
 from models.passages import split, text_of
 from models.store import results
 from models.tables import jobs, passages
@@ -25,7 +26,7 @@ _LONGEST_WORD = 100
 # Scripts that put no space between words, or join particles to them, are matched by characters and their pairs.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # Parts of words that `\w` leaves out.
-_WORD = re.compile(rf"[\w{_MARKS}{_UNSPACED}]+(?:\+\+|#(?!\w))?")
+_WORD = re.compile(rf"[\w{_MARKS}{_UNSPACED}]{{1,{_LONGEST_WORD}}}(?:\+\+|#(?!\w))?")
 _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
 _JOINT = re.compile(r"_+|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -37,10 +38,10 @@ with would you your"""
 _local = threading.local()  # A stemmer serves one thread.
 _words = sa.table("passage_words", sa.column("rowid"))
 _INSERT_WORDS = {
-    "sqlite": sa.text("INSERT INTO passage_words (rowid, head, body) VALUES (:id, :head, :body)"),
+    "sqlite": sa.text("INSERT INTO passage_words (rowid, head, body) VALUES (:id, :head, :words)"),
     "postgresql": sa.text(
         "INSERT INTO passage_words VALUES"
-        " (:id, setweight(to_tsvector('simple', :head), 'A') || to_tsvector('simple', :body))"
+        " (:id, setweight(to_tsvector('simple', :head), 'A') || to_tsvector('simple', :words))"
     ),
 }
 
@@ -83,41 +84,41 @@ def _tag(job_id: str) -> str:
 @dataclass
 class Batch:
     job_id: str
-    after: int
-    upto: int
-    rows: list[dict[str, Any]]
+    upto: int  # With this batch stored, the results up to here are indexed.
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    size: int = 0
 
 
-def prepare(conn: Connection, job: sa.Row[Any]) -> Batch:
-    """The passages of the next results. This costs CPU, and takes no lock."""
-    batch, size = Batch(job.id, job.indexed_seq, job.indexed_seq, []), 0
-    while batch.upto < job.last_seq and size < _BATCH_CHARS:
-        page = results.read(conn, job, results.Cursor(batch.upto, 25, "ok"))
-        for result in page["results"]:
-            source = {name: result[name] for name in ("seq", "url", "title")}
-            title = (result["title"] or "")[:_PASSAGE_CHARS]
-            for headings, text in split(text_of(result), _PASSAGE_CHARS):
-                body = compress(orjson.dumps(source | {"heading": " > ".join(headings), "text": text}))
-                head = _indexed(" ".join(dict.fromkeys([title, *headings])))
-                batch.rows.append({"stored": body, "head": head, "body": f"{_indexed(text)} {_tag(job.id)}"})
-                size += len(text) + 500
-            batch.upto = result["seq"]
-            if size >= _BATCH_CHARS:
-                return batch
-        batch.upto = page["next"]
-    return batch
+def prepare(conn: Connection, job: sa.Row[Any]) -> list[Batch]:
+    """The passages of the next results, a transaction's worth to a batch. This costs CPU, and takes no lock."""
+    page = results.read(conn, job, results.Cursor(job.indexed_seq, 100, "ok"))
+    batches = [Batch(job.id, job.indexed_seq)]
+    for result in page["results"]:
+        seq, title = result["seq"], result["title"] and result["title"][:_PASSAGE_CHARS]
+        for number, (headings, text) in enumerate(split(text_of(result), _PASSAGE_CHARS)):
+            if batches[-1].size >= _BATCH_CHARS:
+                batches.append(Batch(job.id, seq - 1))
+            shown = {"seq": seq, "url": result["url"], "title": title, "heading": " > ".join(headings), "text": text}
+            row = {"job_id": job.id, "seq": seq, "number": number, "body": compress(orjson.dumps(shown))}
+            head = _indexed(" ".join(dict.fromkeys([title or "", *headings])))
+            batches[-1].rows.append(row | {"head": head, "words": f"{_indexed(text)} {_tag(job.id)}"})
+            batches[-1].size += len(text) + len(head) + 500
+        batches[-1].upto = seq
+    batches[-1].upto = page["next"]
+    return batches
 
 
 def add(conn: Connection, batch: Batch) -> None:
-    """Store a batch, unless another process was quicker or the job has gone."""
-    if batch.rows:
-        insert = passages.insert().returning(passages.c.id)
-        ids = sorted(conn.scalars(insert, [{"job_id": batch.job_id, "body": row["stored"]} for row in batch.rows]))
-        words = [row | {"id": number} for row, number in zip(batch.rows, ids, strict=True)]
-        conn.execute(_INSERT_WORDS[conn.dialect.name], words)
+    """Store what is new of a batch, as other processes may be at the same work. Nothing, if the job has gone."""
+    if rows := {(row["seq"], row["number"]): row for row in batch.rows}:
+        c = passages.c
+        insert = upsert(conn, passages).on_conflict_do_nothing().returning(c.id, c.seq, c.number)
+        if new := [rows[seq, number] | {"id": id_} for id_, seq, number in conn.execute(insert, batch.rows)]:
+            conn.execute(_INSERT_WORDS[conn.dialect.name], new)
     # Last, as it takes the job's lock.
-    same = (jobs.c.id == batch.job_id, jobs.c.indexed_seq == batch.after, jobs.c.gone.is_(None))
-    if not conn.execute(jobs.update().where(*same).values(indexed_seq=batch.upto)).rowcount:
+    further = sa.case((jobs.c.indexed_seq < batch.upto, batch.upto), else_=jobs.c.indexed_seq)
+    kept = jobs.update().where(jobs.c.id == batch.job_id, jobs.c.gone.is_(None))
+    if not conn.execute(kept.values(indexed_seq=further)).rowcount:
         conn.rollback()
 
 
@@ -166,7 +167,7 @@ def delete_some(conn: Connection, job_id: str) -> bool:
     if batch:
         conn.execute(_words.delete().where(_words.c.rowid.in_(batch)))
         conn.execute(passages.delete().where(passages.c.id.in_(batch)))
-    elif conn.dialect.name == "sqlite":
+    elif conn.dialect.name == "sqlite" and conn.scalar(sa.select(jobs.c.indexed_seq).where(jobs.c.id == job_id)):
         # FTS5 keeps deleted words until its segments are merged. A merge with nothing to do counts as one change.
         changes = sa.select(sa.func.total_changes())
         before = conn.execute(changes).scalar_one()

@@ -47,8 +47,7 @@ def step(conn: Connection, job_id: str) -> None:
         mine = [table.c.job_id == job_id] if table is results else []
         conn.execute(table.delete().where(*mine, column.in_(batch)))
         deleted = max(deleted, len(batch))
-    indexed = conn.scalar(sa.select(jobs.c.indexed_seq).where(jobs.c.id == job_id))
-    if deleted < _BATCH and not (indexed and passages.delete_some(conn, job_id)):
+    if deleted < _BATCH and not passages.delete_some(conn, job_id):
         outbox.discard(conn, job_id)
         ledger.update(conn, job_id, purging=False)
         conn.execute(jobs.delete().where(jobs.c.id == job_id, jobs.c.gone == "deleted"))

@@ -51,7 +51,7 @@ def test_a_key_sees_only_its_own_jobs_and_an_admin_sees_all(keyed, site):
         for method, path in routes(keyed):
             if "{job_id}" in path and method in methods:
                 address = path.replace("{job_id}", job_id).replace("{seq}", "1")
-                params = {"search": {"query": "front"}, "changes": {"since": job_id}}.get(path.rpartition("/")[2])
+                params = {"search": {"query": "front"}, "changes": {"change": "new"}}.get(path.rpartition("/")[2])
                 found[method, path] = keyed.http.request(method, address, params=params, headers=headers).status_code
         return found
 

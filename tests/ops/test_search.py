@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from models.store import jobs, passages
+from models.store import jobs, passages, purge
 from tests.ops.support import extend, page, seed, sql
 from tests.support.servers import until
 
@@ -81,8 +81,16 @@ def test_the_index_is_lazy_follows_a_running_job_and_goes_with_it(stack):
     assert len(search(stack, other, "walrus")["passages"]) == 1
 
 
-async def test_two_indexers_store_a_batch_once(stack, manual):
-    batch = await stack.db.scan(passages.prepare, await stack.db.read(jobs.find, manual))
-    await stack.db.write(passages.add, batch)
-    await stack.db.write(passages.add, batch)
-    assert len(search(stack, manual, "vacuum")["passages"]) == 1
+async def test_a_huge_page_is_stored_in_parts_and_only_once_by_two_indexers(stack):
+    job_id = seed(stack.db, [page("/", "".join(f"# Part\n\nword{number}\n\n" for number in range(700)))])
+    first, *_ = batches = await stack.db.scan(passages.prepare, await stack.db.read(jobs.find, job_id))
+    assert [batch.upto for batch in batches] == [0, 0, 1]
+    await stack.db.write(passages.add, first)
+    assert len(search(stack, job_id, "word0 word699")["passages"]) == 2
+    await stack.db.write(passages.add, first)
+    assert sql(stack.db, "SELECT indexed_seq FROM jobs WHERE id = :job", job=job_id) == [(1,)]
+
+    await stack.db.write(purge.delete, job_id)
+    until(lambda: not sql(stack.db, "SELECT 1 FROM jobs WHERE id = :job", job=job_id))
+    await stack.db.write(passages.add, first)
+    assert sql(stack.db, "SELECT 1 FROM passages WHERE job_id = :job", job=job_id) == []

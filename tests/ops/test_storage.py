@@ -55,8 +55,8 @@ async def test_only_a_retention_time_expires_jobs(stack, shop):
 async def test_the_sqlite_files_shrink_when_a_searched_job_expires(shop, tmp_path):
     worker, noise = shop(retention_days=1), random.Random(0)
     job_id = seed(worker.db, [page(f"/{number}", noise.randbytes(5_000).hex(" ", 5)) for number in range(60)])
-    while (job := await worker.db.read(jobs.find, job_id)).indexed_seq < job.last_seq:
-        await worker.db.write(passages.add, await worker.db.read(passages.prepare, job))
+    for batch in await worker.db.read(passages.prepare, await worker.db.read(jobs.find, job_id)):
+        await worker.db.write(passages.add, batch)
     sql(worker.db, AGE, days=2, job=job_id)
 
     def size():
