@@ -123,8 +123,13 @@ def _syntax(name: str, field: FieldInfo) -> _Syntax:
     return _Syntax("N" if int in types or float in types else "YYYY-MM-DD" if date in types else "TEXT", repeats)
 
 
+def _description(name: str, field: FieldInfo) -> str:
+    """A resume repeats fields of a crawl without describing them again."""
+    return field.description or getattr(KINDS["crawl"].model_fields.get(name), "description", None) or ""
+
+
 def _parameter(schema: type[BaseModel], name: str, field: FieldInfo) -> inspect.Parameter:
-    text, names = in_flags(_HELP.get(name) or field.description or ""), [flag(name)]
+    text, names = in_flags(_HELP.get(name) or _description(name, field)), [flag(name)]
     section = next((title for title, base in _SECTIONS.items() if name in base.model_fields), None)
     kind: Any
     if bool in _types(field.annotation):

@@ -71,8 +71,11 @@ class Follower:
             return
         if self.interrupted or any(job["status"] == "cancelled" for job in ended):
             raise Cancelled("cancelled", "Cancelled; what was saved is kept")
-        if failed := next((job for job in ended if job["status"] == "failed"), None):
-            raise error_of(failed["error"])
+        if errors := [error_of(job["error"]) for job in ended if job["status"] == "failed"]:
+            errors[0].message = " | ".join(dict.fromkeys(in_flags(error.message) for error in errors))
+            if errors[0].code == "blocked_address" and not self._client.endpoint.socket:
+                errors[0].message += f" The job ran on {self._client.endpoint.url}, so set it for that server."
+            raise errors[0]
 
     def _read(self, job: Json, follow: bool, filters: Json) -> Json:
         path, after = job_path(job["id"]), 0
@@ -88,11 +91,11 @@ class Follower:
                 self._hand_over(page["results"])
                 failures += [result for result in page["results"] if result["outcome"] != "ok"]
                 failures = sorted(failures, key=lambda result: result["outcome"])[: report.FAILURES_SHOWN]
-                is_behind = len(page["results"]) == _BATCH
                 if page["done"] or (page["next"] == after and not follow):
                     break
                 after = page["next"]
-                job = self._client.get(path, wait=_PACE_SECONDS if page["results"] and not is_behind else 0)
+                has_caught_up = follow and 0 < len(page["results"]) < _BATCH
+                job = self._client.get(path, wait=_PACE_SECONDS if has_caught_up else 0)
                 if job["status"] in ACTIVE:
                     self._progress.update(job)
         finally:

@@ -33,7 +33,8 @@ def lazy_group(sections: Commands) -> type[TyperGroup]:
 
     class Group(TyperGroup):
         def __init__(self, **options: Any) -> None:
-            super().__init__(**options | {"commands": dict.fromkeys(targets)})  # The names serve "Did you mean".
+            options["commands"] = dict.fromkeys(targets)  # The names serve "Did you mean".
+            super().__init__(**options)
 
         def get_command(self, ctx: Any, cmd_name: str) -> Any:
             if cmd_name not in targets:

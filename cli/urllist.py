@@ -110,7 +110,7 @@ def _delimiter(header: str, rows: list[Line]) -> str | None:
     """None for a plain list. URLs may hold commas and semicolons, so those need more proof than their presence."""
     texts = [text.strip(" ") for _, text in rows[:100] if text.strip(f"{_DELIMITERS} ")]
     for delimiter in sorted(_DELIMITERS, key=lambda sign: -header.count(sign)) if texts else ():
-        if delimiter in header and delimiter in texts[0]:
+        if delimiter in header and (delimiter in texts[0] or texts[0].count('"') % 2):  # A cell may span lines.
             return delimiter
         table = list(csv.reader((text.strip() for text in texts), delimiter=delimiter, skipinitialspace=True))
         if _names_a_column(header) or not all(len(cells) > 1 for cells in table):

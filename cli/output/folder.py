@@ -106,7 +106,7 @@ def replacing(path: str, folder: int | None = None) -> Iterator[BinaryIO]:
     """A file that takes the name `path` once it is whole. A link of that name is replaced, not followed."""
     draft = str(PurePosixPath(path).with_name(f".longline-{os.urandom(6).hex()}"))
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), "wb") as file:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), "wb") as file:
             yield file
         os.replace(draft, path, src_dir_fd=folder, dst_dir_fd=folder)
     except BaseException:

@@ -51,8 +51,8 @@ def notes(job: Json, out: Path | None = None) -> Iterator[str]:
                 yield f"Provider {name}: {one_line(answer['error']['message'])}"
     for name, filters in search.get("unapplied", {}).items():
         yield f"{name} could not apply: {', '.join(filters)}."
-    if (scorer := summary.get("scorer")) and scorer != job["request"].get("scorer"):
-        yield f"The scorer was {scorer}."
+    if cause := summary.get("scorer_fallback"):
+        yield f"Pages were scored by matching words: {one_line(cause)}"
     if error := summary.get("scorer_error"):
         yield f"The scorer failed: {one_line(error['message'])}"
     if job["counts"]["ok"] <= 1:

@@ -1,0 +1,159 @@
+"""Flags, lists of URLs, settings and the output folder."""
+
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cli import main, urllist
+from cli.commands.config import VARIABLES
+from cli.flags import flag
+from cli.output.folder import Folder
+from cli.output.terminal import as_json
+from models.errors import Invalid, Precondition
+from models.requests import KINDS
+from models.requests.crawl import ResumeRequest
+
+A, B = "https://example.org/a", "https://example.org/b?x=1,2"
+
+
+def command(name):
+    return typer.main.get_command(main.app).get_command(None, name)
+
+
+@pytest.mark.parametrize(("name", "schema"), [*KINDS.items(), ("resume", ResumeRequest)])
+def test_every_field_has_a_flag_with_help(name, schema):
+    flags = {option: param.help for param in command(name).params for option in param.opts}
+    assert all(flags[flag(field)] for field in schema.model_fields.keys() - {"url", "urls", "query"})
+
+
+def test_every_command_and_setting_is_documented():
+    docs = Path(__file__).parents[2] / "docs"
+    for name in (name for section in main.COMMANDS.values() for name in section):
+        assert command(name).help
+    assert [name for name in VARIABLES if f"`{name}`" not in (docs / "settings.md").read_text()] == []
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, cli.main; cli.main._run(['--help']); print('pydantic' in sys.modules, 'rich' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("False False\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["crawl", "ftp://example.org"], "URL: 'ftp://example.org'"),
+        (["crawl", A, "--max-pages", "0"], "--max-pages"),
+        (["crawl", A, "--max-page", "1"], "--max-page"),
+        (["crawl", A, "--include", "re:("], "--include"),
+        (["crawl", A, "--changes-only"], "--changes-only needs --since"),
+        (["crawl", A, "--json", "--jsonl"], "--jsonl"),
+        (["scrape", A, "--keep-selector", "a["], "--keep-selectors"),
+        (["scrape", A, "-H", "hush"], "--headers"),
+        (["scrape", A, "--action", "{"], "--actions: not valid JSON"),
+        (["scrape", A, "--format", "markdown,pdf"], "--formats"),
+        (["scrape", A, "--format", "screenshot"], "-o DIR"),
+        (["scrape", A, "-o", __file__], "it is a file"),
+        (["scrape", "urls.txt"], "no file 'urls.txt'"),
+        (["search", " "], "QUERY"),
+        (["docs", "q", "--job", "1", "--resolve"], "--resolve"),
+        (["jobs"], "LONGLINE_CACHE_MB"),
+        (["config", "set", "alow_hosts", "a"], "LONGLINE_ALLOW_HOSTS?"),
+        (["config", "set", "flower_port", "x"], "LONGLINE_FLOWER_PORT"),
+    ],
+)
+def test_bad_input_is_refused_by_name(arguments, named, capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.setenv("LONGLINE_CACHE_MB", "many")  # So that nothing here could go on to start a job.
+    assert main._run(arguments) == 2
+    assert named in (message := capsys.readouterr().err) and "hush" not in message
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{A}\n{B}",
+        f"# Saved\r\n\r\n {A}  # first\r\n\u200b{B}\xa0\r\n",
+        f"{A}\r{B}\r",
+        f"\"{A}\"\n'{B}'\n",
+        f"url\nexample.org/a\n{B}\n",
+        f'Title,URL\n"A, too",{A}\n,\nB,"{B}"\n',
+        f"Export of example.org\n\nName;Link\nA;{A}\nB;{B}\n",
+        f'sep=,\nreferrer,url\n{A},{A}\n{A},"{B}"\n',
+        f'note,url\n"two\nlines",{A}\n,"{B}"\n',
+        f"1\t{A}\n2\t{B}\n",
+        f"Reading list\n- [A]({A})\n2. <{B}>\n",
+        f'[\n "{A}",\n "{B}"\n]',
+        f"{A}, {B}\n",
+    ],
+)
+def test_lists_as_people_save_them(text, encoding):
+    assert urllist.parse(text.encode(encoding), "list") == [A, B]
+
+
+@pytest.mark.parametrize(
+    ("data", "named"),
+    [
+        (b"# nothing\n", "no URL"),
+        (f"{A}\noops\n".encode(), "line 2"),
+        (f"htps://example.org\n{A}\n".encode(), "line 1"),
+        (f"{A},First\n{A},Second\n".encode(), "another column"),
+        (f"from,to\n{A},{A}\n".encode(), "several columns"),
+        (f"name,url\nB,{B}\n".encode(), "more cells"),
+        (f"{A}é\n".encode("cp1252"), "UTF-8"),
+        (b"PK\x03\x04\x14\x01\x00\x00\x08x", "not text"),
+    ],
+)
+def test_an_unclear_list_is_refused(data, named):
+    with pytest.raises(Invalid, match=named):
+        urllist.parse(data, "list")
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from([A, B, "url", "a", *',;\t|"\n\n\n #-[]']), max_size=14))
+def test_any_list_gives_urls_or_a_clear_error(pieces):
+    try:
+        assert all(url.startswith("https://") for url in urllist.parse("".join(pieces).encode(), "list"))
+    except Invalid as error:
+        assert error.message.startswith("list: ")
+
+
+def test_json_holds_no_raw_control_character():
+    assert as_json("\x1b\x9bé") == '"\\u001b\\u009bé"'.encode()
+
+
+def test_links_in_the_folder_are_not_followed(tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    (outside / "mine").write_text("mine")
+    (host := tmp_path / "out/example.org").mkdir(parents=True)
+    (host / "a.md").symlink_to(outside / "mine")
+    (host / "dir").symlink_to(outside)
+    folder = Folder(tmp_path / "out")
+    folder.begin({"kind": "crawl"})
+    folder.add([{"seq": 1, "url": A, "outcome": "ok", "markdown": "page", "links": [B]}])
+    with pytest.raises(Precondition, match="is a link"):
+        folder.add([{"seq": 2, "url": "https://example.org/dir/b", "outcome": "ok", "markdown": "page"}])
+    assert (host / "a.md").read_text().endswith("page\n") and (host / "a.md.links.txt").read_text() == f"{B}\n"
+    assert [path.read_text() for path in outside.iterdir()] == ["mine"]
+
+
+def test_config_set_is_private_and_never_shown(longline):
+    longline("config", "set", "exa_api_key", input="hu'sh #1\n")
+    longline("config", "set", "allow-hosts=a.test,10.0.0.0/8")
+    found = longline.json("config")
+    assert found["settings"]["LONGLINE_ALLOW_HOSTS"] == {"value": "a.test,10.0.0.0/8", "source": "config"}
+    assert found["settings"]["EXA_API_KEY"] == {"value": "**********", "source": "config"}
+    assert stat.S_IMODE(Path(found["file"]).stat().st_mode) == 0o600
+
+
+def test_the_cache_is_shown_and_cleared(served, site):
+    site.fan(1)
+    served("scrape", site.url, "--max-age", 60)
+    assert "Cleared 1 page" in served("cache", "clear").stderr and served.json("cache", "show")["pages"] == 0
