@@ -9,7 +9,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from api import dashboard, problems
+from api import dashboard, firecrawl, problems
 from api.agents import routes as agents
 from api.door import Door
 from api.routes import events, exports, health, jobs, metrics, search, submit
@@ -37,6 +37,7 @@ def create(service: Service) -> FastAPI:
     for module in (submit, jobs, events, exports, search, metrics, health):
         app.include_router(module.router)
     agents.install(app)
+    firecrawl.install(app)
     dashboard.install(app)
     problems.install(app)
     app.add_middleware(Door, service=service)

@@ -1,29 +1,182 @@
-"""Jobs and results in the shapes of Firecrawl's v2 API."""
+"""Jobs and results in the shapes of Firecrawl's v2 API, for its routes and for its webhooks."""
 
+import contextlib
 import hmac
-from typing import Any
+import re
+from collections.abc import Iterable, Iterator
+from http.client import responses
+from typing import Any, Self
+
+import ada_url
+import turbohtml
+from pydantic import ConfigDict, ValidationError
+
+from models.requests.fields import Schema, Selector
+from models.results import ACTIVE
 
 Json = dict[str, Any]
 
+# Our names, and Firecrawl's.
+FORMATS = {"markdown": "markdown", "html": "html", "raw_html": "rawHtml", "links": "links", "screenshot": "screenshot"}
+_METADATA = {
+    **{name: name for name in ("description", "language", "author")},
+    "published": "publishedTime",
+    "modified": "modifiedTime",
+    "site_name": "ogSiteName",
+    "canonical_url": "canonicalUrl",
+    "content_type": "contentType",
+    "pages": "numPages",
+    "cached_at": "cachedAt",
+}
+_META_TAGS = {
+    **{name: name for name in ("keywords", "robots", "generator", "viewport")},
+    **{
+        f"og:{name}": f"og{name.title()}"
+        for name in ("title", "description", "url", "image", "audio", "video", "locale")
+    },
+    "og:site_name": "ogSiteName",
+    "article:section": "articleSection",
+    "article:tag": "articleTag",
+}
+_NO_PAGES = ("excluded", "not_included", "no_pages")
+_HEAD_CHARS = 100_000  # Meta tags are looked for in this much of a page, or in its head if that is longer.
 
-def document(result: Json) -> Json:
-    own = {"sourceURL": result["requested_url"], "url": result["url"], "statusCode": result["status_code"]}
-    return {"markdown": result["markdown"], "metadata": result["metadata"] | own | {"title": result["title"]}}
+
+class Extras(Schema):
+    """What a caller asked for that is made only when a job is read. It is kept in the job's `note`."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    images: bool = False
+    attributes: list[tuple[Selector, str]] = []
+    captures: list[str] = []  # The `screenshot` and `scrape` actions at the end.
+    meta_tags: bool = False
+    hidden: list[str] = []  # Formats that are stored only to make these from.
+    tells_failure: bool = True  # The webhook takes `failed` events.
+
+    @classmethod
+    def of(cls, job: Json) -> Self:
+        with contextlib.suppress(ValidationError):  # A job of `/v1` has its caller's own note.
+            return cls.model_validate_json(job["request"].get("note") or "{}")
+        return cls()
+
+    def note(self) -> str | None:
+        return None if self == Extras() else self.model_dump_json(exclude_defaults=True)
+
+    def sources(self) -> set[str]:
+        """The formats that they are made from."""
+        markup = self.images or self.attributes or self.meta_tags or "scrape" in self.captures
+        return {"screenshot"}.intersection(self.captures) | ({"raw_html"} if markup else set())
+
+
+def present(**fields: Any) -> Json:
+    """The SDKs misread a null, so what is absent is left out."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def is_status(code: str) -> bool:
+    """Whether an error is only the site's own status, which to Firecrawl is a page like any other."""
+    return code.startswith("http_")
+
+
+def is_document(result: Json) -> bool:
+    return bool(result["outcome"] == "ok" or (result["outcome"] == "failed" and is_status(result["error"]["code"])))
+
+
+def found_nothing(job: Json) -> bool:
+    """Whether a job failed only because its rules admit no page, which to Firecrawl is no failure."""
+    return bool(job["error"] and job["error"]["code"] in _NO_PAGES)
+
+
+def status(job: Json) -> str:
+    if job["status"] == "failed":
+        return "completed" if found_nothing(job) or is_status(job["error"]["code"]) else "failed"
+    return "scraping" if job["status"] in ACTIVE else "cancelled" if job["status"] == "cancelled" else "completed"
+
+
+def document(result: Json, extras: Extras) -> Json:
+    ours, url, code = result["metadata"], result["url"], result["status_code"]
+    shown = present(**{theirs: result.get(name) for name, theirs in FORMATS.items() if name not in extras.hidden})
+    metadata = {theirs: ours[name] for name, theirs in _METADATA.items() if name in ours}
+    metadata |= present(title=result["title"], sourceURL=result["requested_url"], url=url, statusCode=code)
+    metadata["cacheState"] = "hit" if "cached_at" in ours else "miss"
+    if result["error"]:
+        metadata["error"] = responses.get(code) or result["error"]["message"]
+        warning = f"The site answered {code}. The body of such a reply is not kept"
+        return {"markdown": "", "warning": warning, "metadata": metadata}
+
+    markup = result.get("raw_html") or ""
+    if extras.captures:
+        captured = {"screenshot": result.get("screenshot"), "scrape": {"url": url, "html": markup}}
+        shown["actions"] = {
+            f"{name}s": [value] * extras.captures.count(name) if value else [] for name, value in captured.items()
+        }
+    if markup or extras.images or extras.attributes:
+        whole = extras.images or extras.attributes
+        markup = markup if "html" in ours.get("content_type", "") else ""
+        tree = turbohtml.parse(markup if whole else markup[: max(_HEAD_CHARS, markup.find("</head>"))], positions=False)
+        base = next(_absolute(url, _values(tree, "base", "href")), url)
+        metadata |= _meta_tags(tree, base)
+        if extras.images:
+            shown["images"] = list(dict.fromkeys(_absolute(base, _images(tree))))
+        if extras.attributes:
+            shown["attributes"] = [
+                {"selector": selector, "attribute": name, "values": _values(tree, selector, name)}
+                for selector, name in extras.attributes
+            ]
+    warning = ours.get("warning", "").replace("keep_selectors", "includeTags")
+    return shown | present(warning=warning or None, metadata=metadata)
+
+
+def _values(tree: turbohtml.Document, selector: str, attribute: str) -> list[str]:
+    return [value for element in tree.select(selector) if (value := element.attr(attribute.lower())) is not None]
+
+
+def _absolute(base: str, addresses: Iterable[str]) -> Iterator[str]:
+    for address in filter(str.strip, addresses):
+        with contextlib.suppress(ValueError):
+            if (url := ada_url.join_url(base, address)).startswith(("http://", "https://")):
+                yield url
+
+
+def _images(tree: turbohtml.Document) -> Iterator[str]:
+    for name in ("src", "data-src"):
+        yield from _values(tree, "img", name)
+    for candidates in _values(tree, "img, picture > source", "srcset"):
+        # A comma parts two candidates only after a size or before a space: addresses may hold commas.
+        yield from (part[0] for part in re.findall(r"([^\s,]\S*?)(,+(?:\s|$)|\s[^,]*|$)", candidates[:10_000]))
+    yield from _values(tree, "video", "poster")
+    yield from _values(tree, "meta[property='og:image'], meta[name='twitter:image']", "content")
+
+
+def _meta_tags(tree: turbohtml.Document, base: str) -> Json:
+    """Only known names and those with a colon, so that no page can write `statusCode` or the like."""
+    found: Json = {}
+    for meta in tree.select("meta[content]"):
+        name, content = (meta.attr("property") or meta.attr("name") or "").lower(), meta.attr("content")
+        if name == "og:locale:alternate":
+            found.setdefault("ogLocaleAlternate", []).append(content)
+        if name in _META_TAGS:
+            found.setdefault(_META_TAGS[name], content)
+        if ":" in name:
+            found.setdefault(name, content)
+    return found | present(favicon=next(_absolute(base, _values(tree, "link[rel~=icon i]", "href")), None))
 
 
 def webhook_body(job: Json, event: str, result: Json | None, delivery_id: str, metadata: dict[str, str]) -> Json:
     """`job` and `result` are as the API gives them. `event` is `started`, `page` or `finished`."""
-    error = result["error"] if result else job["error"] if event == "finished" else None
-    if event == "finished":
-        event = "failed" if job["status"] == "failed" else "completed"
-    return {
-        "success": not error,
-        "type": f"{'crawl' if job['kind'] == 'crawl' else 'batch_scrape'}.{event}",
-        "id": job["id"],
-        "webhookId": delivery_id,
-        "data": [document(result)] if result and not error else [],
-        "metadata": metadata,
-    } | ({"error": error["message"]} if error else {})
+    extras, data, error = Extras.of(job), [], None
+    if result and is_document(result):
+        data = [document(result, extras)]
+    elif result:
+        error = result["error"]["message"]
+    elif event == "finished":
+        if status(job) != "completed":
+            error = job["error"]["message"] if job["error"] else "The job was cancelled"
+        event = "failed" if error and extras.tells_failure else "completed"
+    kind = "crawl" if job["kind"] == "crawl" else "batch_scrape"
+    head = {"success": not error, "type": f"{kind}.{event}", "id": job["id"], "webhookId": delivery_id}
+    return head | present(data=data, metadata=metadata, error=error)
 
 
 def webhook_headers(body: bytes, secret: str) -> dict[str, str]:

@@ -178,7 +178,7 @@ def failures(conn: Connection, job_id: str) -> dict[str, int]:
     """How many pages failed with each error code."""
     c = results.c
     failed = sa.select(c.error_code, sa.func.count()).where(c.job_id == job_id, c.error_code.is_not(None))
-    return dict(conn.execute(failed.where(c.outcome == "failed").group_by(c.error_code)).tuples().all())
+    return {row[0]: row[1] for row in conn.execute(failed.where(c.outcome == "failed").group_by(c.error_code))}
 
 
 def unread(conn: Connection, job_id: str, limit: int) -> tuple[list[str], bool]:

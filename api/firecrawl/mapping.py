@@ -1,0 +1,80 @@
+"""A quick map: the sitemaps, and the links of the pages that can be read in a moment."""
+
+import re
+import time
+from urllib.parse import unquote
+
+from api.firecrawl.bodies import MapBody
+from api.service import Json, Service
+from models.errors import Upstream, job_error
+from models.firecrawl import found_nothing, present
+from models.requests import MapRequest
+from models.results import ACTIVE
+from models.store.keys import Caller
+
+_MOMENT = 2.0
+_LOOK = 0.2
+_CUT_SHORT = "Links were followed for only a moment, so the site may have more pages. POST /v1/map follows them all"
+
+
+async def run(service: Service, caller: Caller, body: MapBody, request: MapRequest) -> Json:
+    job = await service.submit(request, caller)
+    try:
+        job = await _enough(service, caller, job, request)
+    finally:
+        if job["status"] in ACTIVE:
+            job = await service.cancel(job["id"], caller)
+
+    links = [
+        present(url=result["url"], title=result["title"])
+        async for result in service.all_results(job["id"], caller)
+        if result["outcome"] == "ok"
+    ]
+    if job["counts"]["queued"] and (links or job["counts"]["skipped"]):
+        links += [{"url": url} for url in (await service.unread(job["id"], caller, request.max_pages))[0]]
+    cut_short = job["status"] == "cancelled" or job["stop_reason"] == "timeout"
+    if not links and cut_short:
+        raise Upstream("map_timeout", f"Nothing was found within the timeout of {request.timeout:g} s")
+    if job["error"] and not found_nothing(job):
+        raise job_error(job["error"]["code"], job["error"]["message"])
+
+    links = _distinct(links)
+    if words := set(_words(body.search)):
+        links.sort(key=lambda link: _distance(link, words))
+    warning = _CUT_SHORT if cut_short and len(links) < request.max_pages else None
+    if job["error"] and not links:
+        warning = job["error"]["message"]
+    return present(id=job["id"], links=links[: body.limit], warning=warning)
+
+
+async def _enough(service: Service, caller: Caller, job: Json, request: MapRequest) -> Json:
+    """Wait out the moment, and then only for the start page and the sitemaps."""
+    deadline = time.monotonic() + request.timeout
+    job = await service.get(job["id"], caller, min(_MOMENT, request.timeout))
+    while job["status"] in ACTIVE and (left := deadline - time.monotonic()) > 0 and not service.closing:
+        counts = job["counts"]
+        if counts["ok"] + counts["queued"] > request.max_pages:
+            break
+        if (counts["ok"] or counts["skipped"]) and not (await service.unread(job["id"], caller, 0))[1]:
+            break
+        job = await service.get(job["id"], caller, min(_LOOK, left))
+    return job
+
+
+def _distinct(links: list[Json]) -> list[Json]:
+    """The first of the links that differ only in scheme, `www.`, last slash or `index.html`."""
+    first: dict[str, Json] = {}
+    for link in links:
+        first.setdefault(re.sub(r"^https?://(www\.)?|/(index\.(html|php))?(?=\?|$)", "", link["url"]), link)
+    return list(first.values())
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+def _distance(link: Json, words: set[str]) -> tuple[int, int]:
+    """Links that hold more of the words come first, and among those the shortest."""
+    text = f"{unquote(link['url']).partition('://')[2]} {link.get('title', '')}".casefold()
+    found = sum(word in text for word in words)
+    return -found, len(link["url"]) if found else 0

@@ -1,0 +1,235 @@
+"""Firecrawl's scrape options, and the fields of our page requests that they become."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from api.firecrawl.body import (
+    CLOUD,
+    MODEL,
+    OTHER_MODEL,
+    Body,
+    Milliseconds,
+    NeedsCloud,
+    NeedsModel,
+    Options,
+    only,
+    refuse,
+    refused,
+    typed,
+)
+from models import limits
+from models.errors import TooLarge
+from models.firecrawl import FORMATS, Extras
+from models.requests.fields import Headers, Line, Selector
+from models.urls import origin_of
+
+_SDK_MAX_AGE = 14_400_000
+_LONGEST_MAX_AGE = 365 * 86_400
+_PAGE_SECONDS, _LONGEST_PAGE_SECONDS = 30, 600
+_WHOLE_PDF = "a PDF is read whole, as one text"
+_REFUSED_FORMATS = {
+    **dict.fromkeys(("json", "summary", "question", "highlights", "query", "branding"), MODEL),
+    **dict.fromkeys(("deterministicJson", "product", "menu"), MODEL),
+    **dict.fromkeys(("audio", "video"), CLOUD),
+    "changeTracking": "to compare two crawls, use `since` in POST /v1/crawl",
+    "rawBase64": "a reply's bytes are not kept",
+}
+_REFUSED_ACTIONS = {"executeJavascript": "it runs no caller's scripts", "pdf": "it does not print pages"}
+
+
+class Plain(Options):
+    type: Literal["markdown", "html", "rawHtml", "links", "images"]
+
+
+class Viewport(Options):
+    width: int = Field(ge=1, le=7_680)
+    height: int = Field(ge=1, le=4_320)
+
+
+class Screenshot(Options):
+    type: Literal["screenshot"]
+    full_page: bool = False
+    quality: Annotated[int, only(100, why="screenshots are lossless PNG")] = 100
+    viewport: Viewport | None = None
+
+
+class Attribute(Options):
+    selector: Selector
+    attribute: Line
+
+
+class Attributes(Options):
+    type: Literal["attributes"]
+    selectors: list[Attribute] = Field(min_length=1, max_length=100)
+
+
+class Wait(Options):
+    type: Literal["wait"]
+    milliseconds: Milliseconds | None = Field(default=None, le=60_000)
+    selector: Selector | None = None
+
+    @model_validator(mode="after")
+    def _one_condition(self) -> Self:
+        if (self.milliseconds is None) == (self.selector is None):
+            raise ValueError("a wait takes either `milliseconds` or `selector`")
+        return self
+
+
+class Click(Options):
+    type: Literal["click"]
+    selector: Selector
+    all: bool = False
+
+
+class Write(Options):
+    type: Literal["write"]
+    text: Line
+
+
+class Press(Options):
+    type: Literal["press"]
+    key: Line
+
+
+class Scroll(Options):
+    type: Literal["scroll"]
+    direction: Literal["up", "down"] = "down"
+    selector: Annotated[None, refused("it scrolls only the page")] = None
+
+
+class Capture(Options):
+    type: Literal["scrape"]
+
+
+class PdfParser(Options):
+    type: Literal["pdf"]
+    mode: Annotated[str, only("fast", "auto", why=OTHER_MODEL)] = "auto"
+    blocks: Annotated[None, refused(OTHER_MODEL)] = None
+    max_pages: Annotated[None, refused(_WHOLE_PDF)] = None
+    pages: Annotated[None, refused(_WHOLE_PDF)] = None
+    page_markers: Annotated[None, refused(_WHOLE_PDF)] = None
+
+
+class Location(Options):
+    country: NeedsCloud = None
+    languages: list[Annotated[str, Field(pattern=r"^[\w*;=. -]{1,64}$")]] = Field(default=[], max_length=50)
+
+
+Format = Annotated[Plain | Screenshot | Attributes, Field(discriminator="type"), typed(_REFUSED_FORMATS)]
+Step = Wait | Click | Write | Press | Scroll
+Action = Annotated[Step | Screenshot | Capture, Field(discriminator="type"), typed(_REFUSED_ACTIONS)]
+
+
+class ScrapeOptions(Body):
+    formats: list[Format] = Field(default=[Plain(type="markdown")], max_length=50)
+    only_main_content: bool = True
+    include_tags: list[Selector] = Field(default=[])
+    exclude_tags: list[Selector] = Field(default=[])
+    headers: Headers = Field(default={})
+    location: Location = Location()
+    timeout: Milliseconds | None = Field(default=None, ge=1_000, le=86_400_000)
+    wait_for: Milliseconds = Field(default=0, le=60_000)
+    actions: list[Action] = Field(default=[], max_length=50)
+    mobile: bool = False
+    max_age: Milliseconds = 0
+    store_in_cache: bool = True
+    parsers: list[Annotated[PdfParser, typed({"image": OTHER_MODEL})]] | None = None
+
+    # Either value of these gives the same, as docs/firecrawl.md explains.
+    skip_tls_verification: bool = False
+    fast_mode: bool = False
+    block_ads: bool = True
+
+    proxy: Annotated[str, only("auto", "basic", why=CLOUD)] = "auto"
+    remove_base64_images: Annotated[bool, only(True, why="inline images are always left out")] = True
+    min_age: Annotated[None, refused("the cache cannot be read without the site to fall back on")] = None
+    redact_pii: Annotated[None, refused(OTHER_MODEL)] = Field(default=None, alias="redactPII")
+    only_clean_content: NeedsModel = None
+    check_prompt_injection: NeedsModel = None
+    profile: NeedsCloud = None
+    lockdown: NeedsCloud = None
+    alexandria: NeedsCloud = None
+
+    @model_validator(mode="after")
+    def _possible_mix(self) -> Self:
+        if self.parsers == []:
+            refuse("an empty `parsers`", "PDFs are always read, and never given as base64")
+        if self.timeout and self.wait_for > self.timeout / 2:
+            raise ValueError("`waitFor` may be at most half of `timeout`")
+        if not all(isinstance(action, Step) for action in self.actions[: len(self._steps)]):
+            refuse("`screenshot` and `scrape` before other `actions`", "a page is captured once, at the end")
+        if any(shot != self._screenshots[0] for shot in self._screenshots):
+            refuse("screenshots with different options", "a page is captured once")
+        return self
+
+    @property
+    def seconds(self) -> float:
+        """For one try at a page."""
+        waits = self.wait_for + sum(step.milliseconds or 0 for step in self._steps if isinstance(step, Wait))
+        return self.timeout / 1_000 if self.timeout else _PAGE_SECONDS + waits / 1_000
+
+    @property
+    def site_headers(self) -> dict[str, str]:
+        given = "accept-language" in map(str.lower, self.headers)
+        languages = ", ".join(self.location.languages)
+        return self.headers | ({"Accept-Language": languages} if languages and not given else {})
+
+    @property
+    def _steps(self) -> list[Step]:
+        return [action for action in self.actions if isinstance(action, Step)]
+
+    @property
+    def _screenshots(self) -> list[Screenshot]:
+        return [item for item in (*self.formats, *self.actions) if isinstance(item, Screenshot)]
+
+    def page_fields(self, urls: Iterable[str], origin: str, **extras: Any) -> dict[str, Any]:
+        """`urls` are the addresses that the caller named, and `origin` names the caller's SDK."""
+        shot = next(iter(self._screenshots), None)
+        wait = [Wait(type="wait", milliseconds=self.wait_for)] if self.wait_for else []
+        # The Python SDK sends its four hours for users who never asked. They get the page as it is now.
+        unasked = self.max_age == _SDK_MAX_AGE and origin.startswith("python-sdk")
+        return self._outputs(extras) | {
+            "extractor": "auto" if self.only_main_content else "full",
+            "keep_selectors": self.include_tags,
+            "drop_selectors": self.exclude_tags,
+            "headers": _by_origin(self.site_headers, urls) if self.site_headers else {},
+            "actions": [_action(step) for step in (*wait, *self._steps)],
+            "mobile": self.mobile,
+            "viewport": f"{shot.viewport.width}x{shot.viewport.height}" if shot and shot.viewport else None,
+            "full_page": shot.full_page if shot else True,
+            "page_timeout": min(self.seconds, _LONGEST_PAGE_SECONDS),
+            "max_age": 0 if unasked or not self.store_in_cache else min(self.max_age / 1_000, _LONGEST_MAX_AGE),
+        }
+
+    def _outputs(self, more: dict[str, Any]) -> dict[str, Any]:
+        """Our formats, and a note of what is to be made from them when the job is read."""
+        types = {item.type for item in self.formats}
+        selectors = [pair for item in self.formats if isinstance(item, Attributes) for pair in item.selectors]
+        extras = Extras(
+            images="images" in types,
+            attributes=[(pair.selector, pair.attribute) for pair in selectors],
+            captures=[action.type for action in self.actions[len(self._steps) :]],
+            **more,
+        )
+        asked = {ours for ours, theirs in FORMATS.items() if theirs in types}
+        needed = (asked | extras.sources()) or {"links"}
+        extras.hidden = sorted(needed - asked)
+        return {"formats": sorted(needed), "note": extras.note()}
+
+
+def _by_origin(headers: dict[str, str], urls: Iterable[str]) -> dict[str, dict[str, str]]:
+    """Headers for a plain http site also follow its redirect to https."""
+    origins = set(map(origin_of, urls))
+    origins |= {origin.replace("http:", "https:", 1) for origin in origins if origin.count(":") == 1}
+    if len(origins) * len(str(headers)) > limits.REQUEST_BYTES:
+        most = limits.REQUEST_BYTES // limits.MIB
+        raise TooLarge("request_too_large", f"headers: one copy for each site comes to over {most} MiB")
+    return dict.fromkeys(sorted(origins), headers)
+
+
+def _action(step: Step) -> dict[str, Any]:
+    if isinstance(step, Wait) and step.milliseconds is not None:
+        return {"type": "wait", "seconds": step.milliseconds / 1_000}
+    return step.model_dump(exclude_none=True) | ({"type": "type"} if isinstance(step, Write) else {})

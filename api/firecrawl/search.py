@@ -1,0 +1,166 @@
+"""Firecrawl's search: one of our search jobs for each source."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from api.firecrawl.body import CLOUD, Body, Milliseconds, NeedsCloud, Options, only, refuse, their_name, typed
+from api.firecrawl.pages import ScrapeOptions
+from api.service import Json, Service
+from models.errors import LonglineError, Upstream, job_error
+from models.firecrawl import Extras, document, present
+from models.requests.fields import Query
+from models.requests.search import SearchRequest, Site, is_under
+from models.results import ACTIVE
+from models.store.keys import Caller
+from models.urls import host_of
+
+_GRACE = 2  # A job that meets its timeout still gives what it has.
+_BUCKETS = {"web": "search", "news": "news", "images": "image"}
+_PERIODS = {"d": ("day", 1), "w": ("week", 7), "m": ("month", 31), "y": ("year", 365)}
+_SITES = {
+    "github": ["github.com"],
+    "research": [
+        *("arxiv.org", "biorxiv.org", "medrxiv.org", "ncbi.nlm.nih.gov", "nature.com", "science.org", "ieee.org"),
+        *("acm.org", "springer.com", "wiley.com", "sciencedirect.com", "plos.org", "researchgate.net"),
+    ],
+    "pdf": [],
+}
+
+
+def _dates(tbs: str) -> dict[str, Any]:
+    if recent := re.fullmatch(r"qdr:([dwmy])([0-9]{0,3})", tbs):
+        (name, days), count = _PERIODS[recent[1]], int(recent[2] or 1)
+        return {"time_range": name} if count == 1 else {"after": datetime.now(UTC).date() - timedelta(days * count)}
+    if re.fullmatch(r"cdr:1(,cd_(min|max):[0-9/]*)+", tbs):
+        days_given = re.findall(r"cd_(min|max):([0-9/]+)", tbs)
+        return {
+            "after" if end == "min" else "before": datetime.strptime(day, "%m/%d/%Y").date() for end, day in days_given
+        }
+    if tbs:
+        refuse(f"the value {tbs[:40]!r}", "it filters by days, as in qdr:d, qdr:w, qdr:m, qdr:y or a cdr:1 range")
+    return {}
+
+
+def _checked_dates(tbs: str) -> str:
+    _dates(tbs)
+    return tbs
+
+
+def _country(place: str) -> str:
+    return place if len(place) in (0, 2) else refuse("a place by name", "give a two-letter `country`")
+
+
+class Source(Options):
+    type: Literal["web", "news", "images"]
+
+
+class Category(Options):
+    type: Literal["github", "research", "pdf"]
+
+
+class HitOptions(ScrapeOptions):
+    @model_validator(mode="after")
+    def _no_headers(self) -> Self:
+        if self.site_headers:
+            refuse("`headers` or `location` in a search", "headers go only to sites that you name")
+        return self
+
+
+class SearchBody(Body):
+    query: Query
+    limit: int = Field(default=10, ge=1, le=100)
+    sources: list[Annotated[Source, typed({"alexandria": CLOUD})]] = Field(default=[])
+    categories: list[Annotated[Category, typed({"developer": CLOUD, "gov": CLOUD})]] = Field(default=[])
+    include_domains: list[Site] = Field(default=[])
+    exclude_domains: list[Site] = Field(default=[])
+    tbs: Annotated[str, AfterValidator(_checked_dates)] = ""
+    country: str = ""
+    location: Annotated[str, AfterValidator(_country)] = ""
+    lang: Annotated[str, only("", "en", why="its providers go by the query's own language and `country`")] = ""
+    timeout: Milliseconds = Field(default=60_000, gt=0, le=86_400_000)
+    ignore_invalid_urls: bool = Field(default=False, alias="ignoreInvalidURLs")  # No hit has an invalid URL.
+    scrape_options: HitOptions | None = None
+    enterprise: NeedsCloud = None
+    highlights: NeedsCloud = None
+
+    def requests(self) -> list[SearchRequest]:
+        categories = [category.type for category in self.categories]
+        fields = _dates(self.tbs) | {
+            "query": self.query,
+            "limit": self.limit,
+            "timeout": self.timeout / 1_000,
+            "region": self.country or self.location or None,
+            "include_sites": self.include_domains + [site for name in categories for site in _SITES[name]],
+            "exclude_sites": self.exclude_domains,
+            "file_type": "pdf" if "pdf" in categories else None,
+        }
+        options, reading = self.scrape_options, {}
+        if options and options.formats and "formats" in options.model_fields_set:
+            reading = options.page_fields([], self.origin)
+            reading |= {"extract_count": self.limit, "extract_timeout": reading["page_timeout"]}
+        sources = dict.fromkeys(source.type for source in self.sources) or ["web"]
+        return [SearchRequest(workflow=name, **fields, **({} if name == "images" else reading)) for name in sources]
+
+    def category_of(self, url: str) -> str | None:
+        names = [category.type for category in self.categories]
+        return next((name for name in names if is_under(host_of(url), _SITES[name])), "pdf" if "pdf" in names else None)
+
+
+async def run(service: Service, caller: Caller, body: SearchBody, requests: list[SearchRequest]) -> Json:
+    for request in requests:  # So that none is started, and paid for, if another must be refused.
+        service.providers.check(request)
+    started = [await service.submit(request, caller) for request in requests]
+    data, warnings = {}, []
+    errors: list[LonglineError] = []
+    for request, job in zip(requests, started, strict=True):
+        source = request.workflow
+        job = await service.get(job["id"], caller, request.timeout + _GRACE)
+        if job["status"] in ACTIVE or job["status"] == "cancelled":
+            await service.cancel(job["id"], caller)
+            errors.append(Upstream("timeout", f"The {source} search did not end within {request.timeout:g} s"))
+        elif job["error"]:
+            errors.append(job_error(job["error"]["code"], job["error"]["message"]))
+        else:
+            found = [hit async for hit in service.all_results(job["id"], caller) if hit["bucket"] == _BUCKETS[source]]
+            extras = Extras.of(job)
+            data[source] = [_hit(body, source, hit, place, extras) for place, hit in enumerate(found, 1)]
+            warnings += _warnings(job, found)
+    if not data:
+        raise errors[0]
+    warning = "; ".join(dict.fromkeys([*(error.message for error in errors), *warnings])) or None
+    return present(id=started[0]["id"], data=data, warning=warning, creditsUsed=0)
+
+
+def _hit(body: SearchBody, source: str, hit: Json, position: int, extras: Extras) -> Json:
+    about = hit["metadata"]
+    shown = {"url": hit["url"], "title": hit["title"], "position": position}
+    if source == "web":
+        shown |= present(description=hit["snippet"], category=body.category_of(hit["url"]))
+    elif source == "news":
+        date = hit["published"] or about.get("age")
+        shown |= present(snippet=hit["snippet"], date=date, imageUrl=about.get("thumbnail") or None)
+    else:
+        sizes = {f"image{side.title()}": about.get(side) for side in ("width", "height")}
+        shown |= present(imageUrl=about.get("image_url") or None)
+        shown |= {name: size for name, size in sizes.items() if isinstance(size, int)}
+    if hit["status_code"]:  # Its page was read.
+        shown |= document(hit | {"url": about.get("final_url", hit["url"])}, extras)
+    return shown
+
+
+def _warnings(job: Json, hits: list[Json]) -> list[str]:
+    summary = job["summary"]
+    names = dict.fromkeys(("after", "before", "time_range"), "tbs")
+    warnings = [
+        f"{provider} could not apply `{names.get(name) or their_name(name)}`"
+        for provider, filters in summary["unapplied"].items()
+        for name in filters
+    ]
+    if job["stop_reason"] == "provider_failed":
+        warnings.append("A search provider failed, so hits may be missing")
+    return warnings + [
+        f"{hit['url']} was not scraped: {hit['extract_error']['message']}" for hit in hits if "extract_error" in hit
+    ]
