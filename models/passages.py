@@ -32,8 +32,10 @@ def text_of(result: dict[str, Any]) -> str:
 
 
 def fences(markdown: str) -> Iterator[Fence]:
-    """The fenced code blocks. A full parser would take fifty times as long."""
+    """The fenced code blocks. A full parser would take most of an export's time."""
     opened, position = None, 0
+    if "```" not in markdown and "~~~" not in markdown:
+        return
     while run := _RUN.search(markdown, position):
         start = markdown.rfind("\n", 0, run.start()) + 1
         position = markdown.find("\n", run.end()) + 1 or len(markdown)
