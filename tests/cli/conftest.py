@@ -1,13 +1,18 @@
 """The command as a user runs it: a real process, in a folder and with a data folder of its own."""
 
+import io
 import json
+import os
 import re
 import signal
 import subprocess
+from contextlib import chdir
+from unittest.mock import patch
 
 import psutil
 import pytest
 
+from cli import main
 from tests.doubles import Doubles
 from tests.support.servers import until
 from tests.support.stack import LONGLINE, clean_env
@@ -26,11 +31,17 @@ class Shell:
         self.started.append(process)
         return process
 
-    def __call__(self, *arguments, code=0, input=None, env=None):
+    def __call__(self, *arguments, code=0, input="", env=None):
         process = self.start(*arguments, env=env, stdin=subprocess.PIPE)
         stdout, stderr = process.communicate(input, timeout=120)
         assert process.returncode == code and "Traceback" not in stderr, (stdout, stderr)
         return subprocess.CompletedProcess(arguments, code, stdout, stderr)
+
+    def inline(self, capfd):
+        """The same shell, for commands that fork nothing. They run in this process, which saves their imports."""
+        shell = Inline.__new__(Inline)
+        vars(shell).update(vars(self), capfd=capfd)
+        return shell
 
     def json(self, *arguments, **options):
         return json.loads(self(*arguments, "--json", **options).stdout)
@@ -53,6 +64,16 @@ class Shell:
                 process.kill()
             except ValueError:  # The test closed a pipe.
                 process.wait()
+
+
+class Inline(Shell):
+    def __call__(self, *arguments, code=0, input="", env=None):
+        stdin = io.TextIOWrapper(io.BytesIO(input.encode()))
+        with patch.dict(os.environ, self.env | (env or {}), clear=True), patch("sys.stdin", stdin), chdir(self.folder):
+            ended = main._run(list(map(str, arguments)))
+        stdout, stderr = self.capfd.readouterr()
+        assert ended == code, (stdout, stderr)
+        return subprocess.CompletedProcess(arguments, code, stdout, stderr)
 
 
 def family(process, size):
@@ -85,8 +106,14 @@ def longline(tmp_path, doubles):
 
 
 @pytest.fixture(scope="package")
-def served(tmp_path_factory, doubles):
+def serving(tmp_path_factory, doubles):
     shell = Shell(tmp_path_factory.mktemp("served"), doubles, LONGLINE_ALLOW_HOSTS="127.0.0.1")
     shell.server = shell.serve("--workers", 1)
     yield shell
     shell.close()
+
+
+@pytest.fixture
+def served(serving, capfd):
+    """Commands beside a shared `serve`."""
+    return serving.inline(capfd)

@@ -19,10 +19,10 @@ from tests.support.stack import clean_env
 FILE = Path(__file__).parents[2] / "compose.yaml"
 
 
-def configure(folder, **env):
+def configure(folder):
     compose = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
     options = ["--file", FILE, "--project-directory", folder, "--profile", "searxng", "config", "--format", "json"]
-    return subprocess.run([*compose, *options], env=clean_env(folder, **env), capture_output=True, text=True)
+    return subprocess.run([*compose, *options], env=clean_env(folder), capture_output=True, text=True)
 
 
 @pytest.fixture
@@ -32,7 +32,9 @@ def services(tmp_path):
     line = re.search(r"\(umask.*", FILE.read_text())[0]
     assert line in (FILE.parent / "docs/cli.md").read_text()
     subprocess.run(["sh", "-c", f"{line}; cp .env first; {line}; cmp .env first"], cwd=tmp_path, check=True)
-    return json.loads(configure(tmp_path, BRAVE_API_KEY="brave").stdout)["services"]
+    with (tmp_path / ".env").open("a") as file:
+        file.write("BRAVE_API_KEY=brave\n")
+    return json.loads(configure(tmp_path).stdout)["services"]
 
 
 def test_only_the_api_and_flower_are_published_and_only_on_loopback(services):
@@ -46,9 +48,17 @@ def test_only_the_api_and_flower_are_published_and_only_on_loopback(services):
 def test_its_commands_make_a_working_stack(services, longline, postgres, site):
     secret = services["redis"]["environment"]["REDISCLI_AUTH"]
     api_port, flower_port = free_port(), free_port()
-    with Redis() as broker:
-        with redis.Redis.from_url(broker.url) as client:
-            client.config_set("requirepass", secret)
+
+    class Broker(Redis):
+        url = property(lambda self: f"redis://:{secret}@{self.host}:{self.port}/0")
+
+        def command(self):
+            script = services["redis"]["command"][-1].replace("$$", "$").replace("/tmp/", "./")
+            return ["env", f"REDISCLI_AUTH={secret}", "sh", "-c", f"{script} --bind {self.host} --port {self.port}"]
+
+    with Broker() as broker:
+        with pytest.raises(redis.AuthenticationError), redis.Redis(broker.host, broker.port, retry=None) as client:
+            client.ping()
         places = {
             "0.0.0.0": "127.0.0.1",
             "8737": api_port,

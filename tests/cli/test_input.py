@@ -144,7 +144,8 @@ def test_links_in_the_folder_are_not_followed(tmp_path):
     assert [path.read_text() for path in outside.iterdir()] == ["mine"]
 
 
-def test_config_set_is_private_and_never_shown(longline):
+def test_config_set_is_private_and_never_shown(longline, capfd):
+    longline = longline.inline(capfd)
     longline("config", "set", "exa_api_key", input="hu'sh #1\n")
     longline("config", "set", "allow-hosts=a.test,10.0.0.0/8")
     found = longline.json("config")
@@ -157,3 +158,9 @@ def test_the_cache_is_shown_and_cleared(served, site):
     site.fan(1)
     served("scrape", site.url, "--max-age", 60)
     assert "Cleared 1 page" in served("cache", "clear").stderr and served.json("cache", "show")["pages"] == 0
+
+
+def test_the_browser_is_named_and_not_fetched_twice(served, tmp_path):
+    assert "Chrom" in served("browser", "status").stdout
+    assert "is not a program" in served("browser", code=5, env={"LONGLINE_BROWSER_PATH": str(tmp_path / "no")}).stderr
+    assert "already" in served("browser", "install", env={"LONGLINE_BROWSER_PATH": sys.executable}).stderr

@@ -79,7 +79,18 @@ def test_a_local_env_file_gives_keys_and_nothing_else(longline, doubles, site):
     assert "1. Found" in done.stdout and doubles["brave"].calls[-1].query["q"] == "two words" and not site.hits
 
 
-def test_what_needs_a_server_says_so(longline):
+def test_what_needs_a_server_says_so(longline, capfd):
+    longline = longline.inline(capfd)
     assert "longline serve" in longline("crawl", "example.org", "--detach", code=5).stderr
     assert "needs Redis" in longline("worker", code=5).stderr
     assert not longline.data.exists()
+
+
+def test_a_rendered_page_and_its_picture_leave_no_browser(longline, site):
+    site["/"] = "<title>App</title><main></main><script>document.querySelector('main').append('By script')</script>"
+    process = longline.start("scrape", site.url, "--format", "markdown,screenshot", "-o", "out")
+    children = family(process, 5)
+    assert process.wait(120) == 0, process.stderr.read()
+    (page,) = longline.folder.glob("out/*/index.md")
+    assert "By script" in page.read_text() and page.with_suffix(".md.png").read_bytes().startswith(b"\x89PNG")
+    until(lambda: gone(children))

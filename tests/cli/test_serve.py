@@ -13,7 +13,8 @@ from tests.cli.conftest import family, gone
 from tests.support.servers import until
 
 
-def test_it_restarts_every_part_and_then_stops_even_a_frozen_one(longline, site):
+def test_it_restarts_every_part_and_then_stops_even_a_frozen_one(longline, site, capfd):
+    longline = longline.inline(capfd)
     (longline.folder / "flowerconfig.py").write_text("open(__file__ + '.ran', 'w')")
     with socket.create_server(("127.0.0.1", 0)) as busy:
         env = {"LONGLINE_FLOWER_PORT": str(busy.getsockname()[1]), "LONGLINE_ALLOW_HOSTS": "127.0.0.1"}
@@ -31,7 +32,8 @@ def test_it_restarts_every_part_and_then_stops_even_a_frozen_one(longline, site)
     assert not (longline.folder / "flowerconfig.py.ran").exists()
 
 
-def test_keys_work_and_a_killed_supervisor_leaves_no_orphans(longline):
+def test_keys_work_and_a_killed_supervisor_leaves_no_orphans(longline, capfd):
+    longline = longline.inline(capfd)
     # An address for documentation, which the refusal comes before any attempt to listen on.
     assert "LONGLINE_API_KEY" in longline("serve", "--host", "192.0.2.1", code=5).stderr
     key = longline.json("keys", "create", "ci")
