@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import ada_url
 import turbohtml
-from pydantic import ConfigDict, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
 from models.requests.fields import Schema, Selector
 from models.results import ACTIVE
@@ -48,10 +48,10 @@ class Extras(Schema):
     model_config = ConfigDict(defer_build=True)
 
     images: bool = False
-    attributes: list[tuple[Selector, str]] = []
-    captures: list[str] = []  # The `screenshot` and `scrape` actions at the end.
+    attributes: list[tuple[Selector, str]] = Field(default=[])
+    captures: list[str] = Field(default=[])  # The `screenshot` and `scrape` actions at the end.
     meta_tags: bool = False
-    hidden: list[str] = []  # Formats that are stored only to make these from.
+    hidden: list[str] = Field(default=[])  # Formats that are stored only to make these from.
     tells_failure: bool = True  # The webhook takes `failed` events.
 
     @classmethod
