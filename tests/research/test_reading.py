@@ -26,6 +26,11 @@ def test_code_and_escapes_keep_their_signs():
     assert text == "Try count(*) | a &lt; b, &amp; <x> a|b c"
 
 
+@pytest.mark.parametrize("form", ["[{}]({})\n: {}", "### [{}]({})\n\n{}"])
+def test_the_line_under_a_lone_link_describes_it(form):
+    assert "ebb: Tide tables" in read(form.format("ebb", B, "Tide tables. And more."), links=[B]).links[B]
+
+
 def test_a_list_of_links_gives_mentions_but_no_passages():
     reading = read(f"- [1.1. Neap tides]({A}#neap)\n- [Spring tides]({A}#spring)", links=[A])
     assert (list(reading.links[A]), reading.passages, reading.link_share) == (["Neap tides", "Spring tides"], [], 1)

@@ -40,6 +40,7 @@ def read_page(page: Page) -> Reading:
     reading = Reading(_unnumbered(page.title or "")[:PASSAGE_CHARS], links={url: {} for url in page.links})
     sections: list[tuple[str, list[str]]] = [("", [])]
     linked = total = 0
+    term: tuple[dict[str, str], str] | None = None  # A link that is a line of its own, which the next may describe.
     for line, is_code in _lines(page.formats["markdown"]):
         if is_code:
             sections[-1][1].append(line)
@@ -54,11 +55,15 @@ def read_page(page: Page) -> Reading:
         in_links = sum(map(len, labels))
         is_listing = in_links > len(text) / 2
         linked, total = linked + in_links, total + len(text)
+        if term and not (heading or is_listing):
+            term[0][_in_context("", term[1], f": {text}")] = term[1]
+        term = None
         for index, target in enumerate(parts[2::3]):
             target = target.replace("\\", "")
             if (said := reading.links.get(target, reading.links.get(target.partition("#")[0]))) is not None:
                 label = _unnumbered(labels[index])
                 said[_in_context(between[0 if is_listing else index], label, between[index + 1])] = label
+                term = (said, label) if labels[index] == text else None
         if heading:
             sections.append((_unnumbered(text), []))
         elif not is_listing and _WORD.search(text):
