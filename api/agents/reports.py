@@ -36,6 +36,8 @@ def explain(reply: Reply, job: Json, too_deep: str | None) -> None:
     elif too_deep:
         reply.data["stopped_by"] = "max_depth"
         reply.note(f"Stopped by max_depth ({request['max_depth']}). Raise it for deeper links, such as", too_deep)
+    elif "max_depth" in summary.get("left_out", {}):
+        reply.note(f"Links on pages at max_depth ({request['max_depth']}) were not followed.")
     if job["kind"] in SITE_KINDS:
         _left_out(reply, job)
     if job["status"] == "completed" and not job["counts"]["ok"]:

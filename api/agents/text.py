@@ -9,7 +9,8 @@ from models.urls import mask
 
 _BREAKS = re.compile("\r\n?|[\u2028\u2029]")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_URL = re.compile(r'://(?:[^\s<>"\]]++|\](?!\())++')  # Only URLs: elsewhere, `&key=…` is somebody's code.
+# A URL, or the query of a relative one. Elsewhere, `&key=…` is somebody's code.
+_URL = re.compile(r'(?:://|\?(?=[\w.%\\-]{1,60}=))(?:[^\s<>"\]]++|\](?!\())++')
 
 
 def clean(text: str) -> str:
