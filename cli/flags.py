@@ -22,8 +22,8 @@ from models.requests.pages import PageRequest, ReadOptions
 F = TypeVar("F", bound=Callable[..., None])
 M = TypeVar("M", bound=BaseModel)
 
-_FIELDS = {name for schema in (*KINDS.values(), ResumeRequest) for name in schema.model_fields}
-_SECTIONS = {"Job": JobRequest, "Reading pages": ReadOptions, "Fetching pages": PageRequest}
+_FIELDS = {*ResumeRequest.model_fields, *(name for schema in KINDS.values() for name in schema.model_fields)}
+_SECTIONS: dict[str, type[BaseModel]] = {"Job": JobRequest, "Reading pages": ReadOptions, "Fetching pages": PageRequest}
 _SHORT = {"headers": "-H", "limit": "-n"}
 # For the fields whose schema says nothing, or speaks of JSON.
 _HELP = {
@@ -113,7 +113,7 @@ def _types(annotation: Any) -> Iterator[Any]:
 
 def _syntax(name: str, field: FieldInfo) -> _Syntax:
     types = list(_types(field.annotation))
-    repeats = list in map(get_origin, types)
+    repeats = any(get_origin(kind) is list for kind in types)
     if name in _SYNTAXES:
         return _SYNTAXES[name]
     if choices := next((get_args(kind) for kind in types if get_origin(kind) is Literal), None):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 
@@ -19,7 +20,14 @@ T = TypeVar("T")
 
 
 def settings() -> Settings:
-    return _read(lambda: load(Settings), f"{config_file()}")
+    found = _read(lambda: load(Settings), f"{config_file()}")
+    for name in ("database_url", "broker_url"):
+        try:  # The drivers' own complaints would quote a part of the password.
+            _ = (url := getattr(found, name)) and urlsplit(url.get_secret_value()).port
+        except ValueError:
+            reason = "its host or port is malformed. In a password, write / # ? [ ] as %2F %23 %3F %5B %5D"
+            raise Invalid("invalid_setting", f"LONGLINE_{name.upper()}: {reason}") from None
+    return found
 
 
 def providers() -> "Providers":

@@ -3,6 +3,7 @@
 import codecs
 import os
 import sys
+from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
@@ -38,8 +39,12 @@ def show(ctx: typer.Context, json: Annotated[bool, typer.Option("--json", help="
     if ctx.invoked_subcommand:
         return
     found = providers()
-    loaded = {type(group): group for group in (settings(), found.settings, found.keys)}
-    layers = {"environment": dict(os.environ), "./.env": read_file(Path(".env")), "config": read_file(config_file())}
+    loaded: dict[type[Source], Source] = {type(group): group for group in (settings(), found.settings, found.keys)}
+    layers: dict[str, Mapping[str, str | None]] = {
+        "environment": os.environ,
+        "./.env": read_file(Path(".env")),
+        "config": read_file(config_file()),
+    }
     rows = {}
     for name, (group, field) in VARIABLES.items():
         sources = [

@@ -164,3 +164,9 @@ def test_the_browser_is_named_and_not_fetched_twice(served, tmp_path):
     assert "Chrom" in served("browser", "status").stdout
     assert "is not a program" in served("browser", code=5, env={"LONGLINE_BROWSER_PATH": str(tmp_path / "no")}).stderr
     assert "already" in served("browser", "install", env={"LONGLINE_BROWSER_PATH": sys.executable}).stderr
+
+
+@pytest.mark.parametrize(("name", "scheme"), [("LONGLINE_DATABASE_URL", "postgres"), ("LONGLINE_BROKER_URL", "redis")])
+def test_a_malformed_address_is_named_without_its_password(longline, capfd, name, scheme):
+    message = longline.inline(capfd)("migrate", code=2, env={name: f"{scheme}://me:hush/1@127.0.0.1:1/0"}).stderr
+    assert name in message and "hush" not in message

@@ -87,10 +87,15 @@ def test_what_needs_a_server_says_so(longline, capfd):
 
 
 def test_a_rendered_page_and_its_picture_leave_no_browser(longline, site):
-    site["/"] = "<title>App</title><main></main><script>document.querySelector('main').append('By script')</script>"
-    process = longline.start("scrape", site.url, "--format", "markdown,screenshot", "-o", "out")
-    children = family(process, 5)
-    assert process.wait(120) == 0, process.stderr.read()
+    children = []
+
+    async def app(_):
+        children.extend(psutil.Process(process.pid).children(recursive=True))
+        return "<title>App</title><main></main><script>document.querySelector('main').append('By script')</script>"
+
+    site["/"] = app
+    process = longline.start("scrape", site.url, "--format", "markdown,screenshot", "-o", "out", "--page-timeout", 120)
+    assert process.wait(170) == 0 and len(children) > 4, process.stderr.read()
     (page,) = longline.folder.glob("out/*/index.md")
     assert "By script" in page.read_text() and page.with_suffix(".md.png").read_bytes().startswith(b"\x89PNG")
     until(lambda: gone(children))
