@@ -102,6 +102,7 @@ class Worker:
             chore.cancel()
         await self.slices.stop()
         with contextlib.suppress(Unavailable):
+            await self.chores.stop()
             await self.chores.beat()
             await self.shop.db.write(fleet.leave, self.name)
         await self.shop.web.close()

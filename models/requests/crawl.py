@@ -18,13 +18,17 @@ class SiteRequest(PageRequest):
     max_depth: int | None = Field(default=None, ge=0, le=1_000_000)
     """Link hops from the start page."""
     scope: Literal["host", "path", "domain"] = "host"
+    """Stay on the start page's host, under its folder, or within its registered domain."""
     include: list[Pattern] = Field(default=[], max_length=limits.PATTERNS)
     """Globs, or `re:` and a regular expression, for the path and query."""
     exclude: list[Pattern] = Field(default=[], max_length=limits.PATTERNS)
+    """The same, for URLs to keep out."""
     ignore_query: bool = False
+    """URLs that differ only in their query are one page."""
     external: bool = False
     """Also read the pages outside the scope that are linked from inside it."""
     sitemap: Literal["include", "skip", "only"] = "include"
+    """Follow sitemaps and links, links alone, or sitemaps alone."""
 
     def start_urls(self) -> list[str]:
         return [self.url]
@@ -74,6 +78,7 @@ class ResumeRequest(Schema):
     max_pages: int | None = Field(default=None, ge=1, le=limits.PAGES_PER_JOB)
     timeout: Seconds | None = None
     retry_failed: bool = False
+    """Also try the failed pages again."""
     only_failed: bool = False
     """Retry the failed pages and leave the rest of the frontier alone."""
     headers: Credentials | None = None

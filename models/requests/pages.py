@@ -72,7 +72,9 @@ class ReadOptions(Schema):
     """What is made of a fetched document."""
 
     extractor: Literal["auto", "reader", "full"] = "auto"
+    """`auto` chooses the content, `reader` is the classic reader view, `full` is the whole body."""
     formats: list[Format] = Field(default=["markdown"], min_length=1, max_length=20)
+    """What to store of each page."""
     keep_selectors: list[Selector] = Field(default=[], max_length=100)
     """Read only the elements that these CSS selectors match."""
     drop_selectors: list[Selector] = Field(default=[], max_length=100)
@@ -85,6 +87,7 @@ class ReadOptions(Schema):
 
 class PageRequest(ReadOptions, JobRequest):
     render: Literal["auto", "always", "never"] = "auto"
+    """`auto` uses the browser for pages that are only an application shell."""
     wait_for: Selector | None = None
     """Render, and wait until this selector matches."""
     scroll: int = Field(default=0, ge=0, le=200)
