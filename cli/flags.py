@@ -48,7 +48,7 @@ _HELP = {
     "render": "When to use the browser.",
     "respect_robots": "Obey robots.txt.",
     "retry_failed": "Try the failed pages again too.",
-    "scope": "Stay on the start URL's host, under its path, or within its domain.",
+    "scope": "Stay on the start URL's host, in its folder, under its path as a string prefix, or within its domain.",
     "sitemap": "Whether the site's sitemaps add pages.",
     "webhook": "A URL to tell when the job ends, or the webhook as JSON.",
     "workflow": "What to search for.",

@@ -9,6 +9,7 @@ from models import limits
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)  # "localhost:8000" has none.
 _USERINFO = re.compile(r"(?<=://)[^/?#\s]*@")
+_SIMILAR = re.compile(r"https?://(?:www\.)?([^?#]*?)(?:/|/index\.html|/index\.php)?([?#].*)?")
 _TOKEN = re.compile(
     r"([?&#;](?:[\w.-]{0,40}(?:token|secret|passw(?:or)?d|signature|credential|api[_-]?key|session(?:_?id)?)"
     r"|key|sig|auth|authorization|code|jwt|pwd|sid|access[_-]?key)=)[^&#\s\"'<>)]+",
@@ -41,6 +42,12 @@ def origin_of(url: str) -> str:
 
 def host_of(url: str) -> str:
     return urlsplit(origin_of(url)).hostname or ""
+
+
+def folded(url: str) -> str:
+    """What URLs have in common that differ only in scheme, `www.`, a last slash or `index.html`."""
+    match = _SIMILAR.fullmatch(url)
+    return match[1] + (match[2] or "") if match else url
 
 
 def mask(text: str) -> str:

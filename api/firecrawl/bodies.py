@@ -104,7 +104,7 @@ class SiteBody(Body):
         return {
             "url": self.url,
             # A scope follows a start URL that redirects and patterns do not, so they are the last resort.
-            "scope": "domain" if subdomains else "host" if path == "/" else "path",
+            "scope": "domain" if subdomains else "host" if path == "/" else "prefix",
             "include": list(map(translate, self.include_paths)),
             "exclude": list(map(translate, self.exclude_paths)) + (paths.outside(path) if subdomains else []),
             "sitemap": sitemap,
@@ -131,6 +131,7 @@ class CrawlBody(SiteBody, JobBody):
             max_pages=self.limit,
             external=self.allow_external_links,
             ignore_query=self.ignore_query_parameters,
+            fold_similar=self.deduplicate_similar_urls,
             delay=self.delay,
         )
 
@@ -154,6 +155,7 @@ class MapBody(SiteBody):
             **self.site_fields(subdomains=self.include_subdomains, any_path=not self.filter_by_path),
             max_pages=_MAP_LINKS if self.search else self.limit,  # The best may be found last.
             ignore_query=self.ignore_query_parameters,
+            fold_similar=True,
             headers=page["headers"],
             timeout=self.timeout / 1_000,
         )

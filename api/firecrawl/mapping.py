@@ -38,7 +38,6 @@ async def run(service: Service, caller: Caller, body: MapBody, request: MapReque
     if job["error"] and not found_nothing(job):
         raise job_error(job["error"]["code"], job["error"]["message"])
 
-    links = _distinct(links)
     if words := set(_words(body.search)):
         links.sort(key=lambda link: _distance(link, words))
     warning = _CUT_SHORT if cut_short and len(links) < request.max_pages else None
@@ -59,14 +58,6 @@ async def _enough(service: Service, caller: Caller, job: Json, request: MapReque
             break
         job = await service.get(job["id"], caller, min(_LOOK, left))
     return job
-
-
-def _distinct(links: list[Json]) -> list[Json]:
-    """The first of the links that differ only in scheme, `www.`, last slash or `index.html`."""
-    first: dict[str, Json] = {}
-    for link in links:
-        first.setdefault(re.sub(r"^https?://(www\.)?|/(index\.(html|php))?(?=\?|$)", "", link["url"]), link)
-    return list(first.values())
 
 
 def _words(text: str) -> list[str]:

@@ -21,7 +21,6 @@ from models.store.keys import Caller
 from models.store.results import Cursor
 
 _MOST = 2**31 - 1
-_NOT_FOLDED = "`deduplicateSimilarURLs`: similar URLs count as one only where the site redirects one to the other"
 _REFUSED = {
     **dict.fromkeys(("extract", "agent", "crawl/params-preview"), MODEL),
     **dict.fromkeys(("browser", "monitor", "team", "concurrency-check", "scrape/{id}/interact"), CLOUD),
@@ -77,11 +76,8 @@ async def scrape(call: Call) -> Json:
 
 async def start_crawl(call: Call) -> Json:
     with in_their_words():
-        body = CrawlBody.model_validate_json(await call.http.body())
-        request = body.request()
-    job = await call.service.submit(request, call.caller, call.idempotency_key)
-    # The Python SDK sends this option unasked, so it cannot be refused.
-    return call.started(job) | ({"warning": _NOT_FOLDED} if body.deduplicate_similar_urls else {})
+        request = CrawlBody.model_validate_json(await call.http.body()).request()
+    return call.started(await call.service.submit(request, call.caller, call.idempotency_key))
 
 
 async def start_batch(call: Call) -> Json:

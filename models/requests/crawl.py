@@ -17,14 +17,16 @@ class SiteRequest(PageRequest):
     """Pages that were read plus pages that failed."""
     max_depth: int | None = Field(default=None, ge=0, le=1_000_000)
     """Link hops from the start page."""
-    scope: Literal["host", "path", "domain"] = "host"
-    """Stay on the start page's host, under its folder, or within its registered domain."""
+    scope: Literal["host", "path", "prefix", "domain"] = "host"
+    """Stay on the start page's host, in its folder, under its path as a string prefix, or within its registered domain."""
     include: list[Pattern] = Field(default=[], max_length=limits.PATTERNS)
     """Globs, or `re:` and a regular expression, for the path and query."""
     exclude: list[Pattern] = Field(default=[], max_length=limits.PATTERNS)
     """The same, for URLs to keep out."""
     ignore_query: bool = False
     """URLs that differ only in their query are one page."""
+    fold_similar: bool = False
+    """URLs that differ only in scheme, `www.`, a last slash or `index.html` are one page."""
     external: bool = False
     """Also read the pages outside the scope that are linked from inside it."""
     sitemap: Literal["include", "skip", "only"] = "include"

@@ -63,6 +63,7 @@ Name = Annotated[
 def check_kagi_can_read(request: PageRequest) -> None:
     """Kagi's Extract API takes only addresses and gives only its own Markdown, so other page options cannot hold."""
     options = {*ReadOptions.model_fields, "wait_for", "scroll", "actions", "headers", "cookies", "proxy"}
+    options |= {"mobile", "viewport"}
     given = list(request.model_dump(include=options, exclude_defaults=True))
     if request.render == "always":
         given.append("render")

@@ -55,6 +55,14 @@ def test_scope(server, sdk, site, start, options, expected):
     assert (job.status, paths(site, job.data), job.total) == ("completed", expected.split(), len(job.data))
 
 
+def test_the_start_path_is_a_string_prefix_and_similar_urls_are_one_page(server, sdk, site):
+    links = ["/blog/", "/blog/index.html", "/blog-old", "/blog-old/index.php", "/shop"]
+    site.fallback = html("Page", *links)
+    assert paths(site, crawl(server, sdk, f"{site.url}/blog", sitemap="skip").data) == ["/blog", "/blog-old"]
+    job = crawl(server, sdk, f"{site.url}/blog", sitemap="skip", deduplicate_similar_urls=False)
+    assert paths(site, job.data) == sorted(["/blog", *links[:-1]])
+
+
 def test_external_links_go_one_hop_and_robots_can_be_ignored(server, sdk, site):
     with Site() as other:
         site["/"], other["/one"], other["/two"] = html("Front", f"{other.url}/one"), html("1", "/two"), html("2")

@@ -53,3 +53,8 @@ def test_only_regex_on_full_url_sees_the_host_and_query():
     for pattern in ("page=2$", r"^https://x\.test/a"):
         assert admitted("https://x.test", urls, includePaths=[pattern]) == []
         assert admitted("https://x.test", urls, includePaths=[pattern], regexOnFullURL=True) == urls[:1]
+
+
+def test_www_is_the_same_host():
+    urls = ["http://www.x.test/a", "https://x.test/b", "https://a.x.test/"]
+    assert admitted("https://x.test", urls) == admitted("https://www.x.test", urls) == urls[:2]

@@ -82,8 +82,10 @@ class Scope:
     def __init__(self, request: SiteRequest, root: str) -> None:
         """`root` is where the start URL led."""
         self._request = request
-        self._authority, path = _split(root)
-        asked = _folder(_split(request.url)[1])
+        authority, path = _split(root)
+        bare = authority.removeprefix("www.")
+        self._authorities = {bare, f"www.{bare}"} if request.fold_similar else {authority}
+        asked = _split(request.url)[1] if request.scope == "prefix" else _folder(_split(request.url)[1])
         self._prefix = asked if f"{path}/".startswith(asked) else _folder(path)  # `/docs` may lead to `/docs/intro`.
         self._domain = _domain(host_of(root)) if request.scope == "domain" else None
         self._included = matcher(request.include) if request.include else None
@@ -93,7 +95,8 @@ class Scope:
         if self._domain:
             return _domain(host_of(url)) == self._domain
         authority, path = _split(url)
-        return authority == self._authority and (self._request.scope == "host" or f"{path}/".startswith(self._prefix))
+        under = self._request.scope == "host" or f"{path}/".startswith(self._prefix)
+        return under and authority in self._authorities
 
     def objection(self, url: str) -> str | None:
         """Why the filters keep a URL out, if they do."""

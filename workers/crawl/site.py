@@ -10,7 +10,7 @@ from models.errors import PageError, Skipped
 from models.requests.crawl import CrawlRequest, SiteRequest
 from models.store.frontier import Entry, Link
 from models.store.turns import Visit
-from models.urls import host_of, mask, origin_of
+from models.urls import folded, host_of, mask, origin_of
 from workers.cache import validators
 from workers.crawl import changes, sitemaps
 from workers.crawl.changes import Earlier
@@ -79,13 +79,13 @@ class SiteVisitor(Visitor):
             assert before
             fields = before.fields
         if self._earlier:
-            before = before or await self._earlier.find(identity(fields["url"], self.request.ignore_query))
+            before = before or await self._earlier.find(self._page_of(fields["url"]))
             fields |= await changes.compare(before, fields)
         return await self._went_to(entry, fields)
 
     async def _went_to(self, entry: Entry, fields: dict[str, Any]) -> Visit:
         url, visit = fields["url"], Visit(entry)
-        if (landed := identity(url, self.request.ignore_query)) != self._identity(entry):
+        if (landed := self._page_of(url)) != self._identity(entry):
             visit.landed = Link(url, entry.depth, "page", identity=landed)
         if entry.role == "start":
             self.follow(url)
@@ -104,7 +104,11 @@ class SiteVisitor(Visitor):
         return visit
 
     def _identity(self, entry: Entry) -> str:
-        return entry.url if entry.role == "start" else identity(entry.url, self.request.ignore_query)
+        return entry.url if entry.role == "start" else self._page_of(entry.url)
+
+    def _page_of(self, url: str) -> str:
+        page = identity(url, self.request.ignore_query)
+        return folded(page) if self.request.fold_similar else page
 
     def _admit(self, url: str) -> None:
         if not self.request.external and not self.scope.contains(url):
@@ -130,9 +134,7 @@ class SiteVisitor(Visitor):
             if objection:
                 self._leave_out(objection, url)
             elif max_depth is None or depth <= max_depth:
-                links.append(
-                    Link(url, depth, "page" if inside else "outside", 0, identity(url, self.request.ignore_query))
-                )
+                links.append(Link(url, depth, "page" if inside else "outside", 0, self._page_of(url)))
             else:
                 self._leave_out("max_depth", url)
         return links
