@@ -13,7 +13,7 @@ from workers.research.scorers.words import words_of
 from workers.research.sources import Lead, Mention, Source
 
 # These bound the model's work.
-MENTIONS_PER_BATCH = 120
+MENTIONS_PER_BATCH = 180
 MENTIONS_PER_LEAD = 3
 FINALISTS = 8
 PASSAGES_PER_FINALIST = 6
