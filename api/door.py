@@ -29,7 +29,7 @@ class Door:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
-        headers = MutableHeaders(scope=scope)
+        headers = Headers(scope=scope)
         try:
             if _is_foreign(scope, headers) and not await self._needs_key():
                 message = "With no API key set, only requests to and from localhost are answered. Set LONGLINE_API_KEY"
@@ -40,7 +40,7 @@ class Door:
         except LonglineError as error:
             return await problems.respond(scope["path"], error)(scope, receive, send)
         if scope.get("method") == "POST" and headers.get("content-type", "form").endswith(("form", "urlencoded")):
-            headers["content-type"] = "application/json"  # What `curl -d` means here.
+            MutableHeaders(scope=scope)["content-type"] = "application/json"  # What `curl -d` means here.
         await self.app(scope, _bounded(receive), send)
 
     async def _needs_key(self) -> bool:

@@ -115,8 +115,8 @@ def first_error(conn: Connection, job_id: str) -> dict[str, Any] | None:
 
 def errors_by_cause(conn: Connection, job_id: str) -> dict[str, int]:
     query = sa.select(results.c.error_code, sa.func.count()).group_by(results.c.error_code)
-    rows = conn.execute(query.where(results.c.job_id == job_id, results.c.error_code.is_not(None)))
-    return dict(sorted(map(tuple, rows), key=lambda row: -row[1]))
+    query = query.where(results.c.job_id == job_id, results.c.error_code.is_not(None))
+    return {row[0]: row[1] for row in conn.execute(query.order_by(sa.func.count().desc()))}
 
 
 def pages_after(conn: Connection, job_id: str, after: int, limit: int) -> list[tuple[int, str, int]]:

@@ -42,6 +42,11 @@ def test_wait_gives_the_results_with_the_job(stack, site):
     ]
 
 
+def test_curl_needs_no_content_type(embedded, site):
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    assert embedded.http.post("/v1/map", content=f'{{"url": "{site.url}"}}', headers=form).status_code == 202
+
+
 def test_an_idempotency_key_gives_the_first_job_again(stack, site):
     def submit(url):
         return stack.http.post("/v1/map", json={"url": url}, headers={"Idempotency-Key": site.url}).json()
