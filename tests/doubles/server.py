@@ -8,22 +8,9 @@ from aiohttp import web
 from models.providers import SERVICES, ProviderKeys, Providers, ProviderSettings
 from tests.doubles.code import GitHub, GrepApp, Sourcegraph
 from tests.doubles.context7 import Context7
-from tests.doubles.double import Double, reply
+from tests.doubles.jev import Jev
 from tests.doubles.kagi import Kagi
 from tests.doubles.web import Brave, DuckDuckGo, Exa, Firecrawl, Keenable, Parallel, SearXNG
-
-
-class JevModels(Double):
-    """Only what `longline doctor` asks of Jev. The scorer's double is in `jev.py`."""
-
-    name = "jev"
-
-    def answer(self, call):
-        if call.bearer != self.key:
-            return reply({"detail": "Invalid API key"}, 401)
-        if call.path != "/v1/models":
-            return reply({"detail": "Not Found"}, 404)
-        return reply({"models": [{"name": "jev-latest", "description": "Newest", "release_date": "2026-09-01"}]})
 
 
 class Doubles:
@@ -37,7 +24,7 @@ class Doubles:
 
     def __init__(self):
         kinds = (Brave, DuckDuckGo, Exa, Firecrawl, Kagi, Keenable, Parallel, SearXNG)
-        self._doubles = {kind.name: kind() for kind in (*kinds, GitHub, GrepApp, Sourcegraph, Context7, JevModels)}
+        self._doubles = {kind.name: kind() for kind in (*kinds, GitHub, GrepApp, Sourcegraph, Context7, Jev)}
 
     def __getitem__(self, name):
         return self._doubles[name]

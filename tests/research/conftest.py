@@ -3,15 +3,12 @@
 import pytest
 
 from tests.doubles import Doubles
-from tests.doubles.jev import Jev
 from tests.support.stack import Stack
 
 
 @pytest.fixture(scope="session")
 def running_doubles():
-    doubles = Doubles()
-    doubles._doubles["jev"] = Jev()
-    with doubles:
+    with Doubles() as doubles:
         yield doubles
 
 

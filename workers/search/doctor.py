@@ -11,7 +11,7 @@ from models.errors import LonglineError
 from models.providers import SERVICES, Providers
 from models.requests import KINDS
 from workers.search.catalog import PROVIDERS
-from workers.search.client import Client, new_session
+from workers.search.client import new_session
 
 SECONDS = 10
 _QUESTIONS: dict[str, dict[str, Any]] = {
@@ -28,11 +28,6 @@ class Probe:
     detail: str
 
 
-class _Jev(Client):
-    name = "jev"
-    trace_header = "x-typesafe-request-id"
-
-
 async def probe(providers: Providers, *, keyless: bool = False) -> list[Probe]:
     """Probe the services that the operator configured, and with `keyless` also those that work without that."""
     names = [name for name in SERVICES if providers.is_configured(name) or (keyless and providers.is_usable(name))]
@@ -44,7 +39,9 @@ async def _probe(name: str, session: aiohttp.ClientSession, providers: Providers
     try:
         providers.require(name)
         if name == "jev":
-            jev = _Jev(session, providers)
+            from workers.research.scorers.jev import JevClient  # Research imports this package.
+
+            jev = JevClient(session, providers)
             async with jev.within(SECONDS):
                 models = (await jev.call(f"{jev.url}/v1/models")).data["models"]
                 return Probe(name, True, jev.quoted("offers " + ", ".join(model["name"] for model in models)))
