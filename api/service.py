@@ -1,6 +1,7 @@
 """What can be done with jobs. Every face (HTTP, MCP, Firecrawl, the dashboard) calls this and nothing below it."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator
 from dataclasses import replace
@@ -63,13 +64,17 @@ class Service:
 
     async def get(self, job_id: str, caller: Caller, wait: float = 0) -> Json:
         """A job, as soon as it has ended or `wait` seconds have passed."""
-        start = time.monotonic()
-        while True:
-            job = await self.db.read(jobs.get, job_id, caller)
-            waited = time.monotonic() - start
-            if job.status not in ACTIVE or waited >= wait or self.closing:
-                return jobs.describe(job)
-            await asyncio.sleep(min(_pause(waited), wait - waited))
+        return jobs.describe(await self._await_news(job_id, caller, math.inf, wait))
+
+    async def _await_news(self, job_id: str, caller: Caller, after: float, wait: float) -> sa.Row[Any]:
+        start, job = time.monotonic(), await self.db.read(jobs.get, job_id, caller)
+        if not wait or job.status not in ACTIVE or job.last_seq > after:
+            return job
+        while (waited := time.monotonic() - start) < wait and not self.closing:
+            await asyncio.sleep(min(0.004 + waited / 100, 0.25, wait - waited))  # It adds about 1% to the wait.
+            if await self.db.read(jobs.has_news, job_id, after):
+                break
+        return await self.db.read(jobs.get, job_id, caller)
 
     async def listing(
         self, caller: Caller, limit: int, status: str | None = None, kind: str | None = None, before: str | None = None
@@ -82,16 +87,9 @@ class Service:
 
     async def results(self, job_id: str, caller: Caller, cursor: Cursor, wait: float = 0) -> Json:
         """`{results, next, done}`. With `wait`, it holds until there is something new or the job ends."""
-        start = time.monotonic()
-        while True:
-            job = await self.db.read(jobs.get, job_id, caller)
-            waited = time.monotonic() - start
-            if job.last_seq > cursor.after or job.status not in ACTIVE or waited >= wait or self.closing:
-                few = min(cursor.limit, job.last_seq - cursor.after) <= 5 and not (
-                    cursor.outcome or cursor.url_contains
-                )
-                return await (self.db.read if few else self.db.scan)(results.read, job, cursor)
-            await asyncio.sleep(min(_pause(waited), wait - waited))
+        job = await self._await_news(job_id, caller, cursor.after, wait)
+        few = min(cursor.limit, job.last_seq - cursor.after) <= 5 and not (cursor.outcome or cursor.url_contains)
+        return await (self.db.read if few else self.db.scan)(results.read, job, cursor)
 
     async def all_results(self, job_id: str, caller: Caller, cursor: Cursor | None = None) -> AsyncIterator[Json]:
         """Every result that is stored now, in constant memory."""
@@ -124,8 +122,3 @@ class Service:
     async def delete(self, job_id: str, caller: Caller) -> None:
         await self.db.read(jobs.get, job_id, caller, expired_too=True)
         await self.db.write(purge.delete, job_id)
-
-
-def _pause(waited: float) -> float:
-    """Between looks at the database: it adds a few percent to the wait, and little load."""
-    return min(0.25, 0.003 + waited / 50)

@@ -7,9 +7,11 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+_COMPRESSOR = zstd.ZstdCompressor(level=1)  # Making one costs as much as a small page does. It has a lock.
+
 
 def compress(data: bytes) -> bytes:
-    return zstd.compress(data, level=1)
+    return _COMPRESSOR.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
 
 
 def decompress(data: bytes) -> bytes:

@@ -35,7 +35,11 @@ _POSTGRES_SESSION = (
     # Every hot query walks an index, but the statistics know nothing yet of a young job's rows.
     "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off"
 )
-_SQLITE_SESSION = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 67108864"
+_SQLITE_SESSION = (
+    "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000;"
+    # A checkpoint waits for the disk, so they are few.
+    "PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864"
+)
 
 
 class Database:

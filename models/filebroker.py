@@ -1,11 +1,14 @@
 """The embedded broker: a kombu transport whose queues are folders and whose messages are files.
 
 Unlike kombu's own filesystem transport, it publishes by renaming, so no reader sees half a message;
-nothing passes through the system's temporary folder; and a dead listener's queue is removed.
+nothing passes through the system's temporary folder; listeners are woken and do not poll;
+and a dead one's queue is removed.
 """
 
 import contextlib
+import math
 import os
+import selectors
 import shutil
 import time
 import uuid
@@ -41,12 +44,29 @@ class Channel(virtual.Channel):  # type: ignore[misc]
 
     def _names(self, folder: str) -> list[str]:
         try:
-            return os.listdir(folder)  # noqa: PTH208 - polled all the time, and pathlib costs five times as much.
+            return [path.name for path in Path(folder).iterdir()]
         except FileNotFoundError:
             return []
 
     def _put(self, queue: str, message: Any, **_: Any) -> None:
         self._write(self._folder("queue", queue), f"{time.monotonic_ns():020}-{os.getpid()}", message)
+        self._ring(self._folder("bells", queue))
+
+    def _ring(self, folder: str) -> None:
+        for name in self._names(folder):
+            with contextlib.suppress(OSError):  # Its listener is gone, or has been rung enough.
+                bell = os.open(f"{folder}/{name}", os.O_WRONLY | os.O_NONBLOCK)
+                try:
+                    os.write(bell, b".")
+                finally:
+                    os.close(bell)
+
+    def basic_consume(self, queue: str, *args: Any, **kwargs: Any) -> Any:
+        folder = Path(self._folder("bells", queue))
+        folder.mkdir(mode=0o700, exist_ok=True)
+        with contextlib.suppress(FileExistsError):
+            (folder / self.connection.bell.name).hardlink_to(self.connection.bell)
+        return super().basic_consume(queue, *args, **kwargs)
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         folder = self._folder("queue", queue)
@@ -95,9 +115,29 @@ class Transport(virtual.Transport):  # type: ignore[misc]
     Channel = Channel
     driver_type = driver_name = "filesystem"
     default_port = 0
-    polling_interval = 0.02
     implements = virtual.Transport.implements.extend(exchange_type=frozenset(["direct", "topic", "fanout"]))
     connection_errors = (*virtual.Transport.connection_errors, OSError)
+
+    @cached_property
+    def bell(self) -> Path:
+        """A named pipe that publishers write to, so that a listener need not poll."""
+        path = Path(self.client.transport_options["folder"], f"bell-{uuid.uuid4().hex}")
+        os.mkfifo(path, 0o600)
+        self._bell = os.fdopen(os.open(path, os.O_RDWR | os.O_NONBLOCK), "rb", buffering=0)
+        return path
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        while self.bell:
+            self._bell.read(4_096)
+            with contextlib.suppress(Empty):
+                self.cycle.get(self._deliver, timeout=timeout)
+                return
+            if (left := deadline - time.monotonic()) <= 0:
+                raise TimeoutError
+            with selectors.PollSelector() as selector:
+                selector.register(self._bell, selectors.EVENT_READ)
+                selector.select(min(left, 1))
 
     def driver_version(self) -> str:
         return "1"

@@ -64,7 +64,6 @@ class Chores:
 
     async def sweep(self) -> None:
         shop = self.shop
-        shop.peers = [worker.name for worker in await shop.db.read(fleet.live, shop.settings.stack)]
         needy = await shop.db.read(sweep.needy, shop.settings.stack)
         backlog = len(needy) > 10 and (await asyncio.to_thread(shop.queue.depth) or 0) > _BACKLOG
         for job_id in needy:

@@ -4,8 +4,10 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
+from contextvars import ContextVar
 from functools import partial
 from http.client import responses
+from typing import Protocol
 
 from models import limits
 from models.errors import PageError, Skipped
@@ -24,6 +26,15 @@ _PROOF = 2  # Shells in a row that show a site to need the browser.
 _RECHECK = 50  # Every so many of its pages are still tried without.
 
 
+class Slot(Protocol):
+    async def take(self) -> None: ...
+    def lend(self) -> None: ...
+
+
+# A crawl sets this for each visit, so that only requests, and not extraction, count against its concurrency.
+SLOT: ContextVar[Slot | None] = ContextVar("slot", default=None)
+
+
 class NotModified(Exception):
     """The validators that were sent still hold."""
 
@@ -40,8 +51,9 @@ class Reader:
         if anchors and "markdown" not in options.formats:
             options = options.model_copy(update={"formats": [*options.formats, "markdown"]})
         self._extract = partial(extract, options=options, content=content, anchors=anchors)
-        self._line = asyncio.Lock()
+        self._thread = asyncio.Lock()
         self._shells: Counter[str] = Counter()
+        shop.line.jobs += 1
 
     async def read(self, url: str, admit: Admit | None = None) -> tuple[Document, Page]:
         return await self.digest(await self.open(url, admit), admit)
@@ -82,6 +94,7 @@ class Reader:
             raise Skipped("robots_disallowed", f"robots.txt disallows {mask(url)}", url=url)
 
     async def close(self) -> None:
+        self._shop.line.jobs -= 1
         await self.session.close()
 
     def _wants_browser(self, url: str) -> bool:
@@ -109,6 +122,8 @@ class Reader:
             )
             return await self._timed("render" if render else "fetch", reply)
 
+        if slot := SLOT.get():
+            await slot.take()
         await self.check_robots(url)
         document = await (self._cache.load(url, render, ask) if self._options.max_age else ask(validators))
         if document.cached_at and document.url != url:
@@ -117,6 +132,8 @@ class Reader:
             raise NotModified
         if not 200 <= document.status_code < 300:
             raise _refusal(document)
+        if slot:
+            slot.lend()
         return document
 
     async def _timed(self, stage: str, reply: Awaitable[Document]) -> Document:
@@ -126,18 +143,14 @@ class Reader:
         return document
 
     async def _page(self, document: Document) -> Page:
-        # Each job has one page in the worker's line, and the loop runs between pages, so a busy crawl delays nobody.
-        async with self._line:
-            try:
-                if _is_slow_to_read(document):
+        try:
+            if _is_slow_to_read(document):
+                async with self._thread:
                     return await asyncio.to_thread(self._measured, document)
-                async with self._shop.cpu:
-                    page = self._measured(document)
-                    await asyncio.sleep(0)
-                    return page
-            except PageError as error:
-                error.url, error.status_code = document.url, document.status_code
-                raise
+            return await self._shop.line.run(self, partial(self._measured, document))
+        except PageError as error:
+            error.url, error.status_code = document.url, document.status_code
+            raise
 
     def _measured(self, document: Document) -> Page:
         start = time.monotonic()

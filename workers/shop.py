@@ -1,6 +1,5 @@
 """What all the jobs of one worker share."""
 
-import asyncio
 from dataclasses import dataclass, field
 
 from models.db import Database
@@ -8,6 +7,7 @@ from models.providers import Providers
 from models.queue import Queue
 from models.settings import Settings
 from workers.fetch import Web
+from workers.line import Line
 from workers.meter import Meter
 
 
@@ -20,7 +20,6 @@ class Shop:
     queue: Queue
     web: Web
     meter: Meter = field(default_factory=Meter)
-    cpu: asyncio.Lock = field(default_factory=asyncio.Lock)  # Jobs take turns at extraction.
-    peers: list[str] = field(default_factory=list)  # The live workers of this stack.
+    line: Line = field(default_factory=Line)
     cache_grew: bool = False
     probing: object = None  # The shift that has a suspect page. With one at a time, a crash convicts the right one.

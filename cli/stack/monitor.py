@@ -43,8 +43,6 @@ def run(settings: Settings, listener: socket.socket, password: str) -> None:
     options.purge_offline_workers = 60
     options.enable_events = False  # Workers send them unasked.
     app = celery_app(settings)
-    if not settings.broker_url:
-        app.conf.broker_transport_options["polling_interval"] = 0.5
     flower = Flower(capp=app, options=options, **pages, log_function=lambda _: None)
     listener.setblocking(False)
     HTTPServer(flower).add_socket(listener)

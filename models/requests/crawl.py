@@ -18,7 +18,7 @@ class SiteRequest(PageRequest):
     max_depth: int | None = Field(default=None, ge=0, le=1_000_000)
     """Link hops from the start page."""
     scope: Literal["host", "path", "prefix", "domain"] = "host"
-    """Stay on the start page's host, in its folder, under its path as a string prefix, or within its registered domain."""
+    """Stay on the start page's host, in its folder, under its path as a string prefix, or within its domain."""
     include: list[Pattern] = Field(default=[], max_length=limits.PATTERNS)
     """Globs, or `re:` and a regular expression, for the path and query."""
     exclude: list[Pattern] = Field(default=[], max_length=limits.PATTERNS)

@@ -23,6 +23,7 @@ _FRONTIER_KINDS = (CrawlRequest.kind, MapRequest.kind, ScrapeRequest.kind)
 _SHOWN_URLS = 100
 _ID = re.compile(r"[0-9a-f]{16}")
 _GET = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"))
+_PULSE = sa.select(jobs.c.status, jobs.c.last_seq).where(jobs.c.id == sa.bindparam("job"))
 
 
 def create(
@@ -155,6 +156,12 @@ def get(conn: Connection, job_id: str, caller: Caller, *, expired_too: bool = Fa
     if job.gone and not expired_too:
         raise Expired("job_expired", f"Job {job_id} has expired: this server deletes jobs after a retention time")
     return job
+
+
+def has_news(conn: Connection, job_id: str, after: float) -> bool:
+    """Whether a job has ended, or has results past `after`. Long polls ask this often, so it reads little."""
+    job = conn.execute(_PULSE, {"job": job_id}).first()
+    return not job or job.status not in ACTIVE or job.last_seq > after
 
 
 def listing(

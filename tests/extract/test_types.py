@@ -71,7 +71,7 @@ def test_pdfs_that_cannot_be_read_say_why(monkeypatch):
     [
         (b"PK\x03\x04abc", "application/zip"),
         (b"\x89PNG\r\n\x1a\n", "text/html"),
-        (gzip.compress(b"text"), "text/plain"),
+        (gzip.compress(b"text", mtime=0), "text/plain"),
         (bytes(range(256)), ""),
         (b"<svg></svg>", "image/svg+xml"),
     ],

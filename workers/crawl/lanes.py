@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from models.store.frontier import Entry
@@ -30,11 +30,14 @@ class Lane:
         turn = self.tickets[0] if self.tickets else self.permit.next_at
         return max(self.permit.closed_until, turn, self.last_start + self.delay)
 
+    def is_open(self, now: float) -> bool:
+        slots = min(self.permit.slots, 1) if self.delay is None else self.permit.slots
+        return self.running < slots and self.opens_at() <= now and bool(self.tickets or not self.delay)
+
     def take(self, now: float) -> Entry | None:
         while self.tickets and self.tickets[0] < now - max(_STALE, (self.delay or 0) / 20):
             self.tickets.popleft()
-        slots = min(self.permit.slots, 1) if self.delay is None else self.permit.slots
-        if not self.waiting or self.running >= slots or self.opens_at() > now or (self.delay and not self.tickets):
+        if not self.is_open(now):
             return None
         if self.delay:
             self.tickets.popleft()
@@ -61,10 +64,10 @@ class Lanes:
         (lane.waiting.appendleft if first else lane.waiting.append)(entry)
         self.waiting += 1
 
-    def startable(self) -> Iterator[Entry]:
+    def startable(self, welcome: Callable[[Entry], bool]) -> Iterator[Entry]:
         now = time.time()
         for lane in self.by_host.values():
-            while self.running < self.slots and (entry := lane.take(now)):
+            while self.running < self.slots and lane.waiting and welcome(lane.waiting[0]) and (entry := lane.take(now)):
                 self.waiting -= 1
                 self.running += 1
                 yield entry
@@ -78,14 +81,14 @@ class Lanes:
         self.by_host = {
             host: lane for host, lane in self.by_host.items() if lane.waiting or lane.running or lane.backoff
         }
-        demands = {}
+        demands, now = {}, time.time()
         for host, lane in self.by_host.items():
             waiting = len(lane.waiting)
             demands[host] = Demand(
                 waiting=waiting,
                 running=lane.running,
                 reserved=max(lane.running, min(lane.permit.slots, lane.running + waiting)),
-                stalled=bool(waiting) and self.running < self.slots,
+                stalled=bool(waiting) and self.running < self.slots and not lane.is_open(now),
                 delay=lane.delay or 0,
                 tickets=len(lane.tickets),
                 backoff=lane.backoff,

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from models.errors import PageError, Unavailable
 from models.requests.crawl import ScrapeRequest, SiteRequest
 from models.results import timestamp
-from models.store import turns
+from models.store import fleet, turns
 from models.store.frontier import LISTINGS, Entry
 from models.store.hosts import HORIZON
 from models.store.ledger import Ledger
@@ -18,7 +18,9 @@ from models.store.turns import Report, Turn, Visit
 from workers.crawl import retries
 from workers.crawl.lanes import Lanes
 from workers.crawl.site import SiteVisitor
+from workers.crawl.slot import Slot
 from workers.crawl.visitor import KagiVisitor, ScrapeVisitor, Visitor
+from workers.reader import SLOT
 from workers.shift import Shift
 from workers.shop import Shop
 
@@ -39,10 +41,10 @@ class CrawlShift(Shift):
         self.lanes = Lanes()
         self.held: dict[int, Entry] = {}  # Leased and not saved yet.
         self.visits: list[Visit] = []
-        self.tasks: set[asyncio.Task[None]] = set()
+        self.open: dict[int, tuple[Slot, asyncio.Task[None]]] = {}  # Visits under way.
         self.outage: Unavailable | None = None
         self.turned_at = self.busy_at = time.time()
-        self.urgent = True
+        self.urgent, self.handing_over = True, False
         self.call_at, self.call_pause = 0.0, 0.2
 
     def _visitor(self) -> Visitor:
@@ -57,7 +59,7 @@ class CrawlShift(Shift):
         try:
             await self._loop()
         finally:
-            tasks = list(self.tasks)
+            tasks = [task for _, task in self.open.values()]
             self.lanes.slots = 0
             for task in tasks:
                 task.cancel()
@@ -80,16 +82,17 @@ class CrawlShift(Shift):
             await self.nap(0 if self.urgent else max(0.001, min(self._turn_at(), self.lanes.next_opening(now)) - now))
 
     def _turn_at(self) -> float:
-        lanes = self.lanes
+        pause = _TICK
         if self.visits:
-            return self.turned_at + (_BATCH if lanes.waiting else _EAGER if lanes.running else 0)
-        if not lanes.running:  # Others have the rows or the slots. Ask often at first.
-            return self.turned_at + min(_TICK, 2 * _EAGER + (self.turned_at - self.busy_at) / 4)
-        return self.turned_at + _TICK
+            stocked = self.lanes.waiting > len(self.visits) // 4
+            pause = _BATCH if stocked else _EAGER if self.open else 0
+        if self.handing_over or not self.open:  # Rows or slots are to change hands. Ask often at first.
+            pause = min(pause, 2 * _EAGER + max(0, self.turned_at - self.busy_at) / 4)
+        return self.turned_at + pause
 
     def _nothing_to_stay_for(self) -> bool:
         now = time.time()
-        if self.lanes.running or self.visits:
+        if self.open or self.visits:
             return False
         if closed := self.lanes.closed(now):
             opens_at, host = closed
@@ -98,27 +101,39 @@ class CrawlShift(Shift):
         return now > self.until or (not self.held and now > self.busy_at + _IDLE)
 
     def _start(self) -> None:
-        if time.time() < self.until and not self.stopping:
-            for entry in self.lanes.startable():
-                task = asyncio.create_task(self._run(entry))
-                self.tasks.add(task)
-                task.add_done_callback(self.tasks.discard)
+        """Fill the free slots: with visits that go on, and with new ones while extraction keeps up."""
+        going_on = time.time() < self.until and not self.stopping
 
-    async def _run(self, entry: Entry) -> None:
+        def welcome(entry: Entry) -> bool:
+            if entry.id in self.open or (going_on and len(self.open) < 2 * self.lanes.slots):
+                return True
+            return any(slot.wanted for slot, _ in self.open.values())  # It may stand before one that goes on.
+
+        for entry in self.lanes.startable(welcome):
+            if entry.id in self.open:
+                self.open[entry.id][0].grant()
+            else:
+                slot = Slot(entry, self.lanes, self._start)
+                self.open[entry.id] = slot, asyncio.create_task(self._run(slot))
+
+    async def _run(self, slot: Slot) -> None:
+        entry = slot.entry
+        SLOT.set(slot)
         try:
-            if visit := await self._visit(entry):
+            if visit := await self._visit(slot):
                 self.visits.append(visit)
         except Unavailable as error:
             self.outage, self.urgent = error, True
-        self.lanes.finish(entry)
+        slot.give_back()
+        del self.open[entry.id]
         self.busy_at = time.time()
         self.urgent |= bool(entry.crashes) or entry.role in LISTINGS
         self._start()
-        if self.urgent or not self.lanes.waiting or len(self.visits) == 1:
+        if self.urgent or len(self.visits) == 1 or self._turn_at() < self.turned_at + _BATCH:
             self.stir.set()
 
-    async def _visit(self, entry: Entry) -> Visit | None:
-        lane, start = self.lanes.by_host[entry.host], time.monotonic()
+    async def _visit(self, slot: Slot) -> Visit | None:
+        entry, lane, start = slot.entry, slot.lane, time.monotonic()
         try:
             if entry.role == "start":
                 self.trust(entry.url)
@@ -137,7 +152,7 @@ class CrawlShift(Shift):
                 return await self.visitor.give_up(entry, error)
             if not retry.whole_host:
                 return Visit(entry, retry_in=retry.seconds)
-            lane.close(retry.seconds, overloaded=not entry.attempts)
+            slot.lane.close(retry.seconds, overloaded=not entry.attempts)
             self.urgent = True
             return Visit(entry, retry_in=0)
         except Unavailable:
@@ -166,9 +181,12 @@ class CrawlShift(Shift):
             self.held[entry.id] = entry
             self.lanes.add(entry, first=bool(entry.crashes) or entry.role in LISTINGS)
         self.lanes.grant(turn.slots, turn.permits)
+        due = min(self.request.concurrency // len(turn.crew), self.lanes.waiting + self.lanes.running)
+        self.handing_over = not report.reserved <= turn.slots >= due
         if self.shop.probing is self and not any(entry.crashes for entry in self.held.values()):
             self.shop.probing = None
-        self._call_for_help(turn)
+        self._start()
+        await self._call_for_help(turn)
         return True
 
     def _report(self) -> Report:
@@ -202,13 +220,12 @@ class CrawlShift(Shift):
             left_out={why: list(urls) for why, urls in self.visitor.left_out.items()},
         )
 
-    def _call_for_help(self, turn: Turn) -> None:
+    async def _call_for_help(self, turn: Turn) -> None:
         """Bring in the workers that are not on this job yet, unless delays leave nothing for them to do."""
-        lanes = self.lanes.by_host.values()
-        if not turn.surplus or time.time() < self.call_at or all(lane.delay for lane in lanes):
+        if not turn.surplus or time.time() < self.call_at or all(lane.delay for lane in self.lanes.by_host.values()):
             return
-        absent = [worker for worker in self.shop.peers if worker not in turn.crew]
+        self.call_at, self.call_pause = time.time() + self.call_pause, min(1.5 * self.call_pause, 3)
+        live = await self.shop.db.read(fleet.live, self.shop.settings.stack)
+        absent = [worker.name for worker in live if worker.name not in turn.crew]
         for worker in absent[: self.request.concurrency - len(turn.crew)]:
             self.shop.queue.send(self.job_id, worker)
-        if absent:
-            self.call_at, self.call_pause = time.time() + self.call_pause, min(2 * self.call_pause, 5)

@@ -6,7 +6,7 @@ from itertools import islice
 
 from turbohtml import Element
 
-from workers.extract.html.dom import HEADING_TAGS, HEADINGS
+from workers.extract.html.dom import HEADING_TAGS, HEADINGS, holds
 
 _SHORT = 400  # Characters.
 _NESTED_SUSPECTS = 4  # Each is read through, so a limit keeps a deep page linear.
@@ -126,9 +126,8 @@ def _table_of_contents(root: Element, bars: list[Element]) -> Element | None:
 
 
 def is_short(element: Element) -> bool:
-    """Whether the element holds a few lines at most. Reads no further than that."""
-    size = 0
-    return all((size := size + len(text)) < _SHORT for text in element.stripped_strings)
+    """Whether the element holds a few lines at most."""
+    return not holds(element, _SHORT)
 
 
 def _size(element: Element) -> int:

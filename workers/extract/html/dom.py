@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import chain
+from itertools import accumulate, chain
 from typing import cast
 
 from turbohtml import Document, Element, Node, Text
@@ -60,6 +60,11 @@ def elements(node: Node, path: str) -> list[Element]:
 def words(node: Node | None) -> str:
     """The node's text on one line."""
     return " ".join(node.text.split()) if node else ""
+
+
+def holds(node: Node, characters: int) -> bool:
+    """Whether the node has this much text. Reads no further than that."""
+    return any(total >= characters for total in accumulate(map(len, node.stripped_strings)))
 
 
 def attr(element: Element, name: str) -> str:

@@ -8,7 +8,7 @@ from models.requests.pages import ReadOptions
 from workers.document import Document, Page
 from workers.extract.content import choose
 from workers.extract.html import clean, load
-from workers.extract.html.dom import KEPT, attr, body_of, remove, words
+from workers.extract.html.dom import KEPT, attr, body_of, holds, remove, words
 from workers.extract.html.formats import render
 from workers.extract.html.markdown import Writer
 from workers.extract.html.metadata import Declared
@@ -80,10 +80,12 @@ def _content(document: Document, tree: turbohtml.Document, options: ReadOptions)
     if options.keep_selectors or options.extractor == "full":
         return body, None
     if options.extractor == "auto":
-        before = len(body.text)
+        had_more = holds(body, _WORTH_A_SECOND_LOOK)
         root = _contained(choose(tree, body))
+        if holds(root, _NEXT_TO_NOTHING):
+            return root, None
         text = root.text.strip()
-        if len(text) >= _NEXT_TO_NOTHING or (text and before < _WORTH_A_SECOND_LOOK):
+        if text and not had_more:
             return root, None
         body = _selected(load(document), options)  # The choice has pruned the first tree.
         if len(words(body)) < _WORTH_A_SECOND_LOOK:

@@ -1,0 +1,47 @@
+"""The line in which a worker's pages wait for extraction, which runs on the event loop."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_BURST = 0.015
+
+
+class Line:
+    """Jobs take turns, a page each, and the loop runs between pages, so a busy crawl delays nobody.
+
+    A job that is alone gets several pages in a row. Its requests then come in batches too, which is cheaper.
+    """
+
+    def __init__(self) -> None:
+        self.jobs = 0
+        self._waiting: dict[object, deque[tuple[Callable[[], Any], asyncio.Future[Any]]]] = {}
+
+    def run(self, job: object, work: Callable[[], T]) -> asyncio.Future[T]:
+        loop = asyncio.get_running_loop()
+        if not self._waiting:
+            loop.call_soon(self._serve)
+        future: asyncio.Future[T] = loop.create_future()
+        self._waiting.setdefault(job, deque()).append((work, future))
+        return future
+
+    def _serve(self) -> None:
+        until = time.monotonic() + _BURST / max(1, self.jobs) ** 2
+        while self._waiting:
+            job = next(iter(self._waiting))
+            pages = self._waiting.pop(job)
+            work, future = pages.popleft()
+            if pages:
+                self._waiting[job] = pages
+            if not future.cancelled():
+                try:
+                    future.set_result(work())
+                except Exception as error:  # It is raised where the page is awaited.
+                    future.set_exception(error)
+            if self._waiting and time.monotonic() > until:
+                asyncio.get_running_loop().call_soon(self._serve)
+                return
