@@ -2,7 +2,7 @@
 
     python -m bench.extraction wcxb-dev.jsonl.xz [--cross-validate]
 
-Run it in an environment that has Longline and trafilatura; `--cross-validate` also needs what bench/train needs.
+It needs the `bench` dependency group.
 WCXB is the Web Content Extraction Benchmark by Murrough Foley (CC BY 4.0).
 """
 
