@@ -13,7 +13,11 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 # Scripts spell their text in lower case, so only a script that ran can have put the capitals there.
 SAY = "<body><script>say = (text, box = document.body) => box.append(text.toUpperCase())</script>"
 MENU = f"<nav>{'Menu entry ' * 60}</nav>"
+ARTICLE = f"<p>{'Running text ' * 60}</p>"
 LATE = {
+    "slower-beside-a-menu": "fetch('/slower').then(() => fetch('/data')).then(() => say('late'))",
+    "slower-behind-a-spinner": f"""document.body.innerHTML += '{ARTICLE}<p aria-busy=true>';
+        fetch('/slower?too').then(() => say('late'))""",
     "timer": "setTimeout(say, 1500, 'late')",
     "chain": "setTimeout(() => setTimeout(() => fetch('/data').then(r => r.text()).then(say), 300), 300)",
     "request": "fetch('/slow').then(r => r.text()).then(say)",
@@ -35,8 +39,8 @@ ENDLESS = {
 }
 
 
-async def render_all(session, site, scripts):
-    site.pages |= {f"/{name}": f"{SAY}{MENU}<b></b><script>{code}</script>" for name, code in scripts.items()}
+async def render_all(session, site, scripts, body=MENU):
+    site.pages |= {f"/{name}": f"{SAY}{body}<b></b><script>{code}</script>" for name, code in scripts.items()}
     documents = await asyncio.gather(*(session.render(f"{site.url}/{name}") for name in scripts))
     return dict(zip(scripts, documents, strict=True))
 
@@ -44,6 +48,7 @@ async def render_all(session, site, scripts):
 async def test_late_text_is_caught(job, serve):
     module = {"text": "say('late')", "content_type": "text/javascript"}
     site = await serve({"/data": after(0.1, "late"), "/slow": after(3.1, "late"), "/module.js": module})
+    site.pages["/slower"] = after(5.8, "late")
     documents = await render_all(job(), site, LATE)
     assert [name for name, document in documents.items() if "LATE" not in document.body] == []
     assert documents["moved"].url == site.url + "/timer"
@@ -51,8 +56,8 @@ async def test_late_text_is_caught(job, serve):
 
 async def test_endless_activity_does_not_hold_a_page(job, serve):
     site = await serve({"/data": "tick", "/hang": hang})
-    documents = await render_all(job(page_timeout=600), site, ENDLESS)
-    assert all("Menu entry" in document.body for document in documents.values())
+    documents = await render_all(job(page_timeout=600), site, ENDLESS, ARTICLE)
+    assert all("Running text" in document.body for document in documents.values())
     assert len(site.seen("/data")) < 80  # A visit held to the last would see 160 polls.
 
 

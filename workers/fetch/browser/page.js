@@ -76,11 +76,24 @@
     wrap(window, name, { construct: (...how) => ((listening = true), Reflect.construct(...how)) });
   }
 
+  const letters = (parts) => {
+    const text = parts.map((part) => part?.innerText ?? "").join("");
+    return text.replace(/[\d\s]+/g, "").length; // A clock or a counter adds nothing.
+  };
+
   const measure = () => {
     const parts = shadows.flatMap((root) => [...root.children]).filter((part) => part.checkVisibility());
-    const text = [document.body, ...parts].map((part) => part?.innerText ?? "").join("");
-    chars = text.replace(/[\d\s]+/g, "").length; // A clock or a counter adds nothing.
+    chars = letters([document.body, ...parts]);
     if (chars > mostChars) [mostChars, grewAt] = [chars, now()];
+  };
+
+  const FURNITURE = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]";
+  const PLACEHOLDERS = "[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i]";
+  const visible = (selector) => [...document.querySelectorAll(selector)].filter((part) => part.checkVisibility());
+
+  const unfinished = (frameChars) => {
+    const furniture = visible(FURNITURE).filter((part) => !part.parentElement?.closest(FURNITURE));
+    return chars + frameChars - letters(furniture) < config.thin || visible(PLACEHOLDERS).length > 0;
   };
 
   const refresh = () => document.querySelector("meta[http-equiv=refresh i]")?.content ?? "";
@@ -172,6 +185,7 @@
       html: html.length > config.maxLength ? null : html.toWellFormed(),
       content_type: document.contentType,
       chars: chars + frameChars,
+      unfinished: unfinished(frameChars),
       still_for: (now() - grewAt) / 1000,
       lively: timers.size > 0 || listening || !!refresh() || now() >= began + budget,
     };

@@ -24,10 +24,10 @@ _PATIENCE = 3  # Timers and polls are waited for until this long after the text 
 _POLL_PATIENCE = 0.5  # or this long, if they repeat and the page already has content.
 _THIN_CHARS = 400  # With less text than this, the content may be yet to come.
 _BLANK_CHARS = 50  # With less than this, it surely is.
-_REQUEST_SECONDS = 5  # A longer request is taken for a long poll, unless the page is blank.
+_REQUEST_SECONDS = 5  # A longer request is taken for a long poll, unless the page looks unfinished.
 _FRAME_SECONDS = 3
 _SETTLE_SECONDS = 8  # For a page whose text never stops growing.
-_BLANK_SECONDS = 20
+_UNFINISHED_SECONDS = 20
 _FRAMES = 50
 
 _SOURCE = files(__package__).joinpath("page.js").read_text()
@@ -37,6 +37,7 @@ class Snapshot(BaseModel):
     html: str | None  # None past the size limit.
     content_type: str
     chars: int
+    unfinished: bool  # It has little text beside its menus, or shows a spinner or the like.
     still_for: float  # Seconds since the text last grew.
     lively: bool  # Its scripts have more planned.
 
@@ -57,36 +58,44 @@ def script(options: PageRequest) -> str:
 async def settle(tab: Tab, until: float) -> Snapshot:
     """The page once it has settled, or as it is at `until`. A page that has not loaded by then is still awaited."""
     began, calls = monotonic(), tab.traffic.in_flight
-    end, fresh, blank = min(until, began + _SETTLE_SECONDS), True, False
+    end, fresh, unfinished = min(until, began + _SETTLE_SECONDS), True, False
+    filling = began  # When the content may have begun to come.
     while True:
         for call in calls:
-            await tab.traffic.wait(call, min(end, _overdue(call, blank)))
+            await tab.traffic.wait(call, min(end, _overdue(call, unfinished)))
+        if unfinished:
+            filling = monotonic()
         calls = tab.traffic.watch()
         snapshot = await _snapshot(tab, end, fresh)
         if snapshot is None or any(call.kind == "navigation" and call.began > began for call in calls):
-            began, fresh = monotonic(), True  # Start again, with the page that has taken its place.
-            end = min(until, began + _SETTLE_SECONDS)
+            began = filling = monotonic()  # Start again, with the page that has taken its place.
+            end, fresh = min(until, began + _SETTLE_SECONDS), True
             calls = tab.traffic.in_flight
             await asyncio.sleep(_QUIET)
             continue
-        fresh, blank = False, snapshot.chars < _BLANK_CHARS
-        end = min(until, began + (_BLANK_SECONDS if blank else _SETTLE_SECONDS))
-        calls = [call for call in calls if _matters(call, snapshot, blank)]
+        fresh, unfinished = False, snapshot.unfinished
+        end = min(until, began + _UNFINISHED_SECONDS)
+        if not unfinished:
+            end = min(end, filling + _SETTLE_SECONDS)
+        calls = [call for call in calls if _matters(call, snapshot)]
         if any(call.kind == "navigation" and not call.done for call in calls):
             await asyncio.sleep(_QUIET)
         elif not calls or monotonic() >= end:
             return snapshot
 
 
-def _overdue(call: Call, blank: bool) -> float:
-    return call.began + (_FRAME_SECONDS if call.kind == "frame" else _BLANK_SECONDS if blank else _REQUEST_SECONDS)
+def _overdue(call: Call, unfinished: bool) -> float:
+    if call.kind == "frame":
+        return call.began + _FRAME_SECONDS
+    return call.began + (_UNFINISHED_SECONDS if unfinished else _REQUEST_SECONDS)
 
 
-def _matters(call: Call, snapshot: Snapshot, blank: bool) -> bool:
+def _matters(call: Call, snapshot: Snapshot) -> bool:
     if call.kind == "navigation":
         return True
-    if not call.done and monotonic() >= _overdue(call, blank):
+    if not call.done and monotonic() >= _overdue(call, snapshot.unfinished):
         return False
+    blank = snapshot.chars < _BLANK_CHARS
     if not call.is_poll and (blank or call.is_own):  # Other sites' adverts and trackers could go on for ever.
         return True
     patience = _POLL_PATIENCE if call.is_poll and snapshot.chars >= _THIN_CHARS else _PATIENCE
