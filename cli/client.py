@@ -3,10 +3,10 @@
 import contextlib
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 import orjson
@@ -15,6 +15,7 @@ from cli.settings import is_loopback
 from models.errors import Cancelled, Invalid, LonglineError, NotFound, Precondition, Unavailable, Upstream
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 _KINDS = {error.kind: error for error in (Invalid, NotFound, Upstream, Precondition, Cancelled)}
 _TIMEOUT = httpx.Timeout(120, connect=10)
@@ -28,6 +29,19 @@ class Endpoint:
     socket: Path | None = None  # A private stack's, with its log.
     log: Path | None = None
 
+    def transport(self, kind: Callable[..., T]) -> T | None:
+        """One for a server on this machine: a client that is given a transport ignores HTTP_PROXY."""
+        if not is_loopback(self.url):
+            return None
+        return kind(uds=str(self.socket) if self.socket else None, verify=self.url.startswith("https:"))
+
+    def silence(self, error: httpx.HTTPError) -> Unavailable:
+        reason = str(error) or type(error).__name__
+        if not self.socket:
+            return Unavailable("unreachable", f"No answer from Longline at {self.url}: {reason}")
+        code = "stack_failed" if isinstance(error, httpx.ConnectError) else "stack_restarting"
+        return Unavailable(code, f"The local stack broke off ({reason}); see {self.log}")
+
 
 class Client:
     def __init__(self, endpoint: Endpoint) -> None:
@@ -37,10 +51,7 @@ class Client:
             raise Invalid("invalid_setting", "LONGLINE_API_KEY: a key has only printable ASCII characters")
         headers = {"Authorization": f"Bearer {endpoint.key.strip()}"} if endpoint.key else {}
         try:
-            transport = None
-            if is_loopback(endpoint.url):  # A client that is given a transport ignores HTTP_PROXY.
-                uds = str(endpoint.socket) if endpoint.socket else None
-                transport = httpx.HTTPTransport(uds=uds, verify=endpoint.url.startswith("https:"))
+            transport = endpoint.transport(httpx.HTTPTransport)
             self._http = httpx.Client(base_url=endpoint.url, headers=headers, timeout=_TIMEOUT, transport=transport)
         except (httpx.InvalidURL, ValueError) as error:
             raise Invalid("invalid_setting", f"LONGLINE_URL: {error}") from None
@@ -87,11 +98,7 @@ class Client:
                 self._has_answered = True
                 yield reply
         except httpx.HTTPError as error:
-            reason = str(error) or type(error).__name__
-            if not self.endpoint.socket:
-                raise Unavailable("unreachable", f"No answer from Longline at {self.endpoint.url}: {reason}") from None
-            code = "stack_failed" if isinstance(error, httpx.ConnectError) else "unreachable"
-            raise Unavailable(code, f"The local stack broke off ({reason}); see {self.endpoint.log}") from None
+            raise self.endpoint.silence(error) from None
 
     def _problem(self, reply: httpx.Response) -> LonglineError:
         try:

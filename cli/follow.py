@@ -118,5 +118,7 @@ class Follower:
         explained = job["status"] == "failed" and job["counts"]["failed"] + job["counts"]["skipped"] <= 1
         if failures is not None and not explained:
             lines[:0] = report.failures(job, failures)
+        if not self._output.quiet and job["request"].get("since"):
+            lines[:0] = report.changes(job, self._client.get(f"{job_path(job['id'])}/insights"))
         if not self._output.quiet or job["status"] != "completed" or lines:
             say("\n".join([report.headline(job), *lines]))

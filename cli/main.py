@@ -45,6 +45,7 @@ COMMANDS: Commands = {
         "browser": ("browser:app", "Install Chromium, or show which one is used."),
         "cache": ("cache:app", "Show or clear the page cache."),
         "keys": ("keys:app", "Create, list and revoke API keys."),
+        "webhook-secret": ("webhooks:secret", "Print the secret that signs your webhooks."),
     },
 }
 EXIT_CODES = {"validation": 2, "not_found": 3, "upstream": 4, "precondition": 5, "cancelled": 6}

@@ -24,6 +24,7 @@ _BY_CODE = {
     ("http_429",): "The site asks for fewer requests. Try later.",
     ("too_many_jobs",): "Wait for one of your jobs to end, or `cancel` one.",
     ("unreachable",): "Ask the user to start `longline serve`, or to check LONGLINE_URL.",
+    ("stack_restarting",): "Call again.",
     ("stack_failed",): "Ask the user to run `longline doctor`, and to restart this MCP server.",
 }
 

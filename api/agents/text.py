@@ -5,17 +5,17 @@ from bisect import bisect_right
 
 import orjson
 
+from models.controls import inert
 from models.urls import mask
 
 _BREAKS = re.compile("\r\n?|[\u2028\u2029]")
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # A URL, or the query of a relative one. Elsewhere, `&key=…` is somebody's code.
 _URL = re.compile(r'(?:://|\?(?=[\w.%\\-]{1,60}=))(?:[^\s<>"\]]++|\](?!\())++')
 
 
 def clean(text: str) -> str:
     """Clean a text before cutting it, as a cut may part a secret from its name."""
-    return _URL.sub(_masked, _CONTROLS.sub("\ufffd", _BREAKS.sub("\n", text)))
+    return _URL.sub(_masked, inert(_BREAKS.sub("\n", text)))
 
 
 def _masked(url: re.Match[str]) -> str:

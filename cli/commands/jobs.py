@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from cli.client import Json, job_path
+from cli.client import Client, Json, job_path
 from cli.commands.submit import run
 from cli.connect import connect
 from cli.flags import build, takes
@@ -64,19 +64,20 @@ def _subject(job: Json) -> str:
 
 
 def status(job_id: JobId, json: AsJson = False) -> None:
-    """Show how a job stands."""
+    """Show how a job stands, and why pages are missing."""
     path = job_path(job_id)
     with connect() as client:
-        _show(client.get(path), json)
+        _show(client, client.get(path), json)
 
 
-def _show(job: Json, as_json: bool) -> None:
+def _show(client: Client, job: Json, as_json: bool) -> None:
     if as_json:
         return show_json(job)
     error = job["error"] and f"{one_line(job['error']['message'])} [{job['error']['code']}]"
-    show(
-        "\n".join(filter(None, (report.headline(job), _subject(job), error, progress.waiting(job), *report.notes(job))))
-    )
+    insights = client.get(f"{job_path(job['id'])}/insights")
+    lines = [report.headline(job), _subject(job), error, progress.waiting(job)]
+    lines += [*report.changes(job, insights), *report.causes(job, insights), *report.notes(job, in_full=True)]
+    show("\n".join(filter(None, lines)))
 
 
 class _Problems(Sink):
@@ -139,7 +140,7 @@ def cancel(job_id: JobId, json: AsJson = False) -> None:
     """Stop a job and keep what it saved."""
     path = f"{job_path(job_id)}/cancel"
     with connect() as client:
-        _show(client.post(path), json)
+        _show(client, client.post(path), json)
 
 
 @takes(ResumeRequest, Output)

@@ -12,9 +12,9 @@ from api.agents.reply import failure
 from api.agents.tools import Json, Progress, Tool
 from cli.client import Client
 from cli.connect import connect
-from cli.settings import is_loopback, settings
+from cli.settings import settings
 from models import logs
-from models.errors import LonglineError, Unavailable
+from models.errors import LonglineError
 
 
 def mcp() -> None:
@@ -35,10 +35,7 @@ class Bridge(Client):
 
         from api.agents import protocol
 
-        url, socket = self.endpoint.url, self.endpoint.socket
-        transport = None
-        if is_loopback(url):
-            transport = httpx.AsyncHTTPTransport(uds=str(socket) if socket else None, verify=url.startswith("https:"))
+        url, transport = self.endpoint.url, self.endpoint.transport(httpx.AsyncHTTPTransport)
         headers = {**self._http.headers, "accept": "application/x-ndjson"}
         timeout = httpx.Timeout(None, connect=10, read=660)  # Longer than any tool may be silent.
         self._calls = httpx.AsyncClient(base_url=url, headers=headers, timeout=timeout, transport=transport)
@@ -58,11 +55,6 @@ class Bridge(Client):
                         await progress(event["progress"], event["message"])
                 return event
         except httpx.HTTPError as error:
-            reason = str(error) or type(error).__name__
-            if self.endpoint.socket:
-                return failure(
-                    Unavailable("stack_failed", f"The local stack broke off ({reason}); see {self.endpoint.log}")
-                )
-            return failure(Unavailable("unreachable", f"No answer from Longline at {self.endpoint.url}: {reason}"))
+            return failure(self.endpoint.silence(error))
         except LonglineError as error:
             return failure(error)

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from cli import urllist
-from cli.client import Json, job_path
+from cli import passages, urllist
+from cli.client import Json
 from cli.connect import connect
 from cli.flags import build, flag, takes
 from cli.follow import Follower
 from cli.output.sinks import Detach, Output
-from cli.output.terminal import one_line, say, show, show_json, write_text
+from cli.output.terminal import show, show_json
 from models.errors import Invalid
 from models.requests import CrawlRequest, JobRequest, MapRequest, ScrapeRequest
 from models.requests.research import ResearchRequest
@@ -83,26 +83,10 @@ def docs(
     request = build(DocsRequest, options, query=" ".join(words))
     if job is None:
         return _submit([request], detach, options)
-    output = Output.of(options)
     given = {name for name, value in {**options, "detach": detach}.items() if value not in (None, False)}
     if unfit := given - {"limit", "json", "jsonl", "quiet"}:
         raise Invalid("invalid_request", f"{flag(min(unfit))} does not go with --job")
-    path = f"{job_path(job)}/search"
-    with connect() as client:
-        _show_passages(client.get(path, query=request.query, limit=request.limit)["passages"], output)
-
-
-def _show_passages(passages: list[Json], output: Output) -> None:
-    if output.json:
-        return show_json({"passages": passages})
-    for rank, passage in enumerate(passages, 1):
-        if output.jsonl:
-            show_json(passage)
-        else:
-            show(f"{rank}. {one_line(passage['heading'] or passage['title'])}\n   {passage['url']}\n")
-            write_text(f"{passage['text'].strip()}\n\n")
-    if not passages:
-        say("No passage matches.")
+    passages.search(job, request.query, request.limit, Output.of(options))
 
 
 def _submit(requests: Sequence[JobRequest], detach: bool, options: dict[str, Any]) -> None:

@@ -11,6 +11,13 @@ from cli.output.terminal import count, one_line
 FAILURES_SHOWN = 5
 _FRONTIER_KINDS = ("crawl", "scrape", "map")
 _NOUNS = {"crawl": "page", "scrape": "page", "map": "URL", "research": "source"}
+_LEFT_OUT = {
+    "out_of_scope": "outside --scope",
+    "excluded": "that match --exclude",
+    "not_included": "that match no --include",
+    "max_depth": "past --max-depth",
+}
+_CHANGES = ("new", "changed", "removed", "same")
 _REASONS = {
     "interrupted": "The command that ran it ended first.",
     "only_failed": "Only the failed pages were tried again.",
@@ -27,22 +34,37 @@ def tally(job: Json) -> str:
 def headline(job: Json) -> str:
     took = ""
     if job["started_at"] and job["finished_at"]:
-        seconds = datetime.fromisoformat(job["finished_at"]) - datetime.fromisoformat(job["started_at"])
-        took = f" in {seconds.total_seconds():,.1f} s"
+        span = datetime.fromisoformat(job["finished_at"]) - datetime.fromisoformat(job["started_at"])
+        took = f" in {span.total_seconds() - job['summary'].get('paused_seconds', 0):,.1f} s"
     return f"{job['kind'].capitalize()} {job['id']} {job['status']}{took}: {tally(job)}."
 
 
 def failures(job: Json, first: list[Json]) -> Iterator[str]:
     for result in first:
         label = "removed" if result.get("change") == "removed" else result["outcome"]
-        yield f"  {label} {result['url']}: {one_line((result['error'] or {}).get('message'))}"
+        url, message = result["url"], one_line((result["error"] or {}).get("message"))
+        yield f"  {label} {message if message.startswith(f'{url} ') else f'{url}: {message}'}"
     if (more := job["counts"]["failed"] + job["counts"]["skipped"] - len(first)) > 0:
         outcome = "failed" if job["counts"]["failed"] else "skipped"
         yield f"  {more:,} more; list them with: longline results {job['id']} --outcome {outcome}"
 
 
-def notes(job: Json, out: Path | None = None) -> Iterator[str]:
-    """Whatever makes the results less than the user asked for."""
+def causes(job: Json, insights: Json) -> Iterator[str]:
+    for cause in insights["causes"]:
+        yield f"  {cause['count']:,} {cause['code']}, such as: {one_line(cause['example'])}"
+    for outcome in ("failed", "skipped"):
+        if job["counts"][outcome]:
+            yield f"To list the {outcome} pages: longline results {job['id']} --outcome {outcome}"
+
+
+def changes(job: Json, insights: Json) -> Iterator[str]:
+    if found := insights["changes"]:
+        yield f"Since {job['request']['since']}: {', '.join(f'{found.get(name, 0):,} {name}' for name in _CHANGES)}."
+
+
+def notes(job: Json, out: Path | None = None, *, in_full: bool = False) -> Iterator[str]:
+    """Whatever makes the results less than the user asked for. Nearly every crawl leaves links out, so unless it
+    found next to nothing, those are shown only `in_full`."""
     summary = job["summary"]
     search = summary.get("search", summary)
     if job["status"] != "failed":
@@ -55,9 +77,9 @@ def notes(job: Json, out: Path | None = None) -> Iterator[str]:
         yield f"Pages were scored by matching words: {one_line(cause)}"
     if error := summary.get("scorer_error"):
         yield f"The scorer failed: {one_line(error['message'])}"
-    if job["counts"]["ok"] <= 1:
+    if in_full or job["counts"]["ok"] <= 1:
         for rule, samples in summary.get("left_out", {}).items():
-            yield f"Links were left out by `{rule}`, such as {samples[0]}"
+            yield f"It left out links {_LEFT_OUT.get(rule, f'by the limit `{rule}`')}, such as {samples[0]}"
     if job["status"] in ("partial", "cancelled"):
         yield from _way_on(job, out)
 

@@ -9,15 +9,11 @@ from typing import Any, BinaryIO
 
 import orjson
 
+from models.controls import inert
 from models.urls import mask
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _UNESCAPED_BY_JSON = re.compile(rb"\xc2[\x80-\x9f]")
-
-
-def inert(text: str) -> str:
-    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def shown(text: str) -> str:

@@ -6,6 +6,8 @@ import zipfile
 
 import httpx
 
+from cli import passages
+from cli.output import report
 from tests.cli.flower import check_flower
 from tests.doubles import Item
 from tests.support.servers import until
@@ -43,6 +45,37 @@ def test_a_job_from_partial_to_deleted(served, site, tmp_path):
     assert len([name for name in zipfile.ZipFile(tmp_path / "site.zip").namelist() if name.endswith(".md")]) == 6
     served("delete", job_id)
     served("status", job_id, code=3)
+
+
+def test_status_says_why_a_crawl_is_short_and_what_changed(served, site):
+    site.fan(4)
+    del site.pages["/p1"]
+    first = served.json("crawl", site.url, "--exclude", "/p2")["job"]["id"]
+    told = served("status", first).stdout
+    assert f"match --exclude, such as {site.url}/p2" in told and f"1 http_404, such as: {site.url}/p1" in told
+    site["/p0"] = html("/p0", "/", text="This sentence has taken the place of the first one.")
+    again = served("crawl", site.url, "--since", first, "--changes-only")
+    assert f"Since {first}: 1 new, 1 changed, 0 removed, 2 same." in again.stderr and "+This sentence" in again.stdout
+
+
+def test_a_search_of_a_job_waits_for_the_whole_index(served, site, monkeypatch):
+    site.fan(2)
+    site["/p1"] = html("Zebras", text="Zebras graze on the savanna.")
+    job_id = served.json("crawl", site.url)["job"]["id"]
+    monkeypatch.setattr(passages, "_REPORT_SECONDS", 0)  # So the first reply comes before any of the index.
+    done = served("docs", "savanna", "--job", job_id)
+    assert f"{site.url}/p1" in done.stdout and "0 of 3" in done.stderr
+
+
+def test_a_resumed_jobs_time_leaves_out_the_pause():
+    job = {"id": "j", "kind": "crawl", "status": "completed", "summary": {"paused_seconds": 3_590}}
+    job |= {"started_at": "2027-01-01T10:00:00Z", "finished_at": "2027-01-01T11:00:00Z"}
+    assert "in 10.0 s" in report.headline(job | {"counts": {"ok": 1, "failed": 0, "skipped": 0, "queued": 0}})
+
+
+def test_the_webhook_secret_is_the_one_that_the_api_gives(served):
+    secret = httpx.get(f"{served.server.url}/v1/webhook-secret", trust_env=False).json()["secret"]
+    assert served("webhook-secret").stdout == f"{secret}\n"
 
 
 def test_detach_shows_a_hosts_wait_and_cancels(served, site):

@@ -10,8 +10,8 @@ export const isLookup = (job) => "query" in job.request;
 export const hasText = ({ kind, request }) =>
   kind !== "map" && (request.formats ?? ["text"]).some((format) => ["markdown", "text"].includes(format));
 export const done = ({ counts }) => counts.ok + counts.failed + counts.skipped;
-export const elapsed = (job) =>
-  job.started_at ? (seconds(job.finished_at) || Date.now() / 1000) - seconds(job.started_at) : 0;
+export const elapsed = ({ started_at, finished_at, summary }) =>
+  started_at ? (seconds(finished_at) || Date.now() / 1000) - seconds(started_at) - (summary.paused_seconds ?? 0) : 0;
 
 export function subject(job) {
   const { url, urls, query } = job.request;
