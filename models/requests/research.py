@@ -22,7 +22,7 @@ class ResearchRequest(PageRequest):
     max_pages: int = Field(default=12, ge=1, le=1_000)
     """Pages that were read plus pages that failed."""
     batch_size: int = Field(default=6, ge=1, le=100)
-    """Pages that are fetched, then scored, together."""
+    """The most pages that are fetched, then scored, together."""
     order: Literal["best", "breadth"] = "best"
     """`best` follows the most promising link; `breadth` finishes each depth first."""
     scorer: Literal["local", "words", "jev"] = "local"

@@ -65,6 +65,26 @@ def test_a_site_index_is_read_though_it_shares_no_word(research, site):
     assert site.fetched == ["/", "/all", "/today"]
 
 
+def test_a_site_index_is_read_before_the_budget_goes_on_guesses(research, site):
+    site["/"] = page("Harbour", all="Index", **{f"guess{n}": f"Tables for diners {n}" for n in range(2)})
+    site["/all"] = page("Everything", **{f"tide{n}": "Tide tables" for n in range(3)})
+    research(depth=2, batch_size=3, max_pages=5)
+    assert sorted(site.fetched) == ["/", "/all", "/tide0", "/tide1", "/tide2"]
+
+
+def test_a_section_called_contents_is_no_site_index(research, site):
+    site["/"] = page("Harbour", **{"cakes#contents": "Contents", "sea": "Tide tables"})
+    research(depth=2)
+    assert site.fetched == ["/", "/sea"]
+
+
+def test_a_list_of_links_outweighs_a_mention_in_passing(research, site):
+    site["/prose"] = page("Diary", 'We walked along the shore for most of the day. <a href="/a">Tide tables</a>.')
+    site["/list"] = page("Links", "Tide tables.", b="Tide tables", c="Cakes, buns and other things from the bakery")
+    research(seeds=[f"{site.url}/prose", f"{site.url}/list"], max_pages=3)
+    assert site.fetched[2:] == ["/b"]
+
+
 @pytest.mark.parametrize("style", [{}, {"links": False}, {"formats": ["text"]}])
 def test_the_words_around_a_link_count(research, site, style):
     site["/"] = page(

@@ -8,6 +8,8 @@ from models.urls import host_of
 from workers.crawl.scope import identity, is_asset
 from workers.research.sources import Lead, Source
 
+GUIDE_PROMISE = 0.35  # Above this, a page is taken for a list of the whole site.
+
 
 class Frontier:
     def __init__(self, request: ResearchRequest, first_urls: Iterable[str], threshold: float) -> None:
@@ -19,7 +21,7 @@ class Frontier:
 
     def note(self, url: str, source: Source) -> Lead | None:
         """The lead for a link of `source`, unless the link is not to be scored."""
-        key, depth = identity(url), source.depth + 1
+        key, depth = identity(url), source.lead.depth + 1
         if key in self._closed or depth > self._request.depth or is_asset(url):
             return None
         lead = self._waiting.setdefault(key, Lead(url, depth, is_foreign=True))
@@ -48,10 +50,16 @@ class Frontier:
             leads = [lead for lead in leads if lead.depth == shallowest]
         size = min(self._request.batch_size, self.budget)
         batch = heapq.nlargest(size, leads, key=lambda lead: self._worth(lead, may_go_on=size < self.budget))
+        if self._request.order == "best" and size < self.budget:
+            # A list of the site's pages is read first, so that the budget is spent in the light of it.
+            batch = [lead for lead in batch if self._is_guide(lead)] or batch
         self.budget -= len(batch)
         for lead in batch:
             self.close(lead.url)
         return batch
+
+    def _is_guide(self, lead: Lead) -> bool:
+        return lead.depth < self._request.depth and lead.promise > max(lead.score, GUIDE_PROMISE)
 
     def _worth(self, lead: Lead, *, may_go_on: bool) -> float:
         """A page's links are worth something only while there is depth and budget to follow them."""

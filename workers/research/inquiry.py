@@ -142,7 +142,7 @@ class Inquiry:
             self._seen |= marks
             reading = read_page(self._in_usual_style(document, page))
             result = {**page_result(document, page), "requested_url": lead.url, "depth": lead.depth, "outcome": "ok"}
-            source = Source(lead.depth, result, reading.title, reading.passages, len(page.links), reading.link_share)
+            source = Source(lead, result, reading.title, reading.passages, len(page.links), reading.link_share)
             sources.append(source)
             for url, said in reading.links.items():
                 if target := self._frontier.note(url, source):
@@ -160,7 +160,7 @@ class Inquiry:
         summary = {
             "scorer": self._scorer.name,
             "threshold": self._threshold,
-            "deepest_depth": max((source.depth for source in self._sources), default=0),
+            "deepest_depth": max((source.lead.depth for source in self._sources), default=0),
             "candidates_left": len(self._frontier.candidates()) + self._unfinished,
             "errors": len(self._failures),
             **self._scorer.usage(),

@@ -32,7 +32,7 @@ _WORD = re.compile(r"[^\W_]")
 class Reading:
     title: str
     passages: list[Passage] = field(default_factory=list)
-    links: dict[str, dict[str, str]] = field(default_factory=dict)  # By URL, each text around a link, and its label.
+    links: dict[str, dict[str, str]] = field(default_factory=dict)  # By URL, each `Mention`'s text and label.
     link_share: float = 0
 
 
@@ -56,13 +56,14 @@ def read_page(page: Page) -> Reading:
         is_listing = in_links > len(text) / 2
         linked, total = linked + in_links, total + len(text)
         if term and not (heading or is_listing):
-            term[0][_in_context("", term[1], f": {text}")] = term[1]
+            term[0][_in_context("", term[1], f": {text}")] = ""
         term = None
         for index, target in enumerate(parts[2::3]):
             target = target.replace("\\", "")
             if (said := reading.links.get(target, reading.links.get(target.partition("#")[0]))) is not None:
                 label = _unnumbered(labels[index])
-                said[_in_context(between[0 if is_listing else index], label, between[index + 1])] = label
+                around = _in_context(between[0 if is_listing else index], label, between[index + 1])
+                said[around] = label if target in reading.links else said.get(around, "")
                 term = (said, label) if labels[index] == text else None
         if heading:
             sections.append((_unnumbered(text), []))

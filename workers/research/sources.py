@@ -16,7 +16,6 @@ class Lead:
     score: float = 0  # From 0 to 1: how likely the page is to hold the answer.
     promise: float = 0  # From 0 to 1: how likely its links are to lead there.
     mentions: list[str] = field(default_factory=list)  # What a scorer wants to remember of the things said of it.
-    times_mentioned: int = 0
 
 
 @dataclass(slots=True, frozen=True)
@@ -32,7 +31,7 @@ class Passage:
 class Source:
     """A page that was read."""
 
-    depth: int
+    lead: Lead
     result: dict[str, Any]
     title: str
     passages: list[Passage]
@@ -51,5 +50,5 @@ class Mention:
     """What one page says of another."""
 
     source: Source
-    label: str  # The link's own text.
+    label: str  # The link's own text, unless that names only a section of the page.
     text: str  # The label among the words around it.

@@ -2,9 +2,9 @@
 
 import asyncio
 import heapq
-import math
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Protocol
 from urllib.parse import unquote, urlsplit
 
@@ -13,7 +13,8 @@ from workers.research.scorers.words import words_of
 from workers.research.sources import Lead, Mention, Source
 
 # These bound the model's work.
-MENTIONS_PER_BATCH = 180
+FEWEST_MENTIONS = 50
+MOST_MENTIONS = 300
 MENTIONS_PER_LEAD = 3
 FINALISTS = 8
 PASSAGES_PER_FINALIST = 6
@@ -22,11 +23,15 @@ OPENING_CHARS = 150
 # A page's score: its opening, and its best passages. One that returns to the subject beats one that touches it.
 OPENING_WEIGHT = 0.22
 PASSAGE_WEIGHTS = (0.3, 0.28, 0.2)
+WORDS_IN_PAGES = 0.2
 LIST_PENALTY = 0.5
+LEAD_WEIGHT = 0.13  # What other pages said of it.
 
-# A lead's score: its best mentions, how often it is mentioned, and the page that mentions it.
-MENTION_WEIGHTS = (0.8, 0.12)
-POPULARITY_WEIGHT = 0.01
+# A lead's score: its best mentions, and the page that mentions it.
+MENTION_WEIGHTS = (0.72, 0.2)
+WORDS_IN_LEADS = 0.05
+IN_PASSING = 0.85  # A list says what a page is about. Prose around a link is mostly about something else.
+LISTING_SHARE = 0.4
 PARENT_WEIGHT = 0.3
 FEW_LINKS = 30  # A page with this many links passes half of its score on to them.
 FOREIGN = 0.6
@@ -36,7 +41,8 @@ UNSTUDIED = 0.7
 SITE_LIST_PROMISE = 0.5
 OVERVIEW_PROMISE = 0.15
 SUBJECT_IN_PROMISE = 0.3
-_SITE_LIST = re.compile(r"((complete|full|general|global|module|table of) )*(contents|index|site ?map)|all \w+", re.I)
+_WIDE = "alphabetical|complete|full|general|global|keyword|module|site|subject|table of|website"
+_SITE_LIST = re.compile(rf"(({_WIDE}) )*(contents|index|site ?map)|all \w+", re.I)
 _OVERVIEW = re.compile(r"(\S+ ){0,3}(index|reference|documentation|docs|manual|guides?|faqs?|help|api)", re.I)
 _URL_NOISE = frozenset({"html", "htm", "php", "aspx", "md", "index"})
 
@@ -48,7 +54,8 @@ class Relevance(Protocol):
 
     def skim(self, texts: Sequence[str]) -> list[float]: ...
 
-    def study(self, texts: Sequence[str]) -> list[float]: ...
+    def study(self, texts: Sequence[str], by_words: float) -> list[float]:
+        """`by_words` is the share of the score that goes to shared words."""
 
 
 class LocalScorer:
@@ -70,35 +77,34 @@ class LocalScorer:
     def usage(self) -> dict[str, int]:
         return {"input_tokens": self._relevance.tokens, "output_tokens": 0}
 
-    def _study(self, texts: Iterable[str]) -> dict[str, float]:
+    def _study(self, texts: Iterable[str], by_words: float) -> dict[str, float]:
         distinct = list(dict.fromkeys(texts))
-        return dict(zip(distinct, self._relevance.study(distinct), strict=True))
+        return dict(zip(distinct, self._relevance.study(distinct, by_words), strict=True))
 
     def _rate_pages(self, sources: Sequence[Source], passages_each: int) -> None:
         chosen = {source: source.best_passages(self._relevance.skim, passages_each) for source in sources}
-        scores = self._study(str(text) for source in sources for text in (_opening(source), *chosen[source]))
+        texts = (str(text) for source in sources for text in (_opening(source), *chosen[source]))
+        scores = self._study(texts, WORDS_IN_PAGES)
         for source, passages in chosen.items():
             passages.sort(key=lambda passage: -scores[str(passage)])
             source.excerpt = passages[0].text if passages else source.title
             body = _weighted([scores[str(passage)] for passage in passages], PASSAGE_WEIGHTS)
-            source.score = (OPENING_WEIGHT * scores[_opening(source)] + body) * (
-                1 - LIST_PENALTY * source.link_share**2
-            )
+            own = (OPENING_WEIGHT * scores[_opening(source)] + body) * (1 - LIST_PENALTY * source.link_share**2)
+            # A first page had no link to speak for it.
+            source.score = (1 - LEAD_WEIGHT) * own + LEAD_WEIGHT * (source.lead.score if source.lead.depth else own)
 
     def _rate_leads(self, mentions: Mentions) -> None:
-        said = {lead: dict.fromkeys([*lead.mentions, *_texts(lead, new)]) for lead, new in mentions.items()}
-        texts = list(dict.fromkeys(text for texts in said.values() for text in texts))
+        said = {lead: _descriptions(lead, new) for lead, new in mentions.items()}
+        texts = list(dict.fromkeys(text for about in said.values() for text in about))
         rough = dict(zip(texts, self._relevance.skim(texts), strict=True))
-        for lead, about in said.items():
-            lead.mentions = heapq.nlargest(MENTIONS_PER_LEAD, about, key=rough.__getitem__)
-        kept = dict.fromkeys(text for lead in said for text in lead.mentions)
-        exact = self._study(heapq.nlargest(MENTIONS_PER_BATCH, kept, key=rough.__getitem__))
+        kept = {lead: heapq.nlargest(MENTIONS_PER_LEAD, about, key=rough.__getitem__) for lead, about in said.items()}
+        count = min(MOST_MENTIONS, FEWEST_MENTIONS + len(texts) // 10)
+        chosen = heapq.nlargest(count, dict.fromkeys(chain(*kept.values())), key=rough.__getitem__)
+        exact = self._study(chosen, WORDS_IN_LEADS)
         for lead, new in mentions.items():
-            lead.times_mentioned += len(new)
-            scores = sorted((exact.get(text, UNSTUDIED * rough[text]) for text in lead.mentions), reverse=True)
-            own = _weighted(scores, MENTION_WEIGHTS)
+            scores = [said[lead][text] * exact.get(text, UNSTUDIED * rough[text]) for text in kept[lead]]
             parent = max(mention.source.score / (1 + mention.source.link_count / FEW_LINKS) for mention in new)
-            score = own + PARENT_WEIGHT * parent + POPULARITY_WEIGHT * math.log(lead.times_mentioned)
+            score = _weighted(sorted(scores, reverse=True), MENTION_WEIGHTS) + PARENT_WEIGHT * parent
             nearness = FOREIGN if lead.is_foreign else 1
             lead.score = max(lead.score, nearness * min(1, score))
             if promise := max(_promise(mention.label, lead.depth) for mention in new):
@@ -118,14 +124,17 @@ def _opening(source: Source) -> str:
     return f"{source.title}. {source.passages[0].text[:OPENING_CHARS]}" if source.passages else source.title
 
 
-def _texts(lead: Lead, mentions: Iterable[Mention]) -> Iterable[str]:
-    """Each mention, with the words of the page's own name that it lacks."""
+def _descriptions(lead: Lead, mentions: Iterable[Mention]) -> dict[str, float]:
+    """Each mention, with the words of the page's own name that it lacks, and how far to trust it."""
     name = unquote(urlsplit(lead.url).path).rstrip("/").rpartition("/")[2]
     words = [word for word in words_of(name[:80]) if word not in _URL_NOISE]
+    trust: dict[str, float] = {}
     for mention in mentions:
         known = mention.text.casefold()
         more = " ".join(word for word in words if word not in known)
-        yield f"{mention.text} ({more})" if more else mention.text
+        text = f"{mention.text} ({more})" if more else mention.text
+        trust[text] = max(trust.get(text, 0), 1 if mention.source.link_share > LISTING_SHARE else IN_PASSING)
+    return trust
 
 
 def _promise(label: str, depth: int) -> float:

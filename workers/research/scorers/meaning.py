@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from workers.research.scorers.encoder import Encoder
 
 WORDS_IN_SKIM = 0.3
-WORDS_IN_STUDY = 0.2
 
 
 class Meaning:
@@ -28,14 +27,14 @@ class Meaning:
         self._skimmed.update(zip(new, self._encoder.estimate(new, self._query), strict=True))
         return self._blend(texts, self._skimmed, WORDS_IN_SKIM)
 
-    def study(self, texts: Sequence[str]) -> list[float]:
+    def study(self, texts: Sequence[str], by_words: float) -> list[float]:
         if new := [text for text in dict.fromkeys(texts) if text not in self._studied]:
             if time.time() >= self._deadline:
                 return self.skim(texts)
             vectors, tokens = self._encoder.embed(new)
             self.tokens += tokens
             self._studied.update(zip(new, (vectors @ self._query).tolist(), strict=True))
-        return self._blend(texts, self._studied, WORDS_IN_STUDY)
+        return self._blend(texts, self._studied, by_words)
 
     def _blend(self, texts: Sequence[str], closeness: dict[str, float], share: float) -> list[float]:
         by_words = zip(texts, self._words.skim(texts), strict=True)

@@ -46,4 +46,5 @@ class Words:
             for terms, length in map(self._seen.__getitem__, texts)
         ]
 
-    study = skim
+    def study(self, texts: Sequence[str], by_words: float) -> list[float]:
+        return self.skim(texts)
