@@ -63,6 +63,8 @@ def _named_bars(root: Element, *, whole_page: bool) -> list[Element]:
                     bars[box] = None
                 else:
                     spared.add(box)
+                    if role == "banner" and whole_page:  # It stays for its title, but its menus go.
+                        bars.update(dict.fromkeys(filter(_is_long_menu, box.select("ul:not(ul ul)"))))
     return list(bars)
 
 
@@ -106,9 +108,15 @@ def _leading_bars(body: Element) -> list[Element]:
     path = [node for node in (heading, *heading.ancestors) if node != body]
     above = [box for node in path for box in node.previous_siblings if isinstance(box, Element)]
     bars = [box for box in above if is_short(box) and len(box.select("a[href]")) > 1 and _link_share(box) > 0.6]
+    if heading.tag == "h1":
+        bars += filter(_is_long_menu, above)
     texts = {box.text.strip() for box in bars}
     foot = islice((box for box in reversed(body.children) if isinstance(box, Element)), 3) if bars else ()
     return bars + [box for box in foot if is_short(box) and box.text.strip() in texts]
+
+
+def _is_long_menu(box: Element) -> bool:
+    return not is_short(box) and box.select_one("li") is not None and _link_share(box) > 0.9
 
 
 def _table_of_contents(root: Element, bars: list[Element]) -> Element | None:

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from turbohtml import Element, Text
 
-from workers.extract.html.dom import Survey, attr, become, beside, names, remove, stands_alone, words
+from workers.extract.html.dom import Survey, attr, become, beside, elements, names, remove, stands_alone, words
 
 _GUTTERS = names(
     "linenos lineno linenodiv lnt ln gutter rouge-gutter line-numbers-wrapper line-numbers-rows line-number linenumber "
@@ -28,7 +28,7 @@ _SIGNATURES = names("member-signature type-signature memproto")
 _TRIMMINGS = names(
     "ttc tooltip twoslash-popup-container copybutton copy-button code-copy clipboard-copy md-clipboard md-code__nav"
 )
-_BADGES = names("lang language code-lang code-language language-label")
+_BADGES = names("lang language code-lang code-language language-label example-header")
 _BREAKING = ("br", "div", "p", "li", "tr", "button", "pre")
 _NUMBERS = re.compile(r"[\d\s.:|]*")
 _NAMED = re.compile(
@@ -56,7 +56,7 @@ def normalise(body: Element, survey: Survey) -> None:
     lined = not survey.classes.isdisjoint(_LINES)
     for pre in reversed(body.select("pre")):
         if pre.parent:
-            _rewrite(pre, lined=lined)
+            rewrite(pre, lined=lined)
     for badge in survey.select(_BADGES):
         block = beside(badge.next_siblings) or beside(badge.previous_siblings)
         if block and block.tag == "pre" and len(words(badge)) < 20:
@@ -103,8 +103,11 @@ def _is_block(code: Element) -> bool:
     return parent.tag in ("div", "figure") and "\n" in code.text.strip()
 
 
-def _rewrite(pre: Element, *, lined: bool) -> None:
-    language = _language(pre)
+def rewrite(pre: Element, *, lined: bool) -> None:
+    code = pre.select_one("code")
+    if code and code.next_sibling:
+        _split_variants(pre, code, lined=lined)
+    language = _language(pre, code)
     if lined or next(pre.iter_elements(_BREAKING), None) or pre.select_one("[data-line], [style*=user-select]"):
         _break_lines(pre)
     text = pre.text.replace("\xa0", " ").rstrip()
@@ -122,6 +125,15 @@ def _rewrite(pre: Element, *, lined: bool) -> None:
             outer.tag = "div"
         elif stands_alone(pre):
             _drop_number_cell(outer)
+
+
+def _split_variants(pre: Element, first: Element, *, lined: bool) -> None:
+    """One `pre` may hold the same example in several dialects, of which a switch shows one."""
+    for other in reversed(elements(first, "following-sibling::code")):
+        if _named_by(other, bare=False) and attr(other, "class") != attr(first, "class"):
+            pre.insert_after(variant := Element("pre"))
+            variant.append(other)
+            rewrite(variant, lined=lined)
 
 
 def _break_lines(pre: Element) -> None:
@@ -148,8 +160,8 @@ def _drop_number_cell(cell: Element) -> None:
         gutter.extract()
 
 
-def _language(pre: Element) -> str:
-    if found := _named_by(pre.select_one("code"), bare=True) or _named_by(pre, bare=True):
+def _language(pre: Element, code: Element | None) -> str:
+    if found := _named_by(code, bare=True) or _named_by(pre, bare=True):
         return found
     if (lang := attr(pre, "lang").lower()) in _KNOWN:
         return lang

@@ -93,6 +93,7 @@ def _tidy(markdown: str) -> str:
     if "- \n\n" in markdown:
         markdown = _BARE_MARKER.sub(r"\1- ", markdown)
     markdown = _BLANK_LINES.sub("\n\n", markdown).strip("\n").replace("\xa0", " ")
+    markdown = markdown.removeprefix("---\n\n").removesuffix("\n\n---")  # These set off what was cut away.
     return markdown.replace(_FIXED_SPACE, "\xa0").replace(_MARK, "") if _MARK in markdown else markdown
 
 

@@ -13,7 +13,10 @@ _WRAPPERS = (
 _DISPLAYED = "[display=block], [display=true], .katex-display, .MathJax_Display, .display, .math-display, div"
 _TYPESET = ".MathJax_Preview, .MathJax, .MathJax_Display, .MathJax_SVG, .MathJax_SVG_Display, .MathJax_CHTML"
 _SOURCES = names("math arithmatex math-container js-inline-math js-display-math mathjax-latex math-tex")
-_IMAGES = names("math latex tex formulaInl formulaDsp mwe-math-fallback-image-inline mwe-math-fallback-image-display")
+_IMAGES = names(
+    "math latex tex formulaInl formulaDsp mwe-math-fallback-image-inline mwe-math-fallback-image-display "
+    "ql-img-inline-formula ql-img-displayed-equation equation_image texrender"
+)
 # A formula holds no opener of its own kind, so an unclosed one costs a scan only as far as the next.
 _BRACKETED = r"\$\$(?P<a>[^$]+)\$\$|\\\[(?P<b>(?:[^\\]|\\[^][])++)\\\]|\\\((?P<c>(?:[^\\]|\\[^()])++)\\\)"
 _DELIMITED = re.compile(_BRACKETED)
@@ -49,8 +52,8 @@ def normalise(body: Element, survey: Survey, delimiters: re.Pattern[str] | None)
         if math.namespace is Namespace.MATHML:  # Ours are plain elements.
             _convert_mathml(math)
     for image in survey.select(_IMAGES, "img{0}, {0} > img, div{0} > p > img"):
-        if tex := attr(image, "alt").strip():
-            displayed = bool(image.closest("div.math, .formulaDsp"))
+        if tex := attr(image, "alt").removeprefix("LaTeX:").strip():
+            displayed = bool(image.closest("div.math, .formulaDsp, .ql-img-displayed-equation"))
             image.replace_with(_formula(_undelimited(tex), displayed=displayed))
     for source in survey.select(_SOURCES):
         if source.select_one("math, img, p") or source.closest("pre"):

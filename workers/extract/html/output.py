@@ -7,14 +7,17 @@ from itertools import islice
 from turbohtml import Element, Text
 
 from models.requests.pages import ReadOptions
-from workers.extract.html import tables
+from workers.extract.html import spacing, tables
 from workers.extract.html.dom import BLOCKS, HEADING_TAGS, HEADINGS, attr, become, beside, by_tag, stands_alone, words
 from workers.extract.links import Resolver
 
 _LINK_SCHEMES = ("https://", "http://", "mailto:", "tel:", "ftp://")
-_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-orig-src", "data-url", "data-echo")
+_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-orig-src", "data-echo")
+_LAZY_NAME = re.compile(r"(?:src|srcset|lazy-?load|-url|-image)$")
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:\s+(\d+(?:\.\d+)?)[wx])?")
-_PLACEHOLDER = re.compile(r"(?:^|/)(?:spacer|blank|pixel|transparent|placeholder|1x1)\.(?:gif|png|svg)", re.I)
+_PLACEHOLDER = re.compile(
+    r"(?:^|/)(?:spacer|blank|pixel|transparent|placeholder|1x1|loading|loader|lazy|grey)\.(?:gif|png|svg)", re.I
+)
 _UNRAISED = re.compile(r"st|nd|rd|th|er|re|e|ème|º|ª|TM|SM|\[.*\]|[^\w+−-]+")
 _LOWERED = str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋")
 _BLANK = " \t\r\n\xa0\u200b\u200d\u202f\ufeff"
@@ -24,7 +27,12 @@ _BOXES = ":is(span, a, label, time, small, b, strong)"
 
 
 def finish(root: Element, resolver: Resolver, options: ReadOptions) -> None:
+    spacing.normalise(root)
     found = by_tag(root, _TAGS)
+    for image in found["amp-img"]:
+        if not image.select_one("img"):
+            become(image, "img", "")
+            found["img"].append(image)
     for image in found["img"]:
         _place_image(image, resolver, wanted=options.images)
     for tag, fix in _INLINE_FIXES.items():
@@ -70,6 +78,8 @@ def _place_links(links: list[Element], resolver: Resolver, *, wanted: bool) -> N
     for link in links:
         href = link.attr("href")
         if href is None:
+            if len(link) and link.parent:  # An unclosed anchor is reopened around every block that follows.
+                link.unwrap()
             continue
         if href not in known:
             url = resolver.absolute(href) if wanted and href != "#" else None
@@ -136,12 +146,15 @@ def _source(image: Element, resolver: Resolver) -> str | None:
     for name in (*_LAZY_SOURCES, "data-srcset", "data-lazy-srcset", "src", "srcset"):
         if (value := image.attr(name)) and (url := _usable(value, name, resolver)):
             return url
+    for name in filter(_LAZY_NAME.search, image.attrs):  # Each lazy loader has its own name.
+        if url := _usable(attr(image, name), name, resolver):
+            return url
     source = beside(image.previous_siblings) if image.matches("picture > source + img") else None
     return _usable(attr(source, "data-srcset") or attr(source, "srcset"), "srcset", resolver) if source else None
 
 
 def _usable(value: str, name: str, resolver: Resolver) -> str | None:
-    value = value.strip()
+    value = value.strip().replace("{width}", "1024")  # Shops leave the size to a script.
     if not value or value.startswith("data:") or value in ("true", "false"):
         return None
     if name.endswith("srcset"):
@@ -239,4 +252,4 @@ _INLINE_FIXES: dict[str, Callable[[Element], None]] = {
     "dt": _embolden,
     "summary": _embolden,
 }
-_TAGS = (*_INLINE_FIXES, "a", "img", "pre", "table", "li", "blockquote", *HEADING_TAGS)
+_TAGS = (*_INLINE_FIXES, "a", "img", "amp-img", "pre", "table", "li", "blockquote", *HEADING_TAGS)

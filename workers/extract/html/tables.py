@@ -4,10 +4,11 @@ import re
 
 from turbohtml import Axis, Element, Text
 
-from workers.extract.html.dom import BLOCKS, HEADINGS, elements, make, remove, words
+from workers.extract.html.dom import BLOCKS, HEADINGS, beside, elements, make, remove, words
 
 _SPAN = re.compile(r"\s*(\d{1,6})")
 _REPEATED_CHARACTERS = 200  # A longer spanning cell is written once.
+_LINE_STARTS = ("br", "p", "div", "ul", "ol", "li")
 _Placed = dict[int, tuple[Element, bool]]  # By column: the cell, and whether it only reaches down from above.
 
 
@@ -27,11 +28,13 @@ def normalise(table: Element) -> None:
         rows[0].insert_before(Element("tr", None, [Element("th") for _ in elements(rows[0], "td | th")]))
     for pre in table.select("pre"):
         _inline_code(pre)
-    for element in table.select("p + p, br"):  # A cell has one line, and Markdown's way to break it is `<br>`.
+    for element in list(table.iter_elements(_LINE_STARTS)):  # A cell has one line, and Markdown breaks it with `<br>`.
         if element.tag == "br":
             element.tag = "cell-break"
-        elif element.text.strip():
-            element.insert_before(Element("cell-break"))
+            continue
+        before = beside(element.previous_siblings)
+        if before and before.tag in _LINE_STARTS and before.text.strip() and element.text.strip():
+            before.append(Element("cell-break"))
 
 
 def _is_layout(table: Element, grid: list[list[Element]], *, regular: bool) -> bool:

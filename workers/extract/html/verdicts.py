@@ -19,6 +19,7 @@ _CHROME = (
     f"nav, footer, aside, [role=navigation], [role=banner], [role=contentinfo], #header, #footer, .navbar, .footer, "
     f"header:not(main *, article *), {DIALOGS}, div[class*=cookie-b], div[id*=consent]"
 )
+_PICTURES = "img, amp-img, canvas, video, math"
 _ENOUGH = 1_200  # Characters of prose that no stand-in has.
 _FEW_LINKS = 30
 
@@ -127,7 +128,7 @@ class Glance:
         )
 
     def is_blank(self) -> bool:
-        return not (self._has_prose(1) or self._seen.text.strip() or self._seen.select_one("img, canvas, video, math"))
+        return not (self._has_prose(1) or self._seen.text.strip() or self._seen.select_one(_PICTURES))
 
     def is_challenge(self) -> bool:
         tree = self._tree

@@ -3,7 +3,7 @@
 import copy
 import re
 
-from turbohtml import Comment, Document, Element, Node, parse_fragment
+from turbohtml import Comment, Document, Element, Node, Text, parse_fragment
 
 from workers.extract.html.dom import HEADINGS, KEPT, Survey, attr, beside, body_of, names, strings, words
 
@@ -15,10 +15,12 @@ DIALOGS = "dialog, [role$=dialog]"
 _CONSENT_IDS = names(
     "onetrust-consent-sdk onetrust-banner-sdk CybotCookiebotDialog cookie-law-info-bar cookie-notice didomi-host "
     "usercentrics-root qc-cmp2-container truste-consent-track cmplz-cookiebanner-container moove_gdpr_cookie_info_bar "
-    "cookie-banner cookie-consent cookieConsent"
+    "cookie-banner cookie-consent cookieConsent iubenda-cs-banner BorlabsCookieBox klaro cc-main cmpbox ccc "
+    "hs-eu-cookie-confirmation shopify-pc__banner termly-code-snippet-support cookiescript_injected tarteaucitronRoot"
 )
 _DIALOG_CLASSES = names(
-    "cc-window cky-consent-container cky-modal cli-modal osano-cm-window fc-consent-root cookie-banner cookie-consent"
+    "cc-window cky-consent-container cky-modal cli-modal osano-cm-window fc-consent-root cookie-banner cookie-consent "
+    "klaro eu-cookie-compliance-banner govuk-cookie-banner iubenda-cs-container sqs-cookie-banner-v2 cookie-notice"
 )
 _HIDDEN_CLASSES = names("hidden d-none is-hidden")
 _SPOKEN_CLASSES = names(
@@ -54,6 +56,8 @@ def remove_machinery(body: Element) -> None:
             _restore_image(element)
         if tag == "object" and element.select_one("img, p"):  # An embedded file shows its fallback.
             element.tag = "span"
+        elif tag == "svg" and (label := element.attr("aria-label")) and _is_cell_value(element):
+            element.replace_with(Text(label))
         else:
             element.extract()
 
@@ -72,8 +76,9 @@ def remove_hidden(body: Element, survey: Survey) -> None:
     if hidden:
         controlled = _controlled(body)
         hidden = [element for element in hidden if not _opens(element, controlled)]
+    spoken = [element for element in survey.select(_SPOKEN_CLASSES, "{}:not(h1)") if not _is_cell_value(element)]
     page_length = 0
-    for element in dialogs + hidden + survey.select(_SPOKEN_CLASSES, "{}:not(h1)"):
+    for element in dialogs + hidden + spoken:
         if KEPT in element.attrs:
             continue
         # Some pages hide their whole content until their scripts have run, or show it in a dialog.
@@ -84,6 +89,12 @@ def remove_hidden(body: Element, survey: Survey) -> None:
             if share > (0.9 if element.matches(DIALOGS) else 0.1 if has_title else 0.5):
                 continue
         element.extract()
+
+
+def _is_cell_value(label: Element) -> bool:
+    """Whether the label of an icon, such as a tick, is all that its table cell says."""
+    cell = label.closest("td")
+    return cell is not None and not label.closest("a, button") and cell.text.strip() == label.text.strip()
 
 
 def _controlled(body: Element) -> set[str]:
@@ -100,6 +111,8 @@ def _opens(element: Element, controlled: set[str]) -> bool:
     """Whether a hidden element is a tab or a fold of the content."""
     if element.attr("role") == "tabpanel" or element.attr("hidden") == "until-found":
         return True
+    if "data-cfsrc" in element.attrs:  # A lazy image.
+        return True
     if element.tag in ("span", "a", "img", "input", "button") and attr(element, "id") not in controlled:
         return False
     if element.closest("nav, header, footer, [role=menu], [role=navigation], [role=listbox], [role=tooltip]"):
@@ -113,6 +126,7 @@ def _opens(element: Element, controlled: set[str]) -> bool:
             before.matches(_TOGGLE)
             or (before.matches(f"dt, button, {HEADINGS}") and before.select_one(_TOGGLE))
             or (before.tag == "dt" and element.tag == "dd")
+            or (before.tag == "button" and element.select_one("p") and not element.select_one("input, button"))
             or (not before.matches("p") and before.text.rstrip().endswith(("?", "？")))
         )
     )

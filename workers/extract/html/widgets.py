@@ -19,15 +19,18 @@ from workers.extract.html.dom import (
     words,
 )
 
-_TAB_BARS = names("tabbed-labels nav-tabs nav-pills tabs tab-nav tab-list tabs-nav tab-buttons ui-tabs-nav tabs-menu")
+_TAB_BARS = names(
+    "tabbed-labels nav-tabs nav-pills tabs tab-nav tab-list tabs-nav tab-buttons ui-tabs-nav tabs-menu w-tab-menu "
+    "et_pb_tabs_controls"
+)
 _PANELS = (
     "[role=tabpanel], .tabbed-block, .tab-pane, .tab-panel, .tabs-pane, .tabcontent, .vp-code-group > .blocks > div, "
-    ".tab-content:not(:has(.tab-pane, .tab-panel, [role=tabpanel]))"
+    ".w-tab-pane, .et_pb_tab, .tab-content:not(:has(.tab-pane, .tab-panel, [role=tabpanel]))"
 )
 _CONTROLS = names(
     "headerlink hash-link header-anchor anchorjs-link mw-editsection mw-cite-backlink mw-jump-link viewcode-link "
     "viewcode-back doc-anchor sl-anchor-link footnote-backref footnote-back reversefootnote data-footnote-backref "
-    "copybutton hideme test-arrow srclink out-of-band "
+    "copybutton hideme test-arrow srclink out-of-band bbCodeBlock-expandLink bbCodeBlock-shrinkLink "
     "material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded"
 )
 _ADMONITIONS = names(
@@ -38,12 +41,16 @@ _TITLE = (
     ".admonition-title, .custom-block-title, .markdown-alert-title, .starlight-aside__title, .callout-title, "
     "[class*=admonitionHeading], .title"
 )
+_ICON_CELL = ":scope > table > tbody > tr:first-child > td:first-child:is(.icon, [rowspan='2']:has(> img))"
 _TAB_LABELS = names("sd-tab-label tab-label")
 _FOOTNOTES = names("footnote footnotes footnote-list")
 _SIGNATURES = names("sig")
 _SECTION_LISTS = names("summary-list details-list member-list block-list blockList blockListLast")
+_CONTENTS = names("toc")
+_KEPT_LINES = names("whitespace-pre-wrap whitespace-pre-line whitespace-break-spaces")
 _FLAT_GRIDS = names("summary-table details-table")
 _PERMALINK = re.compile(r"[\s\u200b¶§#🔗⚓\ufe0f◆∞\ue000-\uf8ff]*|permalink|link to this \w+", re.I)
+_CLOSED = "div:is([hidden], [x-show], [style*='display:none'], [style*='display: none'])"
 _FOLD = re.compile(r"accordion|faq|question|collaps", re.I)
 
 
@@ -67,6 +74,8 @@ def label_tabs(body: Element, survey: Survey) -> None:
             if panel and is_tabbed:
                 panel.attrs["role"] = "tabpanel"
                 label = words(tab)
+                if (twin := beside(panel.previous_siblings)) and twin.matches("[role=tab]") and words(twin) == label:
+                    twin.extract()  # The label again, for narrow screens.
                 if label and len(panel) and label != words(panel.select_one(HEADINGS)):
                     panel.insert(0, Element("p", None, [make("strong", label)]))
         if not any(panel and bar in panel.ancestors for panel in panels):
@@ -104,10 +113,25 @@ def normalise(survey: Survey) -> None:
     for sections in survey.select(_SECTION_LISTS, "ul{}"):
         for element in (sections, *elements(sections, "li")):
             element.tag = "div"
+    for contents in survey.select(_CONTENTS, "{0} dl, dl{0}"):
+        _list_from_terms(contents)
+    for text in survey.select(_KEPT_LINES, "{}:not([style])"):
+        text.attrs["style"] = "white-space: pre-wrap"
     for grid in survey.roles["table"] + survey.roles["grid"]:
         _table_from_roles(grid)
     for grid in survey.select(_FLAT_GRIDS, "div{}"):
         _table_from_cells(grid)
+
+
+def _list_from_terms(contents: Element) -> None:
+    """DocBook nests its table of contents in definition lists, whose levels Markdown would lose."""
+    contents.tag, item = "ul", None
+    for part in elements(contents, "dt | dd"):
+        if part.tag == "dd" and item:
+            part.tag = "div"
+            item.append(part)
+        else:
+            part.tag, item = "li", part
 
 
 def _table_from_roles(grid: Element) -> None:
@@ -166,10 +190,26 @@ def _quote(box: Element) -> None:
     if box.select_one(HEADINGS) or not box.select_one("p, td") or box.closest("blockquote"):
         return
     box.tag = "blockquote"
+    if icon := box.select_one(_ICON_CELL):
+        _drop_icon(icon)
     title = box.select_one(_TITLE)
-    if title and (text := words(title)) and not title.select_one("a, code"):
+    if title and (text := words(title)) and not title.select_one("a[href], code"):
         become(title, "p", text)
         title.wrap_children(Element("strong"))
+
+
+def _drop_icon(icon: Element) -> None:
+    """DocBook and AsciiDoc lay an admonition out as a table of an icon, a title and the text."""
+    table = icon.closest("table")
+    assert table is not None
+    picture = icon.select_one("[title], [alt]") or icon
+    cells = [cell for cell in elements(table, "tbody/tr/*") if cell != icon]
+    if not cells or cells[0].tag != "th":
+        cells.insert(0, make("th", words(icon) or attr(picture, "title") or attr(picture, "alt")))
+    cells[0].attrs["class"] = "title"
+    for cell in cells:
+        cell.tag = "div"
+    table.replace_with(*cells)
 
 
 def _convert_button(button: Element) -> None:
@@ -185,7 +225,8 @@ def _convert_button(button: Element) -> None:
         keep = not stands_alone(button)
     else:
         is_fold = button.matches("[aria-expanded]:not([aria-haspopup])") or _FOLD.search(attr(button, "class"))
-        keep = bool(is_fold or button.text.rstrip().endswith(("?", "？")))
+        panel = beside(button.next_siblings)  # What is still hidden by now is a fold.
+        keep = bool(is_fold or (panel and panel.matches(_CLOSED)) or button.text.rstrip().endswith(("?", "？")))
         button.tag = "div"
     if not keep:
         button.extract()
