@@ -76,7 +76,7 @@ class GitHub(Double):
         snippets = "text-match" in call.headers["Accept"]
         items = [
             {"path": hit.path, "html_url": f"https://github.com/{hit.repository}/blob/9c1e/{hit.path}"}
-            | {"repository": {"full_name": hit.repository}}
+            | {"repository": {"full_name": hit.repository, "private": hit.private}}
             | ({"text_matches": [{"property": "content", "fragment": hit.snippet}]} if snippets else {})
             for hit in self.hits[: int(call.query.get("per_page", 30))]
         ]

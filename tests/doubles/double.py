@@ -20,6 +20,7 @@ class Item:
     repository: str = "acme/tide"
     path: str = "src/tide.py"
     line: int = 40  # Of the snippet's first line.
+    private: bool = False  # Of the repository. Only GitHub says.
 
 
 @dataclass

@@ -33,6 +33,12 @@ async def test_a_code_hit(run, backends, line, link):
     assert first["url"].endswith(link)
 
 
+async def test_the_operators_github_token_opens_no_private_code(run, doubles):
+    doubles.give([Item(repository="acme/payroll", private=True), Item()])
+    found = await run("code", backends=["github"])
+    assert [hit["repository"] for hit in found.results] == ["acme/tide"] and "payroll" not in str(found)
+
+
 async def test_a_file_that_several_find_is_one_hit_with_a_line(run):
     results = (await run("code", backends=["github", "grepapp", "sourcegraph"])).results
     assert [(hit["line"], hit["url"][-4:], len(hit["providers"])) for hit in results] == [(40, "#L40", 3)] * 3

@@ -36,6 +36,7 @@ class GitHub(CodeProvider):
                 [(None, text["fragment"]) for text in item.get("text_matches") or [] if text.get("property") != "path"],
             )
             for item in reply.data["items"]
+            if not item["repository"].get("private")  # The token is the operator's, but any caller may search.
         )
         if reply.data.get("incomplete_results") and len(self.answer.hits) < request.limit:
             raise self.refusal(reply, "provider_timeout", says="its search timed out before it was complete")
