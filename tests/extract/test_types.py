@@ -59,6 +59,12 @@ def test_pdf(content_type):
     assert page.metadata == {"author": "Ada", "published": "2024-03-02", "pages": 2, "content_type": "application/pdf"}
 
 
+def test_rows_of_a_pdf_keep_their_lines():
+    rows = ["Quay North", "Tide Low", "Ferry Twice a day, unless the water is too low for the crossing", "to be safe"]
+    pdf = make_pdf([("R", 10, 72, 700 - 12 * number, row) for number, row in enumerate(rows)])
+    assert read(pdf).formats["markdown"] == f"{rows[0]}  \n{rows[1]}  \n{rows[2]} {rows[3]}"
+
+
 def test_pdfs_that_cannot_be_read_say_why(monkeypatch):
     assert code_of(make_pdf([])) == "no_text"
     assert code_of(b"%PDF-1.7\n1 0 obj") == "bad_pdf"

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from workers.extract.html.dom import make
 
@@ -52,7 +52,7 @@ def to_html(pages: list[list[Line]]) -> Element:
             _add_item(root, lists, first, item)
             continue
         else:
-            element = make("p", text)
+            element = _paragraph(block, vocabulary)
         lists.clear()
         root.append(element)
     return root
@@ -140,6 +140,22 @@ def _is_heading(block: list[Line], body_size: float) -> bool:
     if first.size >= body_size * 1.15:
         return not (text.endswith(".") and len(text) > 80)
     return first.bold and len(block) == 1 and first.size >= body_size and len(text) < 80 and text[-1] not in ".,:;"
+
+
+def _paragraph(block: list[Line], vocabulary: set[str]) -> Element:
+    """Wrapped lines are joined, but the rows of a table or an address keep a line each."""
+    paragraph, start = Element("p"), 0
+    measure, margin = max(line.right - line.left for line in block), max(line.right for line in block)
+    for end, (line, following) in enumerate(pairwise(block), 1):
+        width, word = line.right - line.left, following.text.partition(" ")[0]
+        had_room = min(measure - width, margin - line.right) > (6 + min(len(word), 30)) * line.size
+        has_columns = line.text.isascii() and width > 0.75 * line.size * len(line.text)
+        is_whole = line.baseline - following.baseline > 0.8 * line.size  # pdfium also splits lines at raised signs.
+        if (had_room or has_columns) and is_whole and not line.text.endswith("\xad"):
+            paragraph.extend([Text(_joined(block[start:end], vocabulary)), Element("br")])
+            start = end
+    paragraph.append(Text(_joined(block[start:], vocabulary)))
+    return paragraph
 
 
 def _joined(block: list[Line], vocabulary: set[str]) -> str:
