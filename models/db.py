@@ -37,6 +37,7 @@ _POSTGRES_SESSION = (
 )
 _SQLITE_SESSION = (
     "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000;"
+    "PRAGMA secure_delete = ON;"  # Or an erased secret would stay in the file.
     # A checkpoint waits for the disk, so they are few.
     "PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864"
 )

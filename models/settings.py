@@ -4,8 +4,10 @@ import ipaddress
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
+from urllib.parse import urlsplit
 
 import platformdirs
+from dotenv import dotenv_values
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
@@ -100,17 +102,34 @@ class Settings(Source):
 
     @field_validator("database_url", "broker_url")
     @classmethod
-    def _known_scheme(cls, url: SecretStr | None, info: Any) -> SecretStr | None:
+    def _well_formed(cls, url: SecretStr | None, info: Any) -> SecretStr | None:
         schemes = ("postgresql", "postgres") if info.field_name == "database_url" else ("redis", "rediss")
         if url and not re.match(rf"({'|'.join(schemes)})(\+\w+)?://", url.get_secret_value()):
             raise ValueError(f"must start with {schemes[0]}://")
+        try:  # The drivers' own complaints would quote a part of the password.
+            _ = url and urlsplit(url.get_secret_value()).port
+        except ValueError:
+            hint = "In a password, write / # ? [ ] as %2F %23 %3F %5B %5D"
+            raise ValueError(f"its host or port is malformed. {hint}") from None
         return url
+
+
+def read_file(path: Path) -> dict[str, str | None]:
+    try:
+        return dotenv_values(path, encoding="utf-8-sig") if path.is_file() else {}
+    except UnicodeError:
+        raise Invalid("invalid_setting", f"{path} is not UTF-8 text: save it again as UTF-8") from None
 
 
 def load(source: type[S], *more_files: Path) -> S:
     """Read a group of settings, naming the variable that is wrong. Later files outrank earlier ones."""
+    files = (config_file(), *more_files)
     try:
-        return source(_env_file=(config_file(), *more_files))
+        return source(_env_file=files)
+    except UnicodeError:
+        for file in files:
+            read_file(file)  # It names the one at fault.
+        raise
     except ValidationError as error:
         problem = error.errors()[0]
         name = f"{source.model_config['env_prefix']}{problem['loc'][0]}".upper()

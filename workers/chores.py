@@ -28,7 +28,6 @@ class Chores:
         self.shop, self.slices = shop, slices
         self.courier = Courier(shop)
         self._process = psutil.Process()
-        self._purged = False
 
     def start(self) -> list[asyncio.Task[None]]:
         expiry = min(60, max(1, (self.shop.settings.retention_days or 1) * 86_400))
@@ -80,10 +79,12 @@ class Chores:
         shop = self.shop
         while job_id := await shop.db.read(purge.pending):
             await shop.db.write(purge.step, job_id)
-            self._purged = True
+            shop.erased = True
             await asyncio.sleep(0.05)
-        if self._purged:
-            self._purged = not await shop.db.scan(purge.shrink)
+        if shop.erased:
+            shop.erased = False
+            if not await shop.db.scan(purge.shrink):
+                shop.erased = True
         if shop.cache_grew:
             shop.cache_grew = False
             await shop.db.write(cache.trim, shop.settings.cache_mb * limits.MIB)

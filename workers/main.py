@@ -9,7 +9,7 @@ import socket
 import sys
 import threading
 import warnings
-from concurrent.futures import wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import uvloop
@@ -41,6 +41,8 @@ class Worker:
         self.name = f"worker-{os.getpid()}-{os.urandom(2).hex()}@{socket.gethostname()}"
         self.queue = Queue(settings)
         self.loop = uvloop.new_event_loop()
+        # With the default of a few threads, long extractions would keep turns waiting until their leases expire.
+        self.loop.set_default_executor(ThreadPoolExecutor(64))
         self._chores: list[asyncio.Task[None]] = []
 
     def run(self) -> None:

@@ -17,6 +17,7 @@ from workers.cache import PageCache
 from workers.document import Document, Page
 from workers.extract import extract, is_challenge
 from workers.fetch import retry_after
+from workers.fetch.redirects import without_anchor
 from workers.shop import Shop
 
 Admit = Callable[[str], None]  # Raises to keep a redirect from being followed.
@@ -129,7 +130,9 @@ class Reader:
         if document.cached_at and document.url != url:
             await hop(document.url)
         if document.status_code == 304 and validators:
-            raise NotModified
+            if document.url == without_anchor(url):
+                raise NotModified
+            document = await ask(None)  # It has moved, and the validators say nothing of the page that is there.
         if not 200 <= document.status_code < 300:
             raise _refusal(document)
         if slot:

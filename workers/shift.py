@@ -74,6 +74,7 @@ class Shift:
             log.info("The job ended as %s: %d ok, %d failed", self.job.status, self.job.ok, self.job.failed)
         else:
             await self._leave()
+        shop.erased |= bool(self.request.secrets())
 
     async def _leave(self) -> None:
         """Hand the work back. If that cannot be done, the lease expires."""

@@ -21,5 +21,6 @@ class Shop:
     web: Web
     meter: Meter = field(default_factory=Meter)
     line: Line = field(default_factory=Line)
+    erased: bool = False  # Rows or secrets are gone, of which SQLite's log still has copies.
     cache_grew: bool = False
     probing: object = None  # The shift that has a suspect page. With one at a time, a crash convicts the right one.

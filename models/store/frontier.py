@@ -20,8 +20,11 @@ from models.urls import mask
 Role = Literal["start", "page", "outside", "sitemap", "guess", "earlier"]
 LISTINGS = ("sitemap", "guess", "earlier")
 
+NO_HOST = "(no request)"  # Stands for the host of rows that are not fetched, so that no delay holds them up.
+
 _WINDOW = 2_000  # How far past the rows of busy hosts a lease looks.
 _BATCH = 2_000
+_HOST_LENGTH = 300  # More than any real name has, and less than PostgreSQL can index.
 
 
 class Link(NamedTuple):
@@ -30,6 +33,7 @@ class Link(NamedTuple):
     role: Role = "page"
     level: int = 0
     identity: str | None = None  # Where several spellings are one page.
+    fetched: bool = True
 
 
 class Entry(NamedTuple):
@@ -62,6 +66,13 @@ _NEXT_ELSEWHERE = (
 )
 _SHALLOWEST = sa.select(c.depth).where(_IN_STATE).order_by(c.depth).limit(1)
 _KNOWN = sa.select(c.key, c.id, c.depth, c.state).where(c.key.in_(bindparam("keys", expanding=True)))
+_ANSWERED = sa.select(c.id).where(c.id.in_(bindparam("rows", expanding=True)), c.hold_id.is_(None))
+_ITS_RESULT = sa.and_(results_table.c.job_id == c.job_id, results_table.c.seq == c.seq)
+_STANDING = (
+    sa.select(c.id, c.state, results_table.c.outcome)
+    .outerjoin(results_table, _ITS_RESULT)
+    .where(c.key == bindparam("key"))
+)
 _INSERT = frontier.insert()
 _UPDATE_ONE = frontier.update().where(c.id == bindparam("row"))
 _UPDATE_MANY = frontier.update().where(c.id.in_(bindparam("rows", expanding=True)))
@@ -81,7 +92,7 @@ def _row(job: Ledger, link: Link, state: State) -> dict[str, Any]:
         "job_id": job.id,
         "key": _link_key(job, link),
         "state": state,
-        "host": link.url.split("/", 3)[2],
+        "host": link.url.split("/", 3)[2][:_HOST_LENGTH] if link.fetched else NO_HOST,
     }
 
 
@@ -163,17 +174,25 @@ def retry(conn: Connection, job: Ledger, entry: Entry, due_at: float) -> None:
     conn.execute(_UPDATE_ONE, {"row": entry.id, **values})
 
 
-def claim(conn: Connection, job: Ledger, link: Link, seq: int) -> bool:
-    """Take the row of a URL that a redirect led to. False if another row already answers for that URL."""
-    known = conn.execute(_KNOWN, {"keys": [_link_key(job, link)]}).first()
+def claim(conn: Connection, job: Ledger, link: Link, seq: int) -> int | None:
+    """Take the row of a URL that a redirect led to, and give its id. None if that URL has its answer already.
+
+    A page in hand outranks a visit that is under way, which may yet fail, and one that has failed.
+    """
+    known = conn.execute(_STANDING, {"key": _link_key(job, link)}).first()
     if not known:
-        conn.execute(_INSERT, _row(job, link, State.DONE) | {"seq": seq})
-    elif known.state in (State.DONE, State.LEASED):
-        return False
-    else:
-        conn.execute(_UPDATE_ONE, {"row": known.id, "state": State.DONE, "seq": seq})
+        return int(conn.execute(_INSERT.returning(c.id), _row(job, link, State.DONE) | {"seq": seq}).scalar_one())
+    if known.state != State.DONE:
         job.queued -= 1
-    return True
+    elif known.outcome != "failed":
+        return None
+    conn.execute(_UPDATE_ONE, {"row": known.id, "state": State.DONE, "hold_id": None, "seq": seq})
+    return int(known.id)
+
+
+def claimed(conn: Connection, entries: list[Entry]) -> set[int]:
+    """Those of a hold's rows that a redirect has taken since they were leased."""
+    return set(conn.scalars(_ANSWERED, {"rows": [entry.id for entry in entries]})) if entries else set()
 
 
 def release(conn: Connection, job: Ledger, hold_id: str, *, crashed: bool = False) -> None:
@@ -202,25 +221,31 @@ def _crash_result(entry: Entry) -> dict[str, Any]:
 
 
 def requeue_failed(conn: Connection, job: Ledger) -> None:
-    """Drop the failed results and queue their URLs again."""
+    """Drop the results of failed pages and sitemaps, and queue them again. robots.txt may have failed a whole job."""
     r = results_table.c
-    failed = (r.job_id == job.id, r.error_code.is_not(None), r.outcome == "failed")
-    rows = frontier.update().where(
-        c.job_id == job.id, c.state == State.DONE, c.seq.in_(sa.select(r.seq).where(*failed))
-    )
-    job.queued += conn.execute(rows.values(state=job.pool, seq=None, attempts=0, crashes=0, due_at=0)).rowcount
-    job.failed -= conn.execute(results_table.delete().where(*failed)).rowcount
+    errors = (r.job_id == job.id, r.error_code.is_not(None))
+    rows = frontier.update().where(c.job_id == job.id, c.state == State.DONE)
+    rows = rows.values(seq=None, attempts=0, crashes=0, due_at=0)
+    listings = (c.role.in_(LISTINGS), c.seq.is_not(None))  # Only one that failed has a result.
+    unread = sa.select(c.seq).where(c.job_id == job.id, c.state == State.DONE, *listings)
+    job.skipped -= conn.execute(results_table.delete().where(*errors, r.seq.in_(unread))).rowcount
+    conn.execute(rows.where(*listings).values(state=State.LISTING))
+
+    causes = {"failed": r.outcome == "failed"}
+    if job.status == "failed":
+        causes["skipped"] = r.error_code == "robots_disallowed"
+    for outcome, cause in causes.items():
+        pages = rows.where(c.seq.in_(sa.select(r.seq).where(*errors, cause)))
+        job.queued += conn.execute(pages.values(state=job.pool)).rowcount
+        dropped = conn.execute(results_table.delete().where(*errors, cause)).rowcount
+        setattr(job, outcome, getattr(job, outcome) - dropped)
 
 
 def merge_pools(conn: Connection, job: Ledger) -> None:
     conn.execute(frontier.update().where(c.job_id == job.id, c.state == State.RETRY).values(state=State.QUEUED))
 
 
-_RESULT = (
-    sa.select(results_table)
-    .join(frontier, sa.and_(results_table.c.job_id == c.job_id, results_table.c.seq == c.seq))
-    .where(c.key == bindparam("key"))
-)
+_RESULT = sa.select(results_table).join(frontier, _ITS_RESULT).where(c.key == bindparam("key"))
 
 
 def result_for(conn: Connection, job_id: str, identity: str) -> dict[str, Any] | None:

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from models.errors import Expired, Invalid, OverLimit, Precondition
+from models.errors import Expired, Invalid, NotFound, OverLimit, Precondition
 from models.requests import KINDS, CrawlRequest, JobRequest, MapRequest, ScrapeRequest
 from models.results import ACTIVE, timestamp
 from models.store import frontier, ledger, outbox
@@ -41,8 +41,7 @@ def create(
             raise Invalid("idempotency_conflict", "This Idempotency-Key was already used for a different request")
         return old, False
     check_room(conn, caller)
-    if isinstance(request, CrawlRequest) and request.since:
-        _check_earlier(get(conn, request.since, caller))
+    check_earlier(conn, request, caller)
 
     job_id, now = secrets.token_hex(8), time.time()
     links = [Link(url, role="start") for url in request.start_urls()] if request.kind in _FRONTIER_KINDS else []
@@ -116,7 +115,13 @@ def check_room(conn: Connection, caller: Caller) -> None:
         raise OverLimit("too_many_jobs", message, retry_after=5)
 
 
-def _check_earlier(earlier: sa.Row[Any]) -> None:
+def check_earlier(conn: Connection, request: JobRequest, caller: Caller) -> None:
+    if not (isinstance(request, CrawlRequest) and request.since):
+        return
+    try:
+        earlier = get(conn, request.since, caller)
+    except NotFound as error:
+        raise type(error)(error.code, f"since: {error.message}") from None
     if earlier.kind != CrawlRequest.kind:
         raise Invalid("invalid_request", f"since: job {earlier.id} is a {earlier.kind}, not a crawl")
     if earlier.status in ACTIVE:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from models.results import ACTIVE
 from models.store import fleet
 from models.store import results as stored
+from models.store.frontier import NO_HOST
 from models.store.keys import Caller
 from models.store.results import Cursor
 from models.tables import hosts, jobs, results, samples
@@ -56,7 +57,9 @@ def _pages(conn: Connection, step: int) -> Json:
 def _hosts(conn: Connection) -> list[Json]:
     """The hosts that asked us to back off, then the slowest."""
     throttled = sa.select(hosts).where(hosts.c.throttles > 0).order_by(hosts.c.closed_until.desc())
-    slow = sa.select(hosts).where(hosts.c.latency.is_not(None)).order_by(hosts.c.latency.desc())
+    slow = (
+        sa.select(hosts).where(hosts.c.latency.is_not(None), hosts.c.host != NO_HOST).order_by(hosts.c.latency.desc())
+    )
     found = {host.host: host for query in (throttled, slow) for host in conn.execute(query.limit(_HOSTS))}
     return [
         {

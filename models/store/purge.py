@@ -5,15 +5,22 @@ import time
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from models.errors import Precondition
 from models.results import ACTIVE
 from models.store import ending, ledger, outbox, passages
 from models.tables import frontier, jobs, results
 
 _BATCH = 2_000
 _PENDING = sa.select(jobs.c.id).where(jobs.c.purging == sa.true()).limit(1)
+_later = jobs.alias()
+_since = _later.c.request["since"].as_string()
+# Without its earlier crawl, a re-crawl would call every page new.
+_RECRAWLS = sa.select(_later.c.id).where(_later.c.status.in_(ACTIVE), _later.c.kind == "crawl", _since.is_not(None))
 
 
 def delete(conn: Connection, job_id: str) -> None:
+    if later := conn.scalar(_RECRAWLS.where(_since == job_id).limit(1)):
+        raise Precondition("job_in_use", f"Job {later} is comparing its pages with this one: let it end, or cancel it")
     ending.cancel(conn, job_id)
     ledger.update(conn, job_id, gone="deleted", purging=True, idempotency_key=None)
     outbox.discard(conn, job_id)
@@ -32,7 +39,8 @@ def expire(conn: Connection, days: float) -> None:
         "idempotency_key": None,
         "finished_at": None,
     }
-    conn.execute(jobs.update().where(*old, ~owes).values(gone="expired", purging=True, **emptied))
+    unused = jobs.c.id.not_in(_RECRAWLS.with_only_columns(_since))
+    conn.execute(jobs.update().where(*old, ~owes, unused).values(gone="expired", purging=True, **emptied))
 
 
 def pending(conn: Connection) -> str | None:

@@ -1,5 +1,6 @@
 """A job's results: appended under the job's lock, read by cursor."""
 
+import json
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -32,8 +33,15 @@ def pack(fields: dict[str, Any]) -> dict[str, Any]:
         "error_code": error["code"] if error else None,
         "change": fields.get("change"),
         "fetched_at": time.time(),
-        "body": compress(orjson.dumps(fields)),
+        "body": compress(_encoded(fields)),
     }
+
+
+def _encoded(fields: dict[str, Any]) -> bytes:
+    try:
+        return orjson.dumps(fields)
+    except orjson.JSONEncodeError:  # A header's bytes that are not UTF-8 arrive as lone surrogates.
+        return json.dumps(fields, ensure_ascii=False).encode(errors="replace")
 
 
 def append(conn: Connection, job: Ledger, rows: list[dict[str, Any]]) -> list[int]:

@@ -24,6 +24,7 @@ def resume(conn: Connection, job_id: str, changes: ResumeRequest, caller: Caller
             raise Precondition("job_active", f"Job {job_id} has not ended, so there is nothing to resume")
         jobs.check_room(conn, caller)
         request = _amended(jobs.get(conn, job_id, caller), changes)
+        jobs.check_earlier(conn, request, caller)
         if job.has_frontier:
             _reopen_frontier(conn, job, changes)
         elif job.last_seq or job.status == "completed":

@@ -29,6 +29,7 @@ class Visit:
     landed: Link | None = None  # Another URL of the job that this result answers for.
     root: str | None = None
     retry_in: float | None = None
+    unfinished: bool = False  # Only some of its links, when they are too many for one turn.
 
 
 @dataclass(slots=True)
@@ -95,21 +96,36 @@ def take(conn: Connection, report: Report) -> Turn | None:
 
 
 def _save(conn: Connection, job: Ledger, visits: list[Visit]) -> None:
+    claimed = frontier.claimed(conn, [visit.entry for visit in visits])
     rows: list[dict[str, Any]] = []
     done: list[tuple[Entry, int | None]] = []
+    redirected = []
     for visit in visits:
-        entry, row, seq = visit.entry, visit.result, job.last_seq + len(rows) + 1
         job.root = job.root or visit.root
-        if visit.retry_in is not None:
-            frontier.retry(conn, job, entry, time.time() + visit.retry_in)
+        if visit.unfinished or visit.entry.id in claimed:
             continue
-        if visit.landed and not frontier.claim(conn, job, visit.landed, seq):
-            row = _duplicate(entry, visit.landed.url)
-        rows += [row] if row else []
-        done.append((entry, seq if row else None))
+        if visit.retry_in is not None:
+            frontier.retry(conn, job, visit.entry, time.time() + visit.retry_in)
+        elif visit.landed:
+            redirected.append(visit)
+        else:
+            rows += [visit.result] if visit.result else []
+            done.append((visit.entry, job.last_seq + len(rows) if visit.result else None))
     results.append(conn, job, rows)
     frontier.complete(conn, job, done)
+    for visit in redirected:  # One by one, as each may lead to another.
+        if visit.entry.id not in claimed:
+            claimed |= _save_redirected(conn, job, visit)
     frontier.add(conn, job, (link for visit in visits for link in visit.links))
+
+
+def _save_redirected(conn: Connection, job: Ledger, visit: Visit) -> set[int]:
+    """Gives the row that its result also answers for."""
+    assert visit.landed and visit.result
+    taken = frontier.claim(conn, job, visit.landed, job.last_seq + 1)
+    (seq,) = results.append(conn, job, [visit.result if taken else _duplicate(visit.entry, visit.landed.url)])
+    frontier.complete(conn, job, [(visit.entry, seq)])
+    return {taken} if taken else set()
 
 
 def _duplicate(entry: Entry, landed: str) -> dict[str, Any]:

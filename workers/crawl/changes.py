@@ -13,6 +13,7 @@ from models.requests.crawl import CrawlRequest
 from models.requests.pages import ReadOptions
 from models.store import frontier, jobs, results
 from models.store.frontier import Entry, Link
+from workers.crawl.scope import identity, page_of
 
 _OWN = ("seq", "requested_url", "depth", "fetched_at", "change", "diff")
 _COMPARED = ("markdown", "text", "html", "raw_html", "links")
@@ -31,21 +32,23 @@ class Earlier:
         assert request.since
         self._db, self._job_id, self._start = db, request.since, request.url
         self._options = request.model_dump(mode="json", include=set(ReadOptions.model_fields))
-        self._read_alike: bool | None = None
+        self._asked: dict[str, Any] | None = None  # The earlier crawl's request.
 
-    async def find(self, identity: str) -> Before | None:
-        return await self._db.read(self._find, identity)
+    async def find(self, url: str) -> Before | None:
+        return await self._db.read(self._find, url)
 
-    def _find(self, conn: Connection, identity: str) -> Before | None:
-        if self._read_alike is None:
-            job = jobs.find(conn, self._job_id)
-            self._read_alike = bool(job) and self._options.items() <= job.request.items()  # type: ignore[union-attr]
-        result = frontier.result_for(conn, self._job_id, identity)
+    def _find(self, conn: Connection, url: str) -> Before | None:
+        if self._asked is None:
+            self._asked = job.request if (job := jobs.find(conn, self._job_id)) else {}
+        asked = self._asked
+        # A start URL is known as it was given, and any other by the earlier crawl's rules.
+        page = page_of(url, asked.get("ignore_query", False), asked.get("fold_similar", False))
+        result = frontier.result_for(conn, self._job_id, url if url == asked.get("url") else page)
         if not result or result["outcome"] != "ok":
             return None
         # A 304 reuses what was stored, so it must have been read alike, and from this very address.
-        direct = result["url"] == result["requested_url"] or identity == result["url"]
-        validators = result["private"]["validators"] if self._read_alike and direct else None
+        reusable = self._options.items() <= asked.items() and identity(url) == identity(result["url"])
+        validators = result["private"]["validators"] if reusable else None
         return Before({name: value for name, value in result.items() if name not in _OWN}, validators)
 
     def listing(self, after: int) -> Link:
@@ -56,9 +59,9 @@ class Earlier:
         rows = await self._db.scan(results.pages_after, self._job_id, entry.level, _BATCH)
         return [(url, max(depth, 1)) for _, url, depth in rows], [self.listing(rows[-1][0])] if rows else []
 
-    async def removal(self, identity: str, error: PageError) -> dict[str, Any]:
+    async def removal(self, url: str, error: PageError) -> dict[str, Any]:
         """Only the site's own word makes a page removed."""
-        if error.code in ("http_404", "http_410") and await self.find(identity):
+        if error.code in ("http_404", "http_410") and await self.find(url):
             return {"outcome": "skipped", "change": "removed"}
         return {}
 

@@ -11,7 +11,7 @@ from models.errors import PageError, Unavailable
 from models.requests.crawl import ScrapeRequest, SiteRequest
 from models.results import timestamp
 from models.store import fleet, turns
-from models.store.frontier import LISTINGS, Entry
+from models.store.frontier import LISTINGS, NO_HOST, Entry
 from models.store.hosts import HORIZON
 from models.store.ledger import Ledger
 from models.store.turns import Report, Turn, Visit
@@ -30,6 +30,7 @@ _TICK = 0.25  # The longest time between turns, and so the time in which a cance
 _BATCH = 0.1  # The longest that a finished page waits to be saved.
 _EAGER = 0.005  # The shortest time between turns.
 _MOST_AHEAD = 128
+_MOST_LINKS = 20_000  # In one turn, which holds the job's lock and must end well within its lease.
 _IDLE = 3.0  # Longer than the wait before any page's retry.
 
 
@@ -42,7 +43,7 @@ class CrawlShift(Shift):
         self.held: dict[int, Entry] = {}  # Leased and not saved yet.
         self.visits: list[Visit] = []
         self.open: dict[int, tuple[Slot, asyncio.Task[None]]] = {}  # Visits under way.
-        self.outage: Unavailable | None = None
+        self.outage: Exception | None = None
         self.turned_at = self.busy_at = time.time()
         self.urgent, self.handing_over = True, False
         self.call_at, self.call_pause = 0.0, 0.2
@@ -122,7 +123,7 @@ class CrawlShift(Shift):
         try:
             if visit := await self._visit(slot):
                 self.visits.append(visit)
-        except Unavailable as error:
+        except Exception as error:  # It ends the shift, or this row would stay leased for good.
             self.outage, self.urgent = error, True
         slot.give_back()
         del self.open[entry.id]
@@ -138,7 +139,7 @@ class CrawlShift(Shift):
             if entry.role == "start":
                 self.trust(entry.url)
             if lane.delay is None:
-                lane.delay = await self.visitor.delay(entry.url)
+                lane.delay = 0 if entry.host == NO_HOST else await self.visitor.delay(entry.url)
                 if lane.delay:  # So it needs a start time, like the rest.
                     self.lanes.add(entry, first=True)
                     self.urgent = True
@@ -150,7 +151,7 @@ class CrawlShift(Shift):
         except PageError as error:
             if not (retry := retries.plan(entry, error)):
                 return await self.visitor.give_up(entry, error)
-            if not retry.whole_host:
+            if not retry.whole_host or entry.host == NO_HOST:
                 return Visit(entry, retry_in=retry.seconds)
             slot.lane.close(retry.seconds, overloaded=not entry.attempts)
             self.urgent = True
@@ -189,13 +190,27 @@ class CrawlShift(Shift):
         await self._call_for_help(turn)
         return True
 
-    def _report(self) -> Report:
-        now, visits = time.time(), self.visits
-        self.visits, self.urgent = [], False
-        for visit in visits:
+    def _batch(self) -> list[Visit]:
+        """Take the visits for this turn, in order. A long sitemap goes in parts."""
+        room = _MOST_LINKS
+        for count, visit in enumerate(self.visits):
+            if len(visit.links) > room and not visit.result:
+                batch, self.visits = self.visits[:count], self.visits[count:]
+                part, visit.links = visit.links[:room], visit.links[room:]
+                return [*batch, Visit(visit.entry, links=part, root=visit.root, unfinished=True)]
             del self.held[visit.entry.id]
+            if (room := room - len(visit.links)) <= 0:
+                break
+        else:
+            count = len(self.visits)
+        batch, self.visits = self.visits[: count + 1], self.visits[count + 1 :]
+        return batch
+
+    def _report(self) -> Report:
+        now, visits = time.time(), self._batch()
+        self.urgent = False
         listings = sum(entry.role in LISTINGS for entry in self.held.values())
-        going_on = now < self.until and not self.stopping
+        going_on = now < self.until and not self.stopping and not self.visits
         takes_suspect = (
             going_on and self.shop.probing in (None, self) and not any(e.crashes for e in self.held.values())
         )

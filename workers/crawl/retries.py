@@ -17,7 +17,9 @@ def plan(entry: Entry, error: PageError) -> Retry | None:
     # A site that led us here and now refuses connections is restarting. Going on would fail all of its pages.
     down = entry.role == "page" and error.code in ("connection_refused", "dns_error") and error.retryable
     if entry.role == "guess" and error.status_code != 429:
-        return None
+        if not error.status_code:
+            return None
+        throttled = False  # Some sites answer so for any path that they lack, and that must not pause them.
     if (throttled or down) and entry.attempts + 1 < limits.THROTTLED_ATTEMPTS:
         return Retry(max(error.retry_after or 2.0**entry.attempts, 0.1), whole_host=True)
     if error.retryable and entry.attempts + 1 < limits.PAGE_ATTEMPTS:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from models import limits
 from models.patterns import matcher
 from models.requests.crawl import SiteRequest
-from models.urls import host_of
+from models.urls import folded, host_of
 
 _TRACKING = re.compile(
     r"(?:utm_\w+|gclid|gclsrc|dclid|gbraid|wbraid|fbclid|msclkid|yclid|twclid|igshid|srsltid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi"
@@ -43,6 +43,12 @@ def identity(url: str, ignore_query: bool = False) -> str:
     if query and not ignore_query:
         path += "?" + "&".join(sorted(query.split("&"), key=lambda pair: pair.partition("=")[0]))
     return path + mark + route if route.startswith(("/", "!")) and route.strip("/!") else path
+
+
+def page_of(url: str, ignore_query: bool, fold_similar: bool) -> str:
+    """A URL's identity in a crawl that has these options."""
+    page = identity(url, ignore_query)
+    return folded(page) if fold_similar else page
 
 
 def _normal_escape(match: re.Match[str]) -> str:

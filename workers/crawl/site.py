@@ -8,13 +8,13 @@ from typing import Any
 from models import limits
 from models.errors import PageError, Skipped
 from models.requests.crawl import CrawlRequest, SiteRequest
-from models.store.frontier import Entry, Link
+from models.store.frontier import NO_HOST, Entry, Link
 from models.store.turns import Visit
 from models.urls import folded, host_of, mask, origin_of
 from workers.cache import validators
 from workers.crawl import changes, sitemaps
 from workers.crawl.changes import Earlier
-from workers.crawl.scope import Scope, identity, is_asset, tidy
+from workers.crawl.scope import Scope, is_asset, page_of, tidy
 from workers.crawl.visitor import Visitor, error_fields, packed
 from workers.document import Document
 from workers.errand import page_result
@@ -31,6 +31,7 @@ class SiteVisitor(Visitor):
     def __init__(self, shop: Shop, request: SiteRequest, trusted: set[str] | None) -> None:
         super().__init__(Reader(shop, request, trusted, content=request.kind == "crawl"), request)
         self.request = request
+        self._only_lists = request.kind == "map" and request.sitemap == "only"
         self._root: str | None = None
         self._seen: dict[str, int] = {}
         self._earlier = Earlier(shop.db, request) if isinstance(request, CrawlRequest) and request.since else None
@@ -46,9 +47,9 @@ class SiteVisitor(Visitor):
             return Visit(entry, links=[link for url, depth in pages for link in self._links([url], depth)] + more)
         if entry.role in ("sitemap", "guess"):
             return Visit(entry, links=await self._listed(await self.reader.fetch(entry.url), entry.level))
-        if entry.role != "start" and is_asset(entry.url):
+        if entry.host == NO_HOST and is_asset(entry.url):
             raise Skipped("unsupported_type", f"{mask(entry.url)} is media or an archive, so it was not fetched")
-        if entry.role != "start" and self.request.kind == "map" and self.request.sitemap == "only":
+        if entry.host == NO_HOST:
             await self.reader.check_robots(entry.url)
             return Visit(entry, packed(entry, {}))
         return await self._page(entry)
@@ -58,18 +59,24 @@ class SiteVisitor(Visitor):
             return Visit(entry)
         fields = error_fields(entry, error)
         if self._earlier:
-            fields |= await self._earlier.removal(self._identity(entry), error)
-        return Visit(entry, packed(entry, fields))
+            fields |= await self._earlier.removal(entry.url, error)
+        visit = Visit(entry, packed(entry, fields))
+        if entry.role == "start" and self.request.sitemap == "only" and error.status_code:
+            self.follow(entry.url)  # The site answers, and its sitemaps do not depend on this page.
+            visit.root, visit.links = entry.url, await self._sitemaps(entry.url) + self._first_of_earlier()
+        return visit
 
     async def _page(self, entry: Entry) -> Visit:
         admit = {"page": self._admit, "outside": self._filter}.get(entry.role)
-        before = await self._earlier.find(self._identity(entry)) if self._earlier else None
+        before = await self._earlier.find(entry.url) if self._earlier else None
         try:
             document = await self.reader.open(entry.url, admit, before.validators if before else None)
             if entry.role == "start" and sitemaps.is_sitemap(document):
                 self.follow(document.url)
                 return Visit(entry, links=await self._listed(document, 0) + self._first_of_earlier(), root=document.url)
             document, page = await self.reader.digest(document, admit)
+            if admit and document.url != entry.url:
+                self._check_included(entry, document)
             fields = page_result(document, page)
             fields["private"] = {
                 "links": page.links,
@@ -79,7 +86,7 @@ class SiteVisitor(Visitor):
             assert before
             fields = before.fields
         if self._earlier:
-            before = before or await self._earlier.find(self._page_of(fields["url"]))
+            before = before or await self._earlier.find(fields["url"])
             fields |= await changes.compare(before, fields)
         return await self._went_to(entry, fields)
 
@@ -90,7 +97,7 @@ class SiteVisitor(Visitor):
         if entry.role == "start":
             self.follow(url)
             visit.root, visit.links = url, await self._sitemaps(url) + self._first_of_earlier()
-        if self.request.sitemap != "only" and entry.role != "outside" and self.scope.contains(url):
+        if self.request.sitemap != "only" and self.scope.contains(url):
             links = fields["private"]["links"]
             if not fields["rendered"]:  # Without scripts, a hash route is the page itself.
                 links = (link.partition("#")[0] for link in links)
@@ -107,8 +114,7 @@ class SiteVisitor(Visitor):
         return entry.url if entry.role == "start" else self._page_of(entry.url)
 
     def _page_of(self, url: str) -> str:
-        page = identity(url, self.request.ignore_query)
-        return folded(page) if self.request.fold_similar else page
+        return page_of(url, self.request.ignore_query, self.request.fold_similar)
 
     def _admit(self, url: str) -> None:
         if not self.request.external and not self.scope.contains(url):
@@ -119,6 +125,12 @@ class SiteVisitor(Visitor):
         # `include` is not asked: the way to a page that it names may lead through a login or a language switch.
         if self.scope.objection(url) == "excluded":
             raise Skipped("excluded", f"It redirects to {mask(url)}, which `exclude` keeps out")
+
+    def _check_included(self, entry: Entry, document: Document) -> None:
+        """Where redirects end must be included too, unless it is another spelling of the same address."""
+        url = document.url
+        if self.scope.objection(url) == "not_included" and folded(url) != folded(entry.url):
+            raise Skipped("not_included", f"It redirects to {mask(url)}, which `include` does not name")
 
     def _links(self, urls: Iterable[str], depth: int, *, outside_too: bool = False) -> list[Link]:
         seen, links, max_depth = self._seen, [], self.request.max_depth
@@ -134,7 +146,8 @@ class SiteVisitor(Visitor):
             if objection:
                 self._leave_out(objection, url)
             elif max_depth is None or depth <= max_depth:
-                links.append(Link(url, depth, "page" if inside else "outside", 0, self._page_of(url)))
+                fetched = not (self._only_lists or is_asset(url))
+                links.append(Link(url, depth, "page" if inside else "outside", 0, self._page_of(url), fetched))
             else:
                 self._leave_out("max_depth", url)
         return links

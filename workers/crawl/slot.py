@@ -19,6 +19,8 @@ class Slot:
         if not self._held:
             self.wanted = granted = asyncio.Event()
             self._lanes.add(self.entry, first=True)
+            lane = self._lanes.by_host[self.entry.host]
+            lane.delay = lane.delay or self.lane.delay  # An idle lane is forgotten, and its delay with it.
             self._changed()
             await granted.wait()
 
@@ -28,9 +30,8 @@ class Slot:
         self.wanted, self._held, self.lane = None, True, self._lanes.by_host[self.entry.host]
 
     def lend(self) -> None:
-        if not self.lane.delay:  # With a delay, nothing waits for the slot.
-            self.give_back()
-            self._changed()
+        self.give_back()
+        self._changed()
 
     def give_back(self) -> None:
         if self._held:
