@@ -12,7 +12,7 @@ from aiohttp import web
 from models.errors import Invalid
 from models.patterns import matcher
 from models.settings import Settings, load
-from models.store import results
+from models.store import jobs, purge, results
 from tests.engine.test_crawl import causes, paths, urlset
 from tests.support.servers import until
 from tests.support.site import Site, html
@@ -180,6 +180,10 @@ def test_a_recrawl_never_runs_without_its_earlier_crawl(stack, site):
     site["/"] = lambda _: asyncio.sleep(60)
     second = stack.submit("crawl", url=site.url, since=first)
     assert stack.http.delete(f"/v1/jobs/{first}").json()["code"] == "job_in_use"
+    with stack.db.transaction() as conn:
+        purge.expire(conn, days=0)
+        assert not jobs.find(conn, first).gone
+        conn.rollback()  # Other tests share this stack.
     stack.http.post(f"/v1/jobs/{second}/cancel")
     assert stack.http.delete(f"/v1/jobs/{first}").status_code == 204
     assert stack.http.post(f"/v1/jobs/{second}/resume").json()["detail"].startswith("since: ")
