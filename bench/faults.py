@@ -116,6 +116,7 @@ class Run(contextlib.ExitStack):
         self._await_progress()
         if all(name.startswith("kill") for name in names):
             self.recoveries.append(time.monotonic() - struck)
+            print(f"  went on after {self.recoveries[-1]:.1f} s", file=sys.stderr)
         self.stack.wait_ready()
 
     def _kill(self, *processes):

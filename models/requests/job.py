@@ -11,7 +11,7 @@ class Webhook(Schema):
     url: Url
     events: list[Literal["started", "page", "finished"]] = Field(default=["finished"], min_length=1)
     secret: Line | None = None
-    """Signs each delivery. Without it, the server's `LONGLINE_WEBHOOK_SECRET` does."""
+    """Signs each delivery. Without it, `LONGLINE_WEBHOOK_SECRET` does, or else the caller's generated secret."""
     headers: Headers = Field(default={})
     metadata: dict[Line, Line] = Field(default={}, max_length=100)
     """Sent back with each delivery."""

@@ -23,7 +23,8 @@ def resume(conn: Connection, job_id: str, changes: ResumeRequest, caller: Caller
         if job.active:
             raise Precondition("job_active", f"Job {job_id} has not ended, so there is nothing to resume")
         jobs.check_room(conn, caller)
-        request = _amended(jobs.get(conn, job_id, caller), changes)
+        ended = jobs.get(conn, job_id, caller)
+        request = _amended(ended, changes)
         jobs.check_earlier(conn, request, caller)
         if job.has_frontier:
             _reopen_frontier(conn, job, changes)
@@ -35,6 +36,9 @@ def resume(conn: Connection, job_id: str, changes: ResumeRequest, caller: Caller
             job.crashes = 0
         job.status, job.stack, job.wake_at = "queued", stack, time.time() + jobs.GRACE
         job.timeout, job.deadline = request.timeout, None
+        if job.started_at:
+            paused = job.summary.get("paused_seconds", 0) + time.time() - ended.finished_at
+            job.summary = job.summary | {"paused_seconds": round(paused, 3)}
         fresh = {"request": jobs.shown(request), "secrets": request.secrets() or None}
         ledger.update(conn, job_id, stop_reason=None, error=None, finished_at=None, **fresh)
         outbox.add(conn, job_id, stack, request.webhook, job.last_seq)

@@ -146,6 +146,7 @@ def test_resume_with_a_larger_budget_fetches_nothing_twice(stack, site):
     resume(stack, job_id, max_pages=100)
     job = stack.finish(job_id)
     assert (job["status"], job["stop_reason"], job["request"]["max_pages"]) == ("completed", None, 100)
+    assert job["summary"]["paused_seconds"] > 0
     assert sorted(site.fetched) == sorted(site.pages)
     assert resume(stack, job_id).json()["code"] == "nothing_to_resume"
 
