@@ -100,8 +100,12 @@ class Run(contextlib.ExitStack):
     def _await_progress(self):
         with self.stack.db.connect() as conn:
             marks = dict(conn.execute(sa.select(tables.jobs.c.id, tables.jobs.c.last_seq)).all())
-        for job in self.current.values():
-            until(lambda job=job: job.done.is_set() or (job.seen and job.seen[-1][0]["seq"] > marks[job.id]), 120)
+
+        def went_on(job):
+            self.stack.revive()  # A worker that was paused for long enough ends itself.
+            return job.done.is_set() or (job.seen and job.seen[-1][0]["seq"] > marks[job.id])
+
+        until(lambda: all(map(went_on, self.current.values())), 120)
 
     def strike(self, names):
         """Do these faults at once, mend what an operator or a supervisor would, and wait until every job goes on."""
@@ -112,7 +116,6 @@ class Run(contextlib.ExitStack):
             for name in names:
                 getattr(self, name)(mending)
             struck = time.monotonic()
-        self.stack.revive()
         self._await_progress()
         if all(name.startswith("kill") for name in names):
             self.recoveries.append(time.monotonic() - struck)
