@@ -96,6 +96,7 @@ def main(arguments=()):
             with longline(backend) as stack:
                 for name, measure in measures.items():
                     rows.setdefault(name, []).append(measure(stack))
+                    print(backend, name, rows[name][-1], sep=": ", file=sys.stderr)
         rows["`longline scrape URL` with nothing running"] = [command("scrape", urls[0]), ""]
         rows["`longline --help`"] = [command("--help"), ""]
     show("Service", ["", *BACKENDS], [[name, *values] for name, values in rows.items()])

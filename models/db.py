@@ -60,6 +60,7 @@ class Database:
             self.path = settings.data_dir / "longline.db"
             url = sa.URL.create("sqlite", database=str(self.path))
             options |= {"connect_args": {"isolation_level": None, "timeout": LOCK_WAIT}, "max_overflow": -1}
+        self._writing = asyncio.Lock()
         self.engine = sa.create_engine(url, **options)
         sa.event.listen(self.engine, "connect", self._configure)
 
@@ -95,11 +96,13 @@ class Database:
         """
         if not self.path:
             return await asyncio.to_thread(_call, self.transaction, work, *args, **kwargs)
-        with self.connect() as conn:
-            await _begin_when_free(conn)
-            result = work(conn, *args, **kwargs)
-            conn.commit()
-            return result
+        asked = time.monotonic()
+        async with self._writing:  # So that one at a time waits for the other processes.
+            with self.connect() as conn:
+                await _begin_when_free(conn, asked)
+                result = work(conn, *args, **kwargs)
+                conn.commit()
+                return result
 
     async def read(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Look up a few rows."""
@@ -148,10 +151,9 @@ def _call(opener: Callable[[], Any], work: Callable[..., T], /, *args: Any, **kw
         return work(conn, *args, **kwargs)
 
 
-async def _begin_when_free(conn: Connection) -> None:
+async def _begin_when_free(conn: Connection, asked: float) -> None:
     """Take SQLite's write lock. Its own waiting would stop the event loop, and in steps of up to 100 ms."""
     driver: Any = conn.connection.driver_connection
-    start = time.monotonic()
     driver.execute("PRAGMA busy_timeout = 0")
     try:
         while True:
@@ -160,10 +162,10 @@ async def _begin_when_free(conn: Connection) -> None:
                 conn.begin()
                 return
             except sqlite3.OperationalError as error:
-                waited = time.monotonic() - start
+                waited = time.monotonic() - asked
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited > LOCK_WAIT:
                     raise sa.exc.OperationalError(None, None, error) from error
-                await asyncio.sleep(0.001 + waited / 50)
+                await asyncio.sleep(0.001 + waited / 200)
     finally:
         driver.execute(f"PRAGMA busy_timeout = {LOCK_WAIT * 1000:.0f}")
 

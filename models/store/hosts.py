@@ -14,6 +14,7 @@ from models.tables import hosts, permits
 
 HORIZON = 3.0  # A worker waits for a host that opens within this time, and leaves the job otherwise.
 _TICKET_SPAN = 0.5  # More than the time between turns, so that a short delay is not stretched to that.
+_CROWD = 4
 _DOUBLING = 10.0  # Seconds in which an allowance that was cut doubles again.
 
 
@@ -80,6 +81,8 @@ def grant(
         demand = demands[row.host]
         permit, limit = _pace(conn, row, demand, allowance, now)
         want = min(most, demand.waiting + demand.running)
+        if want > 1 and len(others[row.host]) >= _CROWD:
+            limit -= limit // 16  # Kept free, so that a single scrape need not wait for a crawl to give way.
         permit.slots = share(limit, want, since, others[row.host])
         granted[row.host] = permit
         slots = max(permit.slots, demand.reserved)

@@ -54,7 +54,8 @@ class Lane:
 
 
 class Lanes:
-    def __init__(self) -> None:
+    def __init__(self, many_hosts: bool) -> None:
+        self.many_hosts = many_hosts  # Only then is it worth looking past a stalled host for other work.
         self.by_host: dict[str, Lane] = {}
         self.slots = 0  # The shift's share of the job's concurrency.
         self.waiting = self.running = 0
@@ -88,7 +89,7 @@ class Lanes:
                 waiting=waiting,
                 running=lane.running,
                 reserved=max(lane.running, min(lane.permit.slots, lane.running + waiting)),
-                stalled=bool(waiting) and self.running < self.slots and not lane.is_open(now),
+                stalled=self.many_hosts and bool(waiting) and self.running < self.slots and not lane.is_open(now),
                 delay=lane.delay or 0,
                 tickets=len(lane.tickets),
                 backoff=lane.backoff,

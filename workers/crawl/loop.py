@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 _TICK = 0.25  # The longest time between turns, and so the time in which a cancel is noticed.
 _BATCH = 0.1  # The longest that a finished page waits to be saved.
 _EAGER = 0.005  # The shortest time between turns.
+_LONGEST = 1.0  # On a crowded worker.
+_SHORT_JOB = 20  # Pages.
 _MOST_AHEAD = 128
 _MOST_LINKS = 20_000  # In one turn, which holds the job's lock and must end well within its lease.
 _IDLE = 3.0  # Longer than the wait before any page's retry.
@@ -39,12 +41,13 @@ class CrawlShift(Shift):
 
     def __init__(self, shop: Shop, row: sa.Row[Any]) -> None:
         super().__init__(shop, row)
-        self.lanes = Lanes()
+        many_hosts = isinstance(self.request, ScrapeRequest) or self.request.external or self.request.scope == "domain"
+        self.lanes = Lanes(many_hosts)
         self.held: dict[int, Entry] = {}  # Leased and not saved yet.
         self.visits: list[Visit] = []
         self.open: dict[int, tuple[Slot, asyncio.Task[None]]] = {}  # Visits under way.
         self.outage: Exception | None = None
-        self.turned_at = self.busy_at = time.time()
+        self.turned_at = self.busy_at = self.wake_at = time.time()
         self.urgent, self.handing_over = True, False
         self.call_at, self.call_pause = 0.0, 0.2
 
@@ -80,7 +83,8 @@ class CrawlShift(Shift):
                     return
             self._start()
             now = time.time()
-            await self.nap(0 if self.urgent else max(0.001, min(self._turn_at(), self.lanes.next_opening(now)) - now))
+            self.wake_at = min(self._turn_at(), self.lanes.next_opening(now))
+            await self.nap(0 if self.urgent else max(0.001, self.wake_at - now))
 
     def _turn_at(self) -> float:
         pause = _TICK
@@ -89,7 +93,11 @@ class CrawlShift(Shift):
             pause = _BATCH if stocked else _EAGER if self.open else 0
         if self.handing_over or not self.open:  # Rows or slots are to change hands. Ask often at first.
             pause = min(pause, 2 * _EAGER + max(0, self.turned_at - self.busy_at) / 4)
-        return self.turned_at + pause
+        return self.turned_at + min(pause * self._patience(), _LONGEST)
+
+    def _patience(self) -> float:
+        """On a crowded worker, jobs that are well under way take fewer and larger turns. A short one never waits."""
+        return max(1, self.shop.line.jobs / 2) if self.job and self.job.last_seq > _SHORT_JOB else 1
 
     def _nothing_to_stay_for(self) -> bool:
         now = time.time()
@@ -130,7 +138,7 @@ class CrawlShift(Shift):
         self.busy_at = time.time()
         self.urgent |= bool(entry.crashes) or entry.role in LISTINGS
         self._start()
-        if self.urgent or len(self.visits) == 1 or self._turn_at() < self.turned_at + _BATCH:
+        if self.urgent or self._turn_at() < self.wake_at:
             self.stir.set()
 
     async def _visit(self, slot: Slot) -> Visit | None:
@@ -217,7 +225,8 @@ class CrawlShift(Shift):
         if takes_suspect and self.job and self.job.crashes:
             self.shop.probing = self
         # Enough rows to last until the next turn at the present rate, and half as many again.
-        ahead = min(_MOST_AHEAD, round(1.5 * len(visits) * min(2, _BATCH / max(now - self.turned_at, _EAGER))))
+        span = min(_BATCH * self._patience(), _LONGEST)
+        ahead = min(_MOST_AHEAD, round(1.5 * len(visits) * min(2, span / max(now - self.turned_at, _EAGER))))
         return Report(
             job_id=self.job_id,
             hold_id=self.hold_id,
