@@ -1,5 +1,6 @@
 """What all the jobs of one worker share."""
 
+import asyncio
 from dataclasses import dataclass, field
 
 from models.db import Database
@@ -22,5 +23,7 @@ class Shop:
     meter: Meter = field(default_factory=Meter)
     line: Line = field(default_factory=Line)
     erased: bool = False  # Rows or secrets are gone, of which SQLite's log still has copies.
+    # Long jobs on a crowded worker queue here, so that a short one finds a connection and its host's row free.
+    long_turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(2))
     cache_grew: bool = False
     probing: object = None  # The shift that has a suspect page. With one at a time, a crash convicts the right one.

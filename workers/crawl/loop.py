@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from contextlib import nullcontext
 from typing import Any
 
 import sqlalchemy as sa
@@ -173,8 +174,9 @@ class CrawlShift(Shift):
 
     async def _turn(self) -> bool:
         """False once there is nothing more to do here: the job has ended, or the hold is lost."""
-        report = self._report()
-        turn = await self.shop.db.write(turns.take, report)
+        async with self.shop.long_turns if self._patience() > 1 else nullcontext():
+            report = self._report()
+            turn = await self.shop.db.write(turns.take, report)
         self.turned_at = time.time()
         if not turn:
             return False
