@@ -5,7 +5,9 @@ import fcntl
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -36,7 +38,7 @@ _POSTGRES_SESSION = (
     "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off"
 )
 _SQLITE_SESSION = (
-    "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000;"
+    "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000;"
     "PRAGMA secure_delete = ON;"  # Or an erased secret would stay in the file.
     # A checkpoint waits for the disk, so they are few.
     "PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864"
@@ -60,8 +62,9 @@ class Database:
             self.path = settings.data_dir / "longline.db"
             url = sa.URL.create("sqlite", database=str(self.path))
             options |= {"connect_args": {"isolation_level": None, "timeout": LOCK_WAIT}, "max_overflow": -1}
+        self._readers = ThreadPoolExecutor(2, "read")  # More would only fight over the interpreter lock.
         self._writing = asyncio.Lock()
-        self.engine = sa.create_engine(url, **options)
+        self.engine = sa.create_engine(url, pool_use_lifo=True, **options)  # Fewer connections fill their caches.
         sa.event.listen(self.engine, "connect", self._configure)
 
     def _configure(self, connection: Any, _: object) -> None:
@@ -108,7 +111,13 @@ class Database:
         """Look up a few rows."""
         if self.path:
             return _call(self.connect, work, *args, **kwargs)
-        return await self.scan(work, *args, **kwargs)
+        look_up = partial(_call, self._glance, work, *args, **kwargs)
+        return await asyncio.get_running_loop().run_in_executor(self._readers, look_up)
+
+    @contextmanager
+    def _glance(self) -> Iterator[Connection]:
+        with self.connect() as conn:  # With no transaction, a look-up takes half the round trips.
+            yield conn.execution_options(isolation_level="AUTOCOMMIT")
 
     async def scan(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Read for longer than an event loop should wait."""
