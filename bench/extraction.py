@@ -24,6 +24,7 @@ from workers.extract import extract
 from workers.extract.content import model
 
 FOLDS = 5
+BATCH = 20
 
 
 def longline(options: ReadOptions, record: Record) -> str:
@@ -66,22 +67,25 @@ def main() -> None:
     extractors["reader"] = partial(longline, ReadOptions(extractor="reader"))
     extractors["trafilatura"] = peer
 
+    extractors = {name: run for name, run in extractors.items() if name not in arguments.skip}
+    scores = {name: defaultdict(list) for name in extractors}
+    seconds = dict.fromkeys(extractors, 0.0)
+    for run in extractors.values():
+        run(records[0])  # Imports are not a page's cost.
+    for start in range(0, len(records), BATCH):  # They take turns, so that a machine's drift meets them all alike.
+        batch = records[start : start + BATCH]
+        for name, run in extractors.items():
+            started = time.process_time()
+            texts = list(map(run, batch))
+            seconds[name] += time.process_time() - started
+            for record, markdown in zip(batch, texts, strict=True):
+                scores[name][record.kind].append(f1(markdown, record.reference))
+
     kinds = sorted({record.kind for record in records})
     print(f"{len(records)} pages".ljust(22), *(name.rjust(13) for name in ("F1", *kinds, "CPU ms a page")))
-    for name, run in extractors.items():
-        if name in arguments.skip:
-            continue
-        run(records[0])  # Imports are not a page's cost.
-        scores, seconds = defaultdict(list), 0.0
-        for record in records:
-            started = time.process_time()
-            markdown = run(record)
-            seconds += time.process_time() - started
-            scores[record.kind].append(f1(markdown, record.reference))
-        means = [mean(score for each in scores.values() for score in each), *(mean(scores[kind]) for kind in kinds)]
-        print(
-            name.ljust(22), *(f"{each:13.4f}" for each in means), f"{1000 * seconds / len(records):13.1f}", flush=True
-        )
+    for name, by_kind in scores.items():
+        means = [mean(score for each in by_kind.values() for score in each), *(mean(by_kind[kind]) for kind in kinds)]
+        print(name.ljust(22), *(f"{each:13.4f}" for each in means), f"{1000 * seconds[name] / len(records):13.1f}")
     print("\nThe shipped model was trained on these pages, so its F1 on them is too high.")
     print("The figure to quote is that for unseen domains, which --cross-validate gives.")
 
