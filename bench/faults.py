@@ -120,7 +120,7 @@ class Run(contextlib.ExitStack):
         if all(name.startswith("kill") for name in names):
             self.recoveries.append(time.monotonic() - struck)
             print(f"  went on after {self.recoveries[-1]:.1f} s", file=sys.stderr)
-        self.stack.wait_ready()
+        until(lambda: self.stack.revive() or self.stack.is_ready())
 
     def _kill(self, *processes):
         for process in processes:

@@ -90,13 +90,16 @@ class Stack:
     def start_worker(self):
         self.workers.append(self.spawn("worker"))
 
+    def is_ready(self):
+        try:
+            return self.http.get("/readyz").json().get("workers", 0) >= self.size
+        except httpx.TransportError:
+            return False
+
     def wait_ready(self):
         def ready():
             assert self.api.poll() is None and all(worker.poll() is None for worker in self.workers), self.log
-            try:
-                return self.http.get("/readyz").json().get("workers", 0) >= self.size
-            except httpx.TransportError:
-                return False
+            return self.is_ready()
 
         until(ready)
 
