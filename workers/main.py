@@ -5,6 +5,7 @@ import contextlib
 import gc
 import logging
 import os
+import resource
 import socket
 import sys
 import threading
@@ -33,6 +34,7 @@ log = logging.getLogger(__name__)
 
 _THREADS = 512  # They only wait, and are made when needed.
 _STOP_SECONDS = 4
+_FILES = 10_240
 
 
 class Worker:
@@ -114,4 +116,7 @@ def run(settings: Settings) -> None:
     logs.configure(settings, "worker")
     warnings.simplefilter("ignore", SecurityWarning)  # It is about pickle, and messages are JSON.
     sys.setswitchinterval(0.001)  # A thread that holds a job's lock must not wait long for the interpreter's.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 < soft < _FILES:  # A scrape of many hosts keeps more sockets than the usual 1,024.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, _FILES) if hard > 0 else _FILES, hard))
     Worker(settings).run()
