@@ -4,6 +4,9 @@ import argparse
 import sys
 import time
 from collections import Counter
+from contextlib import suppress
+
+import psutil
 
 from bench import sites
 from bench.harness import longline, show
@@ -13,8 +16,11 @@ IDLE = 5
 
 
 def state(stack):
-    processes = stack.processes()
-    return [len(processes), f"{sum(process.memory_full_info().pss for process in processes) >> 20:,}"]
+    sizes = []
+    for process in stack.processes():
+        with suppress(psutil.NoSuchProcess):  # Tabs come and go.
+            sizes.append(process.memory_full_info().pss)
+    return [len(sizes), f"{sum(sizes) >> 20:,}"]
 
 
 def batch(stack, url, number):
