@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from importlib import import_module
 from typing import Any
@@ -13,12 +14,12 @@ from models.requests.pages import PageRequest
 from models.store import ending, holds, results
 from models.store.ledger import Ledger
 from workers.errand import Errand, Findings
+from workers.errand_pace import Pacer
 from workers.reader import Reader
 from workers.shift import Shift
 from workers.shop import Shop
 
 log = logging.getLogger(__name__)
-_RENEW = 0.5  # This is also how a cancel is noticed.
 
 
 def _runner(kind: str) -> Callable[[Any, Errand], Awaitable[Findings]]:
@@ -38,24 +39,40 @@ class ErrandShift(Shift):
                 await super().run()
 
     async def work(self, job: Ledger) -> None:
-        task = asyncio.create_task(self._find(job))
+        options = self.request if isinstance(self.request, PageRequest) else PageRequest()
+        reader = Reader(self.shop, options, self.trusted, anchors=job.kind == "research")
+        pacer = Pacer(reader, options, self.stir.set)
+        task = asyncio.create_task(self._find(job, pacer))
         task.add_done_callback(lambda _: self.stir.set())
         try:
             while not task.done():
-                await self.nap(_RENEW)
-                if not task.done() and (self.stopping or not await self.shop.db.write(holds.renew, self.hold_id)):
+                if self.stopping or (time.time() >= pacer.turn_at() and not await self._turn(pacer)):
                     return
+                now = time.time()
+                pacer.start()
+                await self.nap(max(0.001, min(pacer.turn_at(), pacer.lanes.next_opening(now)) - now))
+            if pacer.has_backoff:
+                await self._turn(pacer)
         finally:
             task.cancel()
+            await asyncio.wait([task])
+            await reader.close()
         findings, error = task.result()
         rows = [results.pack(fields) for fields in findings.results]
         arguments = (job.id, self.hold_id, rows, findings.summary, findings.stop_reason, error)
         self.job = await self.shop.db.write(ending.publish, *arguments)
 
-    async def _find(self, job: Ledger) -> tuple[Findings, LonglineError | None]:
-        options = self.request if isinstance(self.request, PageRequest) else PageRequest()
-        reader = Reader(self.shop, options, self.trusted, anchors=job.kind == "research")
-        errand = Errand(self.shop.settings, self.shop.providers, reader.read, job.deadline or 0, self.shop.meter.count)
+    async def _turn(self, pacer: Pacer) -> bool:
+        """False if the hold is lost."""
+        now, lanes, allowance = time.time(), pacer.lanes, self.shop.settings.host_concurrency
+        permits = await self.shop.db.write(
+            holds.pace, self.hold_id, self.since, lanes.demands(), lanes.slots, allowance
+        )
+        pacer.grant(now, permits or {})
+        return permits is not None
+
+    async def _find(self, job: Ledger, pacer: Pacer) -> tuple[Findings, LonglineError | None]:
+        errand = Errand(self.shop.settings, self.shop.providers, pacer.read, job.deadline or 0, self.shop.meter.count)
         try:
             return await _runner(job.kind)(self.request, errand), None
         except LonglineError as error:
@@ -63,5 +80,3 @@ class ErrandShift(Shift):
         except Exception as error:  # A bug must end the job with a cause, not be retried as a crash.
             log.exception("The job failed unexpectedly")
             return Findings([]), Upstream("internal_error", f"Longline failed with {type(error).__name__}; see its log")
-        finally:
-            await reader.close()

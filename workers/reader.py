@@ -16,8 +16,7 @@ from models.urls import mask, origin_of
 from workers.cache import PageCache
 from workers.document import Document, Page
 from workers.extract import extract, is_challenge
-from workers.fetch import retry_after
-from workers.fetch.redirects import without_anchor
+from workers.fetch import redirects, retry_after
 from workers.shop import Shop
 
 Admit = Callable[[str], None]  # Raises to keep a redirect from being followed.
@@ -28,11 +27,12 @@ _RECHECK = 50  # Every so many of its pages are still tried without.
 
 
 class Slot(Protocol):
-    async def take(self) -> None: ...
+    def spend(self, url: str) -> bool: ...
+    async def take(self, url: str, delay: float) -> None: ...
     def lend(self) -> None: ...
 
 
-# A crawl sets this for each visit, so that only requests, and not extraction, count against its concurrency.
+# Set for each visit. Its requests wait here for their host's turn, and extraction counts against no allowance.
 SLOT: ContextVar[Slot | None] = ContextVar("slot", default=None)
 
 
@@ -94,6 +94,11 @@ class Reader:
         if self._options.respect_robots and not (await self.session.robots(url)).allows(url):
             raise Skipped("robots_disallowed", f"robots.txt disallows {mask(url)}", url=url)
 
+    async def delay(self, url: str) -> float:
+        """The seconds to keep between requests to this URL's host."""
+        asked = (await self.session.robots(url)).delay if self._options.respect_robots else 0
+        return max(self._options.delay, asked)
+
     async def close(self) -> None:
         self._shop.line.jobs -= 1
         await self.session.close()
@@ -112,25 +117,40 @@ class Reader:
     async def _load(
         self, url: str, admit: Admit | None, *, render: bool = False, validators: Mapping[str, str] | None = None
     ) -> Document:
-        async def hop(target: str) -> None:
+        slot = SLOT.get()
+
+        def must_wait(target: str) -> bool:
+            return slot is not None and not slot.spend(target)
+
+        async def hop(target: str) -> bool:
             if admit:
                 admit(target)
             await self.check_robots(target)
+            return must_wait(target)
 
         async def ask(conditions: Mapping[str, str] | None) -> Document:
-            reply = (
-                self.session.render(url, admit=hop) if render else self.session.get(url, admit=hop, headers=conditions)
-            )
-            return await self._timed("render" if render else "fetch", reply)
+            target, waits, in_browser = url, must_wait(url), render
+            for _ in range(1 + limits.REDIRECTS):
+                try:
+                    if slot and waits:
+                        await slot.take(target, await self.delay(target))
+                    if in_browser:
+                        return await self._timed("render", self.session.render(target, admit=hop))
+                    return await self._timed("fetch", self.session.get(target, admit=hop, headers=conditions))
+                except redirects.Deferred as deferred:
+                    target, waits, in_browser = deferred.url, True, in_browser and not deferred.is_file
+                except PageError as error:
+                    if target != url:
+                        error.url = error.url or target
+                    raise
+            raise redirects.too_many()
 
-        if slot := SLOT.get():
-            await slot.take()
         await self.check_robots(url)
         document = await (self._cache.load(url, render, ask) if self._options.max_age else ask(validators))
         if document.cached_at and document.url != url:
             await hop(document.url)
         if document.status_code == 304 and validators:
-            if document.url == without_anchor(url):
+            if document.url == redirects.without_anchor(url):
                 raise NotModified
             document = await ask(None)  # It has moved, and the validators say nothing of the page that is there.
         if not 200 <= document.status_code < 300:

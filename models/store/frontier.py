@@ -83,6 +83,11 @@ def key(job_id: str, url: str) -> bytes:
     return job_id.encode()[:8] + blake2b(f"{job_id} {url}".encode(), digest_size=14).digest()
 
 
+def host_key(url: str) -> str:
+    """The name under which a URL's host is paced."""
+    return url.split("/", 3)[2][:_HOST_LENGTH]
+
+
 def _row(job: Ledger, link: Link, state: State) -> dict[str, Any]:
     return {
         "url": link.url,
@@ -92,7 +97,7 @@ def _row(job: Ledger, link: Link, state: State) -> dict[str, Any]:
         "job_id": job.id,
         "key": _link_key(job, link),
         "state": state,
-        "host": link.url.split("/", 3)[2][:_HOST_LENGTH] if link.fetched else NO_HOST,
+        "host": host_key(link.url) if link.fetched else NO_HOST,
     }
 
 

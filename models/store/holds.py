@@ -38,6 +38,13 @@ def renew(conn: Connection, hold_id: str, /, **values: Any) -> bool:
     return bool(conn.execute(_UPDATE, {"hold": hold_id, "expires_at": time.time() + LEASE, **values}).rowcount)
 
 
+def pace(
+    conn: Connection, hold_id: str, since: float, demands: dict[str, hosts.Demand], most: int, allowance: int
+) -> dict[str, hosts.Permit] | None:
+    """The turn of a job without a frontier: renew its hold and give it its share of hosts. None if the hold is lost."""
+    return hosts.grant(conn, hold_id, since, demands, most, allowance) if renew(conn, hold_id) else None
+
+
 def drop(conn: Connection, job: Ledger, hold_id: str, *, crashed: bool = False) -> bool:
     """End a hold and free what it had. False if it had already ended."""
     if not conn.execute(_DELETE, {"hold": hold_id}).rowcount:

@@ -60,10 +60,17 @@ class Lanes:
         self.slots = 0  # The shift's share of the job's concurrency.
         self.waiting = self.running = 0
 
+    def of(self, host: str) -> Lane:
+        return self.by_host.get(host) or self.by_host.setdefault(host, Lane())
+
     def add(self, entry: Entry, *, first: bool = False) -> None:
-        lane = self.by_host.get(entry.host) or self.by_host.setdefault(entry.host, Lane())
+        lane = self.of(entry.host)
         (lane.waiting.appendleft if first else lane.waiting.append)(entry)
         self.waiting += 1
+
+    def remove(self, entry: Entry) -> None:
+        self.by_host[entry.host].waiting.remove(entry)
+        self.waiting -= 1
 
     def startable(self, welcome: Callable[[Entry], bool]) -> Iterator[Entry]:
         now = time.time()

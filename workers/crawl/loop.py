@@ -123,8 +123,14 @@ class CrawlShift(Shift):
             if entry.id in self.open:
                 self.open[entry.id][0].grant()
             else:
-                slot = Slot(entry, self.lanes, self._start)
+                slot = Slot(entry, self.lanes, self._slot_changed)
                 self.open[entry.id] = slot, asyncio.create_task(self._run(slot))
+
+    def _slot_changed(self, slot: Slot) -> None:
+        self._start()
+        if slot.wanted and not slot.lane.running:  # No request will end and let it in, so it needs a turn.
+            self.handing_over, self.busy_at = True, time.time()
+            self.stir.set()
 
     async def _run(self, slot: Slot) -> None:
         entry = slot.entry

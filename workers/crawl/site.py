@@ -29,7 +29,7 @@ class SiteVisitor(Visitor):
     scope: Scope
 
     def __init__(self, shop: Shop, request: SiteRequest, trusted: set[str] | None) -> None:
-        super().__init__(Reader(shop, request, trusted, content=request.kind == "crawl"), request)
+        super().__init__(Reader(shop, request, trusted, content=request.kind == "crawl"))
         self.request = request
         self._only_lists = request.kind == "map" and request.sitemap == "only"
         self._root: str | None = None

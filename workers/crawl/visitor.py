@@ -5,7 +5,6 @@ from typing import Any
 
 from models.errors import PageError, Skipped
 from models.requests.crawl import ScrapeRequest
-from models.requests.pages import PageRequest
 from models.store import results
 from models.store.frontier import LISTINGS, Entry
 from models.store.turns import Visit
@@ -29,18 +28,15 @@ def error_fields(entry: Entry, error: PageError) -> dict[str, Any]:
 
 
 class Visitor:
-    def __init__(self, reader: Reader, request: PageRequest) -> None:
+    def __init__(self, reader: Reader) -> None:
         self.reader = reader
         self.left_out: dict[str, list[str]] = {}
-        self._polite = request.respect_robots
-        self._delay = request.delay
 
     def follow(self, root: str) -> None:
         """Learn where the start URL led."""
 
     async def delay(self, url: str) -> float:
-        """The seconds to keep between requests to this URL's host."""
-        return max(self._delay, (await self.reader.session.robots(url)).delay) if self._polite else self._delay
+        return await self.reader.delay(url)
 
     async def visit(self, entry: Entry) -> Visit:
         raise NotImplementedError
@@ -54,7 +50,7 @@ class Visitor:
 
 class ScrapeVisitor(Visitor):
     def __init__(self, shop: Shop, request: ScrapeRequest, trusted: set[str] | None) -> None:
-        super().__init__(Reader(shop, request, trusted), request)
+        super().__init__(Reader(shop, request, trusted))
         self._llms_txt = request.llms_txt
 
     async def visit(self, entry: Entry) -> Visit:
@@ -72,9 +68,12 @@ class KagiVisitor(Visitor):
     def __init__(self, shop: Shop, request: ScrapeRequest) -> None:
         from workers.search.kagi_extract import KagiExtract
 
-        super().__init__(Reader(shop, request, None), request)
-        self._polite = False
+        super().__init__(Reader(shop, request, None))
+        self._delay = request.delay
         self._kagi = KagiExtract(shop.providers)
+
+    async def delay(self, url: str) -> float:
+        return self._delay
 
     async def visit(self, entry: Entry) -> Visit:
         return Visit(entry, packed(entry, page_result(*await self._kagi.read(entry.url))))

@@ -112,8 +112,8 @@ class Http:
                                 return await _read(url, response)
                         if hops_left:
                             url = redirects.target(url, location)
-                            if admit:
-                                await admit(url)
+                            if admit and await admit(url):
+                                raise redirects.Deferred(url)
                     raise redirects.too_many()
         except PageError as error:
             if url != first:

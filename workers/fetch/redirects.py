@@ -11,9 +11,17 @@ from models.errors import PageError
 from models.urls import mask
 
 Admit = Callable[[str], Awaitable[object]]
-"""Is given each redirect's target before that is requested, and raises to stop there."""
+"""Is given each redirect's target before that is requested. It raises to stop there, and gives True to defer it."""
 
 STATUSES = frozenset({301, 302, 303, 307, 308})
+
+
+class Deferred(Exception):
+    """A redirect's target must wait for its host's turn. The caller waits, with no tab held and no clock running."""
+
+    def __init__(self, url: str, *, is_file: bool = False) -> None:
+        self.url = url
+        self.is_file = is_file  # The browser has found it to be one for plain HTTP.
 
 
 def without_anchor(url: str) -> str:

@@ -11,7 +11,7 @@ from workers.fetch.browser.context import Context
 from workers.fetch.browser.tab import Tab
 from workers.fetch.browser.visit import NotAPage, Visit
 from workers.fetch.http import Http
-from workers.fetch.redirects import Admit
+from workers.fetch.redirects import Admit, Deferred
 
 _OPEN_SECONDS = 60
 
@@ -46,6 +46,8 @@ class Browser:
                 return await self._visit(job, url, admit)
         except NotAPage as other:
             url = other.url
+        if admit and await admit(url):
+            raise Deferred(url, is_file=True)
         return await job.get(url, admit)
 
     async def leave(self, job: Http) -> None:
@@ -70,7 +72,7 @@ class Browser:
             try:
                 document = await visit.run(tab)
             except BaseException as error:
-                if isinstance(error, NotAPage | Skipped):
+                if isinstance(error, NotAPage | Skipped | Deferred):
                     context.give_back(tab, clear=True)
                 else:  # It may be hung.
                     context.discard(tab)

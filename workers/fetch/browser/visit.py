@@ -120,13 +120,12 @@ class Visit:
             raise PageError(code, f"{name} failed: {_summary(error.message)}") from None
         self._on_timeout = usual
 
-    async def _move_to(self, url: str) -> None:
+    async def _move_to(self, url: str) -> bool:
+        """Whether a request for it should be deferred."""
         url = redirects.target(origin_of(self._first), url)
         url = self._first if url == self._first_as_sent else url
-        if url != self._url:
-            self._url = url
-            if self._admit:
-                await self._admit(url)
+        moved, self._url = url != self._url, url
+        return bool(moved and self._admit and await self._admit(url))
 
     def _explain(self, reason: str) -> Exception:
         if self._tab.lost or "crashed" in reason or "has been closed" in reason:
@@ -164,8 +163,8 @@ class Visit:
                 raise redirects.too_many()
             if self._requests == 1:
                 self._first_as_sent = url
-            else:
-                await self._move_to(url)
+            elif await self._move_to(url) and not self._status:  # A page's own move cannot be begun again.
+                raise redirects.Deferred(self._url)
         except Exception as refusal:  # Whatever `admit` raises belongs to the caller.
             self._stop(refusal)
         return not self._stopped_by
