@@ -46,6 +46,7 @@ jobs = Table(
     _required("last_seq", Integer, 0),
     _required("indexed_seq", Integer, 0),
     _required("crashes", Integer, 0),
+    _required("cookie_version", Integer, 0),  # Counts the turns that changed its `cookies`.
     _required("pool", SmallInteger, State.QUEUED),  # The state that this run leases from.
     Column("max_pages", Integer),
     _required("timeout", Double),
@@ -122,6 +123,19 @@ holds = Table(
     _required("want", Integer, 0),
     _required("slots", Integer, 0),
     Index("holds_by_job", "job_id"),
+)
+
+# What sites have set for a running job. These are secrets, and go when it ends.
+cookies = Table(
+    "cookies",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    _required("job_id", Text),
+    _required("key", LargeBinary),
+    _required("version", Integer),
+    _required("cookie", Json),
+    Index("cookies_by_key", "key", unique=True),
+    Index("cookies_by_job", "job_id", "version"),
 )
 
 hosts = Table(

@@ -19,6 +19,17 @@ def upgrade() -> None:
     )
     op.create_index("cache_by_age", "cache", ["stored_at", "size"], unique=False)
     op.create_table(
+        "cookies",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.LargeBinary(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("cookie", sa.JSON(none_as_null=True), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("cookies_by_job", "cookies", ["job_id", "version"], unique=False)
+    op.create_index("cookies_by_key", "cookies", ["key"], unique=True)
+    op.create_table(
         "counters",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("value", sa.Double(), nullable=False),
@@ -87,6 +98,7 @@ def upgrade() -> None:
         sa.Column("last_seq", sa.Integer(), nullable=False),
         sa.Column("indexed_seq", sa.Integer(), nullable=False),
         sa.Column("crashes", sa.Integer(), nullable=False),
+        sa.Column("cookie_version", sa.Integer(), nullable=False),
         sa.Column("pool", sa.SmallInteger(), nullable=False),
         sa.Column("max_pages", sa.Integer(), nullable=True),
         sa.Column("timeout", sa.Double(), nullable=False),

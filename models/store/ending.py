@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from models.errors import LonglineError, Upstream, job_error
 from models.results import ACTIVE
-from models.store import holds, ledger, outbox, results
+from models.store import cookies, holds, ledger, outbox, results
 from models.store.ledger import Ledger, locked
 from models.tables import jobs
 
@@ -23,6 +23,7 @@ def end(
     job.summary = {name: value for name, value in job.summary.items() if name != "waiting"}
     outcome = {"stop_reason": reason, "error": error.describe() if error else None, "finished_at": time.time()}
     ledger.update(conn, job.id, secrets=None, **outcome)
+    cookies.erase(conn, job)
     outbox.close(conn, job, **outcome)
 
 

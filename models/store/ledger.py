@@ -26,6 +26,7 @@ class Ledger:
     listings: int
     last_seq: int
     crashes: int
+    cookie_version: int
     pool: int
     max_pages: int | None
     timeout: float

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from models.store import ending, frontier, holds, hosts, results
+from models.store import cookies, ending, frontier, holds, hosts, results
 from models.store.frontier import LISTINGS, Entry, Link
 from models.store.ledger import Ledger, locked
 from models.store.shares import share
@@ -48,6 +48,8 @@ class Report:
     takes_listing: bool
     takes_suspect: bool
     left_out: dict[str, list[str]]
+    cookie_changes: cookies.Changes
+    cookie_version: int  # The job's, as of this hold's last turn.
 
 
 @dataclass(slots=True)
@@ -58,6 +60,7 @@ class Turn:
     permits: dict[str, hosts.Permit] = field(default_factory=dict)
     crew: list[str] = field(default_factory=list)  # The workers that hold this job.
     surplus: bool = False  # There is work for more of them.
+    new_cookies: list[cookies.Cookie] = field(default_factory=list)
 
 
 def take(conn: Connection, report: Report) -> Turn | None:
@@ -77,6 +80,7 @@ def take(conn: Connection, report: Report) -> Turn | None:
             ending.conclude(conn, job, "timeout")
             return turn
 
+        turn.new_cookies = cookies.exchange(conn, job, report.cookie_changes, report.cookie_version)
         fair = -(-report.concurrency // len(crew))
         if report.ahead is not None:
             turn.entries = _lease(conn, job, report, fair + report.ahead, job.budget - leased)

@@ -135,7 +135,7 @@ class JobMachine(RuleBasedStateMachine):
             row = results.pack({"url": (landed or entry).url, "outcome": fate if error else "ok", "error": error})
             found = data.draw(st.lists(links, min_size=2, max_size=5))
             visits.append(turns.Visit(entry, retry_in=0) if fate == "retry" else turns.Visit(entry, row, found, landed))
-        report = turns.Report(self.id, hold, 0, visits, len(entries), 0, {}, 3, 32, 1, False, True, True, {})
+        report = turns.Report(self.id, hold, 0, visits, len(entries), 0, {}, 3, 32, 1, False, True, True, {}, {}, 0)
         if turn := self.call(turns.take, report):
             entries += turn.entries
 

@@ -51,6 +51,7 @@ class CrawlShift(Shift):
         self.turned_at = self.busy_at = self.wake_at = time.time()
         self.urgent, self.handing_over = True, False
         self.call_at, self.call_pause = 0.0, 0.2
+        self.cookie_version = 0
 
     def _visitor(self) -> Visitor:
         if isinstance(self.request, SiteRequest):
@@ -71,6 +72,7 @@ class CrawlShift(Shift):
             await asyncio.gather(*tasks, return_exceptions=True)
             if self.shop.probing is self:
                 self.shop.probing = None
+            self.shop.erased |= bool(self.cookie_version)
             await self.visitor.close()
 
     async def _loop(self) -> None:
@@ -192,6 +194,8 @@ class CrawlShift(Shift):
                 self.shop.meter.count(f"pages {visit.result['outcome']}")
         if not turn.job.active:
             return False
+        self.visitor.jar.merge(turn.new_cookies)
+        self.cookie_version = turn.job.cookie_version
         if turn.job.root:
             self.visitor.follow(turn.job.root)
         for entry in turn.entries:
@@ -250,6 +254,8 @@ class CrawlShift(Shift):
             takes_listing=going_on and not listings,
             takes_suspect=takes_suspect and self.shop.probing is self,
             left_out={why: list(urls) for why, urls in self.visitor.left_out.items()},
+            cookie_changes=self.visitor.jar.take_changes(),
+            cookie_version=self.cookie_version,
         )
 
     async def _call_for_help(self, turn: Turn) -> None:

@@ -1,14 +1,13 @@
 """Which URLs belong to a crawl, and which spellings are the same page."""
 
 import re
-from functools import cache
-from typing import Any
 from urllib.parse import unquote
 
 from models import limits
 from models.patterns import matcher
 from models.requests.crawl import SiteRequest
 from models.urls import folded, host_of
+from workers.fetch.domains import domain_of
 
 _TRACKING = re.compile(
     r"(?:utm_\w+|gclid|gclsrc|dclid|gbraid|wbraid|fbclid|msclkid|yclid|twclid|igshid|srsltid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi"
@@ -72,18 +71,6 @@ def _folder(path: str) -> str:
     return f"{parent}/" if not name or re.search(r"\.[a-z]\w{1,4}$", name, re.I) else f"{path}/"
 
 
-@cache
-def _suffixes() -> Any:
-    from publicsuffixlist import PublicSuffixList
-
-    return PublicSuffixList()
-
-
-def _domain(host: str) -> str:
-    is_address = ":" in host or host.rpartition(".")[2].isdigit()
-    return host if is_address else _suffixes().privatesuffix(host) or host
-
-
 class Scope:
     def __init__(self, request: SiteRequest, root: str) -> None:
         """`root` is where the start URL led."""
@@ -93,13 +80,13 @@ class Scope:
         self._authorities = {bare, f"www.{bare}"} if request.fold_similar else {authority}
         asked = _split(request.url)[1] if request.scope == "prefix" else _folder(_split(request.url)[1])
         self._prefix = asked if f"{path}/".startswith(asked) else _folder(path)  # `/docs` may lead to `/docs/intro`.
-        self._domain = _domain(host_of(root)) if request.scope == "domain" else None
+        self._domain = domain_of(host_of(root)) if request.scope == "domain" else None
         self._included = matcher(request.include) if request.include else None
         self._excluded = matcher(request.exclude) if request.exclude else None
 
     def contains(self, url: str) -> bool:
         if self._domain:
-            return _domain(host_of(url)) == self._domain
+            return domain_of(host_of(url)) == self._domain
         authority, path = _split(url)
         under = self._request.scope == "host" or f"{path}/".startswith(self._prefix)
         return under and authority in self._authorities

@@ -29,7 +29,7 @@ def error_fields(entry: Entry, error: PageError) -> dict[str, Any]:
 
 class Visitor:
     def __init__(self, reader: Reader) -> None:
-        self.reader = reader
+        self.reader, self.jar = reader, reader.session.jar
         self.left_out: dict[str, list[str]] = {}
 
     def follow(self, root: str) -> None:

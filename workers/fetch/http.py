@@ -14,10 +14,12 @@ from yarl import URL
 from models import limits
 from models.errors import PageError
 from models.requests.pages import PageRequest
+from models.store.cookies import Cookie
 from models.urls import mask, origin_of
 from workers.document import Document
 from workers.fetch import redirects
 from workers.fetch.dialer import Dialer, authority
+from workers.fetch.jar import Jar
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _UNREADABLE = ("video/", "audio/", "image/", "font/")
@@ -45,7 +47,7 @@ class Connector(aiohttp.BaseConnector):
             raise PageError("tls_error", f"No secure connection to {authority(host, port)}: {cause}") from None
 
 
-def client(connector: Connector, headers: Mapping[str, str], **options: Any) -> aiohttp.ClientSession:
+def client(connector: Connector, headers: Mapping[str, str]) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         connector=connector,
         connector_owner=False,
@@ -54,7 +56,7 @@ def client(connector: Connector, headers: Mapping[str, str], **options: Any) -> 
         max_line_size=_HEADER_BYTES,
         max_field_size=_HEADER_BYTES,
         max_headers=1_000,
-        **options,
+        cookie_jar=aiohttp.DummyCookieJar(),
     )
 
 
@@ -94,8 +96,7 @@ class Http:
         self.dialer = dialer
         self._agent = agent
         self._connector = Connector(dialer, tls)
-        # An origin with credentials has a cookie jar to itself: a jar tells neither ports nor schemes apart.
-        self._private = {*options.headers, *options.cookies}
+        self.jar = Jar(private={*options.headers, *options.cookies})
         self._clients: dict[str, aiohttp.ClientSession] = {}
 
     async def get(
@@ -107,6 +108,7 @@ class Http:
                 async with asyncio.timeout(self.options.page_timeout):
                     for hops_left in range(limits.REDIRECTS, -1, -1):
                         async with await self._request(url, headers) as response:
+                            self.jar.receive(url, response.headers.getall("set-cookie", ()))
                             location = response.status in redirects.STATUSES and response.headers.get("location")
                             if not location:
                                 return await _read(url, response)
@@ -128,6 +130,8 @@ class Http:
     async def _request(self, url: str, headers: Mapping[str, str] | None) -> aiohttp.ClientResponse:
         session, dialer, address = self._client(origin_of(url)), self.dialer, URL(url, encoded=True)
         host, port = address.raw_host or "", address.port or 0
+        if cookies := self.jar.for_request(url):
+            headers = {**(headers or {}), "Cookie": _cookie_header(session.headers.get("Cookie", ""), cookies)}
         if not (dialer.proxy and address.scheme == "http" and await dialer.may_forward(host, port)):
             return await session.get(address, headers=headers, allow_redirects=False)
         response = await session.get(
@@ -142,12 +146,11 @@ class Http:
         return response
 
     def _client(self, origin: str) -> aiohttp.ClientSession:
-        key = origin if origin in self._private else ""
+        key = origin if origin in self.jar.private else ""
         if key not in self._clients:
             headers = CIMultiDict({"User-Agent": self._agent, "Accept": _ACCEPT})
             headers.update(credential_headers(self.options, key))
-            jar = aiohttp.CookieJar(unsafe=True, quote_cookie=False)
-            self._clients[key] = client(self._connector, headers, cookie_jar=jar)
+            self._clients[key] = client(self._connector, headers)
         return self._clients[key]
 
 
@@ -158,6 +161,20 @@ def credential_headers(options: PageRequest, origin: str) -> CIMultiDict[str]:
     if cookies:
         headers["Cookie"] = "; ".join([*headers.getall("Cookie", ()), *(f"{k}={v}" for k, v in cookies.items())])
     return headers
+
+
+def cookie_pairs(header: str) -> dict[str, str]:
+    """Each `name=value` of a Cookie header, by name."""
+    return {pair.partition("=")[0]: pair for pair in map(str.strip, header.split(";")) if pair}
+
+
+def _cookie_header(given: str, cookies: list[Cookie]) -> str:
+    """Only its own origin can set a given cookie anew."""
+    pairs = cookie_pairs(given)
+    for cookie in cookies:
+        if cookie.origin:
+            pairs.pop(cookie.name, None)
+    return "; ".join([*pairs.values(), *(f"{c.name}={c.value}" for c in cookies if c.name not in pairs)])
 
 
 async def _read(url: str, response: aiohttp.ClientResponse) -> Document:

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-import aiohttp
 from yarl import URL
 
 from models.guard import Guard
@@ -42,7 +41,7 @@ class Web:
     async def post(self, url: str, body: bytes, headers: Mapping[str, str], timeout: float) -> int:
         """Send a webhook, following no redirect, and give the reply's status."""
         connector = http.Connector(Dialer(Guard(self.settings.allow_hosts)), self.tls)
-        session = http.client(connector, {"User-Agent": self.settings.user_agent}, cookie_jar=aiohttp.DummyCookieJar())
+        session = http.client(connector, {"User-Agent": self.settings.user_agent})
         with http.page_errors(timeout):
             async with (
                 connector,
@@ -64,6 +63,7 @@ class Session:
         self._web = web
         self._dialer = Dialer(Guard(web.settings.allow_hosts, trusted), options.proxy)
         self._http = http.Http(options, self._dialer, web.tls, web.settings.user_agent)
+        self.jar = self._http.jar
         # Hashed, as the robots.txt cache outlives the job and must not keep its secrets.
         self._credentials = hashlib.sha256(ascii((options.headers, options.cookies, options.proxy)).encode()).digest()
         self._trust = None if trusted is None else object()  # What one job was trusted to reach is for it alone.

@@ -4,12 +4,12 @@ import asyncio
 
 from playwright.async_api import BrowserContext
 
-from models.requests.pages import PageRequest
 from workers.fetch.browser import settle
 from workers.fetch.browser.chromium import Chromium, attempt, crashed
+from workers.fetch.browser.cookies import Mirror
 from workers.fetch.browser.gate import Permit
 from workers.fetch.browser.tab import Tab
-from workers.fetch.dialer import Dialer
+from workers.fetch.http import Http
 
 _VISITS_PER_TAB = 200  # Both Chromium and Playwright keep a little of every page until its tab closes.
 _CLEAR_AFTER = 1
@@ -18,10 +18,11 @@ _DESKTOP, _PHONE = "1280x720", "360x800"
 
 
 class Context:
-    def __init__(self, chromium: Chromium, options: PageRequest, dialer: Dialer, user_agent: str) -> None:
+    def __init__(self, chromium: Chromium, job: Http, user_agent: str) -> None:
         self.chromium = chromium
-        self._options = options
-        self._permit = Permit(dialer)
+        self.cookies = Mirror(job.jar)
+        self._options = job.options
+        self._permit = Permit(job.dialer)
         self._spare: list[Tab] = []
         self._returning: set[asyncio.Task[None]] = set()
         self.closed = False

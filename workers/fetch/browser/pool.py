@@ -66,11 +66,12 @@ class Browser:
             await chromium.ready()
             context = self._contexts.get(job)
             if not context or context.chromium is not chromium:
-                context = self._contexts[job] = Context(chromium, job.options, job.dialer, self._settings.user_agent)
+                context = self._contexts[job] = Context(chromium, job, self._settings.user_agent)
             tab = await self._tab(context)
             visit = Visit(url, job.options, admit)
             try:
-                document = await visit.run(tab)
+                async with context.cookies.shared(tab.page.context, url):
+                    document = await visit.run(tab)
             except BaseException as error:
                 if isinstance(error, NotAPage | Skipped | Deferred):
                     context.give_back(tab, clear=True)

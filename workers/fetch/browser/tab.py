@@ -11,7 +11,7 @@ from models.urls import host_of, origin_of
 from workers.fetch.browser.chromium import attempt
 from workers.fetch.browser.gate import USER, Permit
 from workers.fetch.browser.traffic import Traffic
-from workers.fetch.http import credential_headers
+from workers.fetch.http import cookie_pairs, credential_headers
 
 Event = dict[str, Any]
 
@@ -103,13 +103,13 @@ class Tab:
         if not relatives:
             return {}
         headers = {name.lower(): value for name, value in request["headers"].items()}
-        cookies = _cookies(headers.get("cookie", ""))
+        cookies = cookie_pairs(headers.get("cookie", ""))
         if own := self._credentials.get(origin_of(url)):
             headers |= {name.lower(): value for name, value in own.items()}
-            cookies = _cookies(own.get("cookie", "")) | cookies
+            cookies = cookie_pairs(own.get("cookie", "")) | cookies
         else:  # The site may have set a given cookie anew, and so put it in the jar.
             for given in relatives:
-                cookies = {k: v for k, v in cookies.items() if k not in _cookies(given.get("cookie", ""))}
+                cookies = {k: v for k, v in cookies.items() if k not in cookie_pairs(given.get("cookie", ""))}
         if cookies or "cookie" in headers:
             headers["cookie"] = "; ".join(cookies.values())
         return {"headers": [{"name": name, "value": value} for name, value in headers.items()]}
@@ -128,8 +128,3 @@ class Tab:
 
 async def _close_popup(popup: Page) -> None:
     await attempt(popup.close())
-
-
-def _cookies(header: str) -> dict[str, str]:
-    """Each `name=value` of a Cookie header, by name."""
-    return {pair.partition("=")[0]: pair for pair in map(str.strip, header.split(";")) if pair}

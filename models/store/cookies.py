@@ -1,0 +1,69 @@
+"""The cookies that sites have set for a running job. Its workers exchange them in their turns."""
+
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy import Connection, bindparam
+
+from models.db import upsert
+from models.store.ledger import Ledger
+from models.tables import cookies
+
+Key = tuple[str, str, str]
+
+
+class Cookie(NamedTuple):
+    domain: str  # With a leading dot, its subdomains get it too.
+    path: str
+    name: str
+    value: str
+    expires: float  # 0 once the site has deleted it, which the other workers must learn too.
+    secure: bool = False
+    http_only: bool = False
+    same_site: str = "Lax"
+    origin: str = ""  # The one that set it, if the job has credentials for that.
+
+    @property
+    def key(self) -> Key:
+        return self.domain, self.path, self.name
+
+
+Changes = dict[Key, Cookie | None]  # None: there is no more room for it.
+
+c = cookies.c
+_OF_JOB = c.job_id == bindparam("job")
+_NEWER = sa.select(c.id, c.cookie).where(_OF_JOB, c.version > bindparam("after"), c.version <= bindparam("latest"))
+_DROP = cookies.delete().where(c.key == bindparam("digest"))
+_PUTS: dict[str, Any] = {}
+
+
+def _put(conn: Connection) -> Any:
+    if conn.dialect.name not in _PUTS:
+        insert = upsert(conn, cookies)
+        values = {"version": insert.excluded.version, "cookie": insert.excluded.cookie}
+        _PUTS[conn.dialect.name] = insert.on_conflict_do_update(index_elements=["key"], set_=values)
+    return _PUTS[conn.dialect.name]
+
+
+def _digest(job: Ledger, key: Key) -> bytes:
+    return blake2b(ascii((job.id, key)).encode(), digest_size=16).digest()
+
+
+def exchange(conn: Connection, job: Ledger, changes: Changes, known: int) -> list[Cookie]:
+    """Save a worker's changes, and give the others' since version `known`, the oldest cookie first."""
+    latest = job.cookie_version
+    if dropped := [{"digest": _digest(job, key)} for key, cookie in changes.items() if not cookie]:
+        conn.execute(_DROP, dropped)
+    if rows := [{"key": _digest(job, key), "cookie": list(cookie)} for key, cookie in changes.items() if cookie]:
+        job.cookie_version += 1
+        conn.execute(_put(conn), [row | {"job_id": job.id, "version": job.cookie_version} for row in rows])
+    if known == latest:
+        return []
+    news = conn.execute(_NEWER, {"job": job.id, "after": known, "latest": latest})
+    return [Cookie(*fields) for _, fields in sorted(news)]
+
+
+def erase(conn: Connection, job: Ledger) -> None:
+    if job.cookie_version:
+        conn.execute(cookies.delete().where(_OF_JOB), {"job": job.id})
