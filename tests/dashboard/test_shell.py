@@ -35,7 +35,7 @@ def test_a_revoked_key_is_signed_out(page, visit, team, member):
     visit(key=member["key"])
     with team.db.transaction() as conn:
         keys.revoke(conn, member["id"])
-    page.get_by_role("link", name="Jobs", exact=True).click()
+    page.evaluate("location.hash = '#/jobs'")  # No click: a refresh may have taken the links away already.
     expect(page.get_by_label("API key")).to_be_visible()
 
 
