@@ -231,3 +231,46 @@ def test_a_ragged_table_is_not_padded_out_of_proportion():
     html = "<table><tr>" + "<th>h" * 2_000 + "<tr><td>x" * 2_000
     page = read(html, formats=["markdown", "text"])
     assert all(len(text) < len(html) for text in page.formats.values())
+
+
+def test_one_doubtful_emphasis_does_not_cost_the_page_all_others():
+    page = "<p><b>Note</b>: (<i>this</i>) 語<b>語</b>語</p><p><em>It’s so.</em> Yes, a<b>(b)</b>c</p>"
+    assert markdown(page) == "**Note**: (*this*) 語**語**語\n\n*It’s so.* Yes, a(b)c"
+
+
+def test_a_backslash_before_the_end_of_emphasis_leaves_no_tag():
+    assert read_back(markdown("<p>in<b>(C:\\</b>x</p>")).text.strip() == "in(C:\\x"
+
+
+@pytest.mark.parametrize(
+    ("page", "expected"),
+    [
+        ("<p>The <var>type</var> of <code>f(<var>x</var>)</code></p>", "The *type* of `f(x)`"),
+        ('<dl><dt id="f"><b>f</b> (x)<a href="#f"> ¶</a></dt></dl>', "**f** (x)"),
+        ('<div onclick="open()"><img src="closed.png" alt="+"> Diagram</div>', "Diagram"),
+        (
+            '<div><input type="radio"><label title="Linux">\uf17c</label><input type="radio"><label>Windows</label>'
+            "<section>ls</section><section>dir</section></div>",
+            "**Linux**\n\nls\n\n**Windows**\n\ndir",
+        ),
+        (
+            "<table><tr><th>Example<th>Output<tr><td><pre>a\n  b</pre><td><pre>c</pre></table>",
+            "**Example**\n\n```\na\n  b\n```\n\n**Output**\n\n```\nc\n```",
+        ),
+    ],
+)
+def test_parts_of_manuals(page, expected):
+    assert markdown(page) == expected
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        '<div><h1><a href="../index.html">The manual</a></h1></div><h1>Tides</h1>',
+        '<div class="header"><div class="headertitle"><div class="title">Tides<div class="ingroups">'
+        '<a href="sea.html">Sea</a></div></div></div></div>',
+    ],
+)
+def test_a_page_of_a_manual_starts_with_its_own_title(top):
+    page = f'<meta name="generator" content="Doxygen">{top}{PROSE}'
+    assert markdown(page, extractor="auto").startswith("# Tides\n\nThe ferry")

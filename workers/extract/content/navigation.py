@@ -6,7 +6,7 @@ from itertools import islice
 
 from turbohtml import Element
 
-from workers.extract.html.dom import HEADING_TAGS, HEADINGS, holds
+from workers.extract.html.dom import HEADING_TAGS, HEADINGS, attr, holds, remove
 
 _SHORT = 400  # Characters.
 _NESTED_SUSPECTS = 4  # Each is read through, so a limit keeps a deep page linear.
@@ -26,6 +26,7 @@ def strip_navigation(body: Element) -> Element:
     root = _landmark(body)
     bars = _named_bars(root, whole_page=root is body) + _paging_bars(root)
     if root is body:
+        remove(_site_name(body))
         bars += _leading_bars(body)
     contents = _table_of_contents(root, bars)
     for bar in bars:
@@ -98,6 +99,14 @@ def _paging_bars(root: Element) -> list[Element]:
         # A sentence may link to the next page too.
         if box.tag == "table" or _link_share(box) > 0.4
     ]
+
+
+def _site_name(body: Element) -> list[Element]:
+    """A first title that only links to another page, above the page's own."""
+    titles = list(islice(body.iter_elements("h1"), 2))
+    if len(titles) < 2 or _link_share(titles[0]) < 1 or _link_share(titles[1]) == 1:
+        return []
+    return [] if any("#" in attr(link, "href") for link in titles[0].select("a")) else titles[:1]
 
 
 def _leading_bars(body: Element) -> list[Element]:

@@ -47,7 +47,14 @@ _SPACE = r"(?:&#(?:160|8[12]\d\d|12288);|[ \xa0\u2000-\u200a\u202f\u3000])"
 _SPACES = re.compile(rf"&(?<!\\&)#(?:160|8[12]\d\d|12288);{_SPACE}*+")
 _LINE_START = re.compile(r"(?:[ >]|[-*+] |\d+[.)] )*")
 _HARMLESS = re.compile(r"[^\W\d]|\*\*?\w|!?\[|[(“\"\n]|$")
-_TAG = re.compile(r"<(?<!\\<)/?(strong|em|del|br)>")
+# Emphasis in tags where stars would do: each end has a space or a stop outside it, or a letter inside it.
+_EMPHASIS = re.compile(
+    r"""<(?<![\\*>]<) (?: (?<![^\s([“‘"']<) | (?=\w+>[^\W_]) ) (strong|em)>
+    (?![\s*&]) ((?:[^<\n\\]++|\\.)++) (?<![\s*;])
+    (?: </\1>(?![^\s.,;:!?)\]”’"']) | (?<=[^\W_])</\1>(?![*<]) )""",
+    re.X,
+)
+_TAG = re.compile(r"\\[\\<]|</?(strong|em|del|br)>")
 _BLANK_LINES = re.compile(r"\n\n\n+")
 _BARE_MARKER = re.compile(r"^( *)- \n\n\1  (?=[^\s`-])", re.M)
 
@@ -81,6 +88,8 @@ def _style(headings: Literal["atx", "setext"], code: Literal["fenced", "indented
 
 
 def _tidy(markdown: str) -> str:
+    if "</" in markdown:  # For one emphasis that it doubts, the writer may spell all on the page in tags.
+        markdown = _EMPHASIS.sub(_star, _EMPHASIS.sub(_star, markdown))
     if "\\" in markdown:
         markdown = _BRACKETS.sub(lambda match: match[0].replace("\\[", "[").replace("\\]", "]"), markdown)
         markdown = _ESCAPE.sub(_unescape, markdown)
@@ -97,8 +106,15 @@ def _tidy(markdown: str) -> str:
     return markdown.replace(_FIXED_SPACE, "\xa0").replace(_MARK, "") if _MARK in markdown else markdown
 
 
+def _star(match: re.Match[str]) -> str:
+    stars = "**" if match[1] == "strong" else "*"
+    return stars + match[2] + stars
+
+
 def _untag(match: re.Match[str]) -> str:
     """Emphasis that Markdown cannot mark is let go, but struck text must never read as current."""
+    if not match[1]:
+        return match[0]
     if match[1] != "del":
         return " " if match[1] == "br" else ""
     if match[0] == "<del>":

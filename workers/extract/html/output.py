@@ -21,6 +21,7 @@ _PLACEHOLDER = re.compile(
 _UNRAISED = re.compile(r"st|nd|rd|th|er|re|e|ème|º|ª|TM|SM|\[.*\]|[^\w+−-]+")
 _LOWERED = str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋")
 _BLANK = " \t\r\n\xa0\u200b\u200d\u202f\ufeff"
+_PERMALINKS = ("¶", "#", "🔗")
 _CARD_CHARACTERS = 200
 _BOLD, _ITALIC = "b, strong", "i, em"
 _BOXES = ":is(span, a, label, time, small, b, strong)"
@@ -85,6 +86,9 @@ def _place_links(links: list[Element], resolver: Resolver, *, wanted: bool) -> N
             url = resolver.absolute(href) if wanted and href != "#" else None
             known[href] = url.replace("\\", "%5C") if url and url.startswith(_LINK_SCHEMES) else None
         url, attrs, text = known[href], link.attrs, link.text
+        if text.strip() in _PERMALINKS and href.startswith("#"):
+            link.extract()
+            continue
         if url is None or not (text.strip(_BLANK) or link.select_one("img")):
             _unlink(link)
             continue
@@ -134,7 +138,8 @@ def _place_image(image: Element, resolver: Resolver, *, wanted: bool) -> None:
     if alt and "emoji" in attr(image, "class"):
         image.replace_with(Text(alt))
         return
-    url = wanted and attr(image, "width") not in ("0", "1") and _source(image, resolver)
+    is_handle = alt in ("+", "-") and image.closest("[onclick]")  # It opens a fold.
+    url = wanted and not is_handle and attr(image, "width") not in ("0", "1") and _source(image, resolver)
     if not url:
         image.extract()
         return
@@ -228,6 +233,12 @@ def _free_breaks(element: Element) -> None:
             line_break.extract()
 
 
+def _slant(variable: Element) -> None:
+    """Only its italics tell a placeholder from the words around it."""
+    if not variable.closest(f"code, tt, kbd, samp, {_ITALIC}") and variable.text.strip():
+        variable.tag = "em"
+
+
 def _rename(tag: str) -> Callable[[Element], None]:
     return lambda element: setattr(element, "tag", tag)
 
@@ -249,6 +260,7 @@ _INLINE_FIXES: dict[str, Callable[[Element], None]] = {
     "strong": _emphasis(f"{_BOLD}, {HEADINGS}"),
     "i": _emphasis(_ITALIC),
     "em": _emphasis(_ITALIC),
+    "var": _slant,
     "dt": _embolden,
     "summary": _embolden,
 }

@@ -21,6 +21,12 @@ def normalise(table: Element) -> None:
         grid = [cells for row, cells in zip(rows, grid, strict=True) if row.parent]
         rows = [row for row in rows if row.parent]
     regular = len(set(map(len, grid))) == 1 and not table.select_one("[colspan], [rowspan]")
+    if regular and _is_side_by_side(grid):
+        for heading, cell in zip(*grid, strict=True):
+            cell.insert(0, Element("p", None, [make("strong", words(heading))]))
+        remove(rows[:1])
+        _unfold(table, rows[1:], grid[1:])
+        return
     if _is_layout(table, grid, regular=regular) or not (regular or _square(rows, grid)):
         _unfold(table, rows, grid)
         return
@@ -35,6 +41,14 @@ def normalise(table: Element) -> None:
         before = beside(element.previous_siblings)
         if before and before.tag in _LINE_STARTS and before.text.strip() and element.text.strip():
             before.append(Element("cell-break"))
+
+
+def _is_side_by_side(grid: list[list[Element]]) -> bool:
+    """Whether it is one row of listings under their headings, such as an example and its output."""
+    if len(grid) != 2 or not all(cell.tag == "th" and cell.text.strip() for cell in grid[0]):
+        return False
+    listings = [cell.select_one("pre") for cell in grid[1]]
+    return all(listings) and any("\n" in pre.text for pre in listings if pre)
 
 
 def _is_layout(table: Element, grid: list[list[Element]], *, regular: bool) -> bool:

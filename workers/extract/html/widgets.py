@@ -48,6 +48,7 @@ _SIGNATURES = names("sig")
 _SECTION_LISTS = names("summary-list details-list member-list block-list blockList blockListLast")
 _CONTENTS = names("toc")
 _KEPT_LINES = names("whitespace-pre-wrap whitespace-pre-line whitespace-break-spaces")
+_TITLE_BARS = names("headertitle")
 _FLAT_GRIDS = names("summary-table details-table")
 _PERMALINK = re.compile(r"[\s\u200b¶§#🔗⚓\ufe0f◆∞\ue000-\uf8ff]*|permalink|link to this \w+", re.I)
 _CLOSED = "div:is([hidden], [x-show], [style*='display:none'], [style*='display: none'])"
@@ -56,6 +57,9 @@ _FOLD = re.compile(r"accordion|faq|question|collaps", re.I)
 
 def label_tabs(body: Element, survey: Survey) -> None:
     """Move each tab's label to the top of its panel, so that all the panels read in order."""
+    for group in dict.fromkeys(field.parent for field in survey.tags["input"] if field.attr("type") == "radio"):
+        if isinstance(group, Element):
+            _label_radio_tabs(group)
     bars = dict.fromkeys(survey.roles["tablist"] + survey.select(_TAB_BARS))
     if not bars:
         return
@@ -77,9 +81,22 @@ def label_tabs(body: Element, survey: Survey) -> None:
                 if (twin := beside(panel.previous_siblings)) and twin.matches("[role=tab]") and words(twin) == label:
                     twin.extract()  # The label again, for narrow screens.
                 if label and len(panel) and label != words(panel.select_one(HEADINGS)):
-                    panel.insert(0, Element("p", None, [make("strong", label)]))
+                    _head(panel, label)
         if not any(panel and bar in panel.ancestors for panel in panels):
             bar.extract()
+
+
+def _label_radio_tabs(group: Element) -> None:
+    """Tabs that need no script: radio buttons with their labels, and then as many panels."""
+    labels, panels = elements(group, "label"), elements(group, "label[last()]/following-sibling::*")
+    if len(labels) == len(panels) > 1 and all(panel.matches("div, section") for panel in panels):
+        for label, panel in zip(labels, panels, strict=True):
+            text = words(label.extract())
+            _head(panel, text if any(map(str.isalnum, text)) else attr(label, "title"))  # It may show only an icon.
+
+
+def _head(panel: Element, label: str) -> None:
+    panel.insert(0, Element("p", None, [make("strong", label)]))
 
 
 def normalise(survey: Survey) -> None:
@@ -98,6 +115,8 @@ def normalise(survey: Survey) -> None:
         level = attr(heading, "aria-level")
         if heading.tag in ("div", "span", "p"):
             heading.tag = f"h{level if level in tuple('123456') else 2}"
+    for title in survey.select(_TITLE_BARS, "{} > div.title"):  # Doxygen's, which also holds its breadcrumbs.
+        title.remove(".ingroups, .mlabels").tag = "h1"
     for heading in (heading for tag in HEADING_TAGS for heading in survey.tags[tag]):
         for link in heading.select("a"):
             if "#" in attr(link, "href") and _PERMALINK.fullmatch(link.text) and not link.select_one("img[alt]"):
