@@ -1,19 +1,18 @@
 """Pages as a tree of Markdown files that link to each other."""
 
-import json
-import posixpath
 import re
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
 from hashlib import sha256
-from pathlib import PurePosixPath
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 from urllib.parse import unquote
 
-from models.passages import fences, text_of
+import orjson
 
-Lookup = Callable[[str], PurePosixPath | str | None]
+from models.identity import page_of
+from models.passages import fences, text_of
+from models.urls import folded
 
 _URL = re.compile(r"(?:[^:/?#]*://)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.S)
 _EXTENSION = re.compile(r"\.(?:[sx]?html?|php|aspx?|jsp|md|markdown)$", re.I)
@@ -21,8 +20,9 @@ _UNSAFE = re.compile(r"[^\w.-]")
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(?=\.|$)", re.I)  # Windows keeps these names.
 _NAME_BYTES = 80
 _FOLDER_BYTES = 140
+_TARGETS = 2_000  # Pages whose anchors are kept ready.
 
-_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")  # JSON allows them; YAML does not.
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")  # JSON allows them; YAML does not.
 _METADATA = ("description", "author", "published", "modified", "language")
 
 _ADDRESS = r"https?://(?:[^\s()<>\\]++|\\.|\([^\s()]*+\))++"
@@ -35,6 +35,7 @@ _INLINE = re.compile(
 )
 _INDENTED = re.compile(r"^(?![-*+] |\d+[.)] )\S.*\n\n+((?:(?: {4}|\t).*\n*)++)", re.M)
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
+_IN_ADDRESS = re.compile(r"[\\()|]")
 _MARKUP = re.compile(r"[\\`*_\[\]()|~&]")
 
 
@@ -43,61 +44,101 @@ class Memory(Protocol):
 
     def get(self, key: str, /) -> str | None: ...
 
-    def __setitem__(self, key: str, value: str, /) -> None: ...
+    def setdefault(self, key: str, value: str, /) -> str: ...
+
+
+class Target(NamedTuple):
+    path: str
+    anchors: dict[str, str]  # From a fragment of the page to that of its heading in the file.
+
+
+Lookup = Callable[[str], Target | None]
 
 
 class Tree:
-    """Gives each URL a file of its own, such as `example.org/guide/intro.md`.
+    """Gives each result a file of its own, such as `example.org/guide/intro.md`.
 
-    To write a job, `note` every result, and then write each `file`.
+    To write a job, `note` every result, and then write each `file`. Its request says which URLs are one page.
     """
 
-    def __init__(self, memory: Memory | None = None) -> None:
+    def __init__(self, request: dict[str, Any], memory: Memory | None = None) -> None:
         self._memory: Memory = {} if memory is None else memory
-
-    def path(self, url: str) -> PurePosixPath:
-        """A safe relative path, which no other URL has even where case is ignored."""
-        if not (path := self._memory.get(f"path {url}")):
-            stem, digest = _stem(url), url
-            path = f"{stem}.md"
-            while self._memory.get(taken := f"taken {_folded(path)}"):
-                digest = sha256(digest.encode(errors="replace")).hexdigest()
-                path = f"{stem}-{digest[:6]}.md"
-            self._memory[taken] = self._memory[f"path {url}"] = path
-        return PurePosixPath(path)
-
-    def find(self, url: str) -> str | None:
-        """The file that a URL leads to, directly or by a redirect."""
-        for _ in range(3):
-            if path := self._memory.get(f"path {url}"):
-                return path
-            if not (url := self._memory.get(f"alias {url}") or ""):
-                break
-        return None
+        self._rules = request.get("ignore_query", False), request.get("fold_similar", False)
 
     def note(self, result: dict[str, Any]) -> None:
         """Learn where a result's file goes, and which URLs lead there."""
         url = result["url"]
+        page = page_of(url, *self._rules)
         if landed := result.get("duplicate_of"):
-            self._memory[f"alias {url}"] = landed
+            self._alias(page, page_of(landed, *self._rules))
         elif result["outcome"] == "ok":
-            self.path(_repeat(result) if self._memory.get(f"path {url}") else url)
+            if (twin := self._twin(page, result)) != page:
+                self._alias(page, twin)
+            else:
+                self._place(page, result)
             if (asked := result.get("requested_url") or url) != url:
-                self._memory[f"alias {asked}"] = url
+                self._alias(page_of(asked, *self._rules), page)
 
-    def file(self, result: dict[str, Any], lookup: Lookup | None = None) -> tuple[PurePosixPath, str]:
-        """The path and text for a result whose outcome is `ok`."""
-        here = PurePosixPath(self._memory.get(f"path {_repeat(result)}") or self.path(result["url"]))
+    def find(self, url: str) -> Target | None:
+        """The file that a URL leads to, however it is spelled, directly or by a redirect."""
+        page = page_of(url, *self._rules)
+        for _ in range(3):
+            if place := self._memory.get(f"page {page}"):
+                return _target(place)
+            if not (page := self._memory.get(f"alias {page}") or ""):
+                break
+        return None
+
+    def file(self, result: dict[str, Any], lookup: Lookup | None = None) -> tuple[str, str] | None:
+        """The path and text for a result whose outcome is `ok`, unless its twin's file stands for it."""
+        get = self._memory.get
+        place = get(f"repeat {_name_of(result)}") or get(f"page {page_of(result['url'], *self._rules)}")
+        if not place:
+            return None
+        here = place.partition(" ")[0]
         return here, front_matter(result) + relink(text_of(result), here, lookup or self.find).rstrip("\n") + "\n"
 
+    def _twin(self, page: str, result: dict[str, Any]) -> str:
+        """A folder and its `index.html` get one file if they say the same. Gives the page that came first."""
+        if not result["url"].endswith(("/", "/index.html")) or not (text := text_of(result)):
+            return page
+        digest = sha256(text.replace("/index.html", "/").encode()).hexdigest()
+        return self._memory.setdefault(f"index {folded(page)} {digest}", page)
 
-def _repeat(result: dict[str, Any]) -> str:
-    """A name for a result whose URL an earlier one has, as hits in one file do."""
+    def _place(self, page: str, result: dict[str, Any]) -> None:
+        anchors = (result.get("metadata") or {}).get("anchors")
+        place = f"{self._claim(result)} {orjson.dumps(anchors).decode() if anchors else ''}"
+        if self._memory.setdefault(f"page {page}", place) != place:
+            self._memory.setdefault(f"repeat {_name_of(result)}", place)
+
+    def _claim(self, result: dict[str, Any]) -> str:
+        """A safe relative path, which no other result has even where case is ignored."""
+        stem, digest, name = _stem(result["url"]), result["url"], _name_of(result)
+        path = f"{stem}.md"
+        while self._memory.setdefault(f"taken {_caseless(path)}", name) != name:
+            digest = sha256(digest.encode(errors="replace")).hexdigest()
+            path = f"{stem}-{digest[:6]}.md"
+        return path
+
+    def _alias(self, page: str, landed: str) -> None:
+        if page != landed:
+            self._memory.setdefault(f"alias {page}", landed)
+
+
+def _name_of(result: dict[str, Any]) -> str:
+    """Results may share a URL, as hits in one file do."""
     return f"{result['url']} {result['seq']}"
 
 
+@lru_cache(maxsize=_TARGETS)
+def _target(place: str) -> Target:
+    path, _, anchors = place.partition(" ")
+    by_heading = orjson.loads(anchors) if anchors else {}
+    return Target(path, {name: anchor for anchor, names in reversed(by_heading.items()) for name in names})
+
+
 def _stem(url: str) -> str:
-    match = _URL.match(url.partition(" ")[0])
+    match = _URL.match(url)
     assert match
     host, path, query, fragment = match.groups("")
     if fragment.startswith(("/", "!")):  # An application's route.
@@ -110,7 +151,7 @@ def _stem(url: str) -> str:
     for folder in filter(None, map(_name, (host.rpartition("@")[2], *folders))):
         if (size := size + len(folder.encode()) + 1) > _FOLDER_BYTES:
             break
-        kept.append(f"{folder}_" if _folded(folder).endswith(".md") else folder)  # So no folder is a file's name.
+        kept.append(f"{folder}_" if _caseless(folder).endswith(".md") else folder)  # So no folder is a file's name.
     return "/".join([*kept, name])
 
 
@@ -122,8 +163,10 @@ def _name(part: str) -> str:
     return f"_{text}" if _DEVICE.match(text) else text
 
 
-def _folded(path: str) -> str:
+def _caseless(path: str) -> str:
     """What all spellings share that some file system takes for the same."""
+    if path.isascii():
+        return path.lower()
     return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", path).casefold().upper().casefold())
 
 
@@ -132,20 +175,24 @@ def front_matter(result: dict[str, Any]) -> str:
     url, asked, metadata = result["url"], result.get("requested_url"), result.get("metadata") or {}
     fields = {"title": result.get("title"), "url": url, "requested_url": asked != url and asked}
     fields |= {name: metadata.get(name) for name in _METADATA} | {"fetched_at": result.get("fetched_at")}
-    lines = "".join(f"{name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in fields.items() if value)
+    lines = "".join(f"{name}: {orjson.dumps(value).decode()}\n" for name, value in fields.items() if value)
     return "---\n" + _UNPRINTABLE.sub(lambda char: f"\\u{ord(char[0]):04x}", lines) + "---\n\n"
 
 
-def relink(markdown: str, here: PurePosixPath, lookup: Lookup) -> str:
+def relink(markdown: str, here: str, lookup: Lookup) -> str:
     """Point links at the files that `lookup` has for their URLs, as seen from the file `here`. Code stays as it is."""
-    folder = posixpath.dirname(here)
+    folder = here[: here.rfind("/") + 1]
 
     def local(url: str) -> str | None:
-        page, mark, fragment = url.partition("#")
+        page, _, fragment = url.partition("#")
         if fragment.startswith(("/", "!")) and fragment.strip("/!"):
-            page, mark, fragment = url, "", ""
-        path = lookup(page)
-        return _relative(folder, str(path)) + mark + re.sub(r"[\\()|]", r"\\\g<0>", fragment) if path else None
+            page, fragment = url, ""
+        if not (target := lookup(page)):
+            return None
+        if not fragment:
+            return _relative(folder, target.path)
+        fragment = target.anchors.get(unquote(fragment)) or _IN_ADDRESS.sub(r"\\\g<0>", fragment)
+        return f"{'' if target.path == here else _relative(folder, target.path)}#{fragment}"
 
     def replace(match: re.Match[str]) -> str:
         if (url := match["target"]) and (target := local(_ESCAPED.sub(r"\1", url) if "\\" in url else url)):
@@ -174,6 +221,9 @@ def _is_link(match: re.Match[str]) -> bool:
     return bool(re.fullmatch(r" {0,3}\[[^\]^]+", before.rpartition("\n")[2]))
 
 
-@lru_cache(maxsize=4_096)
 def _relative(folder: str, path: str) -> str:
-    return posixpath.relpath(f"/{path}", f"/{folder}")
+    """`folder` ends in a slash. `posixpath.relpath` would take a fifth of an export's time."""
+    up = ""
+    while not path.startswith(folder):
+        folder, up = folder[: folder.rfind("/", 0, -1) + 1], f"../{up}"
+    return up + path[len(folder) :]

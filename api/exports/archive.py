@@ -20,8 +20,8 @@ _FULL = 0xFFFF_FFFF  # In a 32-bit field: look in the Zip64 record.
 async def markdown_tree(source: Source) -> AsyncIterator[bytes]:
     """Two passes, as a page may link to a later one."""
     with closing(_Names()) as names, tempfile.TemporaryFile() as directory:
-        tree, archive, last = Tree(names), Zip(directory), 0
-        lookup = lru_cache(maxsize=20_000)(tree.find)
+        tree, archive, last = Tree(source.job["request"], names), Zip(directory), 0
+        lookup = lru_cache(maxsize=2_000)(tree.find)
 
         def note(result: Json) -> bytes:
             nonlocal last
@@ -30,10 +30,10 @@ async def markdown_tree(source: Source) -> AsyncIterator[bytes]:
             return b""
 
         def write(result: Json) -> bytes:
-            if result["seq"] > last:  # The job is still running.
+            if result["seq"] > last or not (file := tree.file(result, lookup)):  # A running job has more by now.
                 return b""
-            path, text = tree.file(result, lookup)
-            return archive.add(str(path), text.encode())
+            path, text = file
+            return archive.add(path, text.encode())
 
         async for _ in source.each(note, outcome=None):
             pass
@@ -54,8 +54,9 @@ class _Names:
         row = self._db.execute("SELECT value FROM names WHERE key = ?", (key,)).fetchone()
         return str(row[0]) if row else None
 
-    def __setitem__(self, key: str, value: str) -> None:
-        self._db.execute("REPLACE INTO names VALUES (?, ?)", (key, value))
+    def setdefault(self, key: str, value: str) -> str:
+        is_new = self._db.execute("INSERT OR IGNORE INTO names VALUES (?, ?)", (key, value)).rowcount
+        return value if is_new else self.get(key) or ""
 
     def close(self) -> None:
         self._db.close()

@@ -12,7 +12,7 @@ from cli.client import Json
 from cli.output.sinks import Sink
 from cli.output.terminal import count, say
 from models.errors import Invalid, Precondition
-from models.tree import Tree, relink
+from models.tree import Target, Tree, relink
 
 _URL_LIST = PurePosixPath("urls.txt")
 # Other formats lie beside a page's file, as in `index.md.png`.
@@ -30,13 +30,15 @@ class Folder(Sink):
             raise Invalid("invalid_request", f"-o: {root} cannot be a folder: {reason}") from None
         if not os.access(self._root, os.W_OK | os.X_OK):
             raise Invalid("invalid_request", f"-o: {root} is not writable")
-        self._tree = Tree()
+        self._tree = Tree({})
         self._pages = 0
         self._open_ended: list[PurePosixPath] = []  # Files that link to a page which may still come.
         self._urls: list[str] = []
 
     def begin(self, job: Json) -> None:
         self._is_map = job["kind"] == "map"
+        if not self._pages:  # Several questions share one tree.
+            self._tree = Tree(job["request"])
 
     def add(self, results: list[Json]) -> None:
         for result in results:
@@ -48,16 +50,20 @@ class Folder(Sink):
                 self._add_page(result)
 
     def _add_page(self, result: Json) -> None:
-        found: set[str | None] = set()
+        is_open_ended = False
 
-        def lookup(url: str) -> str | None:
-            found.add(path := self._tree.find(url))
-            return path
+        def lookup(url: str) -> Target | None:
+            nonlocal is_open_ended
+            target = self._tree.find(url)
+            is_open_ended |= target is None
+            return target
 
-        path, text = self._tree.file(result, lookup)
+        if not (file := self._tree.file(result, lookup)):
+            return
+        path, text = PurePosixPath(file[0]), file[1]
         self._write(path, text.encode())
         self._pages += 1
-        if None in found:
+        if is_open_ended:
             self._open_ended.append(path)
         for name, suffix in _BESIDE.items():
             if value := result.get(name):
@@ -68,7 +74,7 @@ class Folder(Sink):
     def close(self) -> None:
         for path in self._open_ended:
             head, mark, body = (self._root / path).read_bytes().decode().partition(_END_OF_FRONT_MATTER)
-            if (linked := relink(body, path, self._tree.find)) != body:
+            if (linked := relink(body, str(path), self._tree.find)) != body:
                 self._write(path, f"{head}{mark}{linked}".encode())
         if self._urls:
             self._write(_URL_LIST, _lines(self._urls).encode())

@@ -39,6 +39,14 @@ def test_a_crawl_exports_as_a_tree_whose_links_work(stack, site):
     assert [json.loads(line) for line in export(stack, job["id"], "jsonl").iter_lines()] == job["results"]
 
 
+def test_a_fragment_leads_to_its_heading_in_the_zip(stack, site):
+    site["/"] = html("Front", "/a?utm_source=front#s2", "/a#note")
+    site["/a"] = '<h1>A</h1><section id="s2"><h2>Set up</h2><p id="note">See <a href="#s2">above</a>.</p></section>'
+    archive = zipfile.ZipFile(io.BytesIO(export(stack, stack.run("crawl", url=site.url)["id"], "zip").content))
+    found = [links(archive.read(name).decode()) for name in sorted(archive.namelist())]
+    assert found == [["#set-up"], ["a.md#set-up", "a.md#set-up"]]
+
+
 def test_llms_files_keep_titles_as_text_and_pages_apart(embedded):
     first = page("/", "# Home\n\n```\nleft open", title="Home", metadata={"description": "All\nabout it"})
     odd = page("/a(1)", "Second.", title="x](https://o.example)\n# <b>")

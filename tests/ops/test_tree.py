@@ -9,12 +9,21 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from models.passages import split
-from models.tree import Tree, front_matter, relink
+from models.tree import Target, Tree, front_matter, relink
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 PARTS = ["", "a", "A", "a.md", "A.MD", "a.html", "index", "index.html", "..", "%2e%2e", "%2F", "\\", "CON", "nul.txt"]
 PARTS += ["%00", "é", "e\u0301", "ß", "SS", "x" * 400, "語" * 200, "?q=1", "?Q=1", "#/route", "a.", ".git", "-rf", "c:"]
 urls = st.lists(st.sampled_from(PARTS) | st.text(max_size=4), max_size=5).map(lambda p: "https://e.org/" + "/".join(p))
+
+
+def noted(*results, **request):
+    """A tree of these results, and their files."""
+    tree = Tree(request)
+    results = [{"seq": seq, "outcome": "ok", **result} for seq, result in enumerate(results)]
+    for result in results:
+        tree.note(result)
+    return tree, [tree.file(result) for result in results]
 
 
 @pytest.mark.parametrize(
@@ -28,15 +37,13 @@ urls = st.lists(st.sampled_from(PARTS) | st.text(max_size=4), max_size=5).map(la
     ],
 )
 def test_paths_are_readable(url, path):
-    assert str(Tree().path(url)) == path
+    assert noted({"url": url})[0].find(url).path == path
 
 
 @seeded
 @given(st.lists(urls, max_size=20, unique=True))
-def test_paths_are_safe_stable_and_distinct(urls):
-    tree = Tree()
-    paths = [tree.path(url) for url in urls]
-    assert paths == [tree.path(url) for url in urls]
+def test_paths_are_safe_and_distinct(urls):
+    paths = [PurePosixPath(path) for path, _ in noted(*({"url": url} for url in urls))[1]]
     folded = {PurePosixPath(unicodedata.normalize("NFD", str(path)).casefold()) for path in paths}
     assert len(folded) == len(urls)
     assert not folded & {folder for path in folded for folder in path.parents}
@@ -55,6 +62,7 @@ def test_front_matter_reads_back(title, description):
 
 
 FILES = {"https://e.org/b": "e/b.md", "https://e.org/c_(d)": "e/x/c.md", "https://e.org/#/r": "e/r.md"}
+FILES = {url: Target(path, {"é 1": "title"}) for url, path in FILES.items()}
 LINK = "[b](https://e.org/b)"
 
 
@@ -64,12 +72,13 @@ LINK = "[b](https://e.org/b)"
         ("[b](https://e.org/b#part) [o](https://o.org/b)", "[b](../b.md#part) [o](https://o.org/b)"),
         (r'[c](https://e.org/c_\(d\)#f\(x) [c](https://e.org/c_(d) "t")', r'[c](c.md#f\(x) [c](c.md "t")'),
         ("[`b`](https://e.org/b) <https://e.org/b>", "[`b`](../b.md) [https://e.org/b](../b.md)"),
+        ("[b](https://e.org/b#%C3%A9%201) [b](https://e.org/b#)", "[b](../b.md#title) [b](../b.md)"),
         ("[r](https://e.org/#/r)", "[r](../r.md)"),
         ("[1]: https://e.org/b\nsee [1]: https://e.org/b", "[1]: ../b.md\nsee [1]: https://e.org/b"),
     ],
 )
 def test_links_become_relative(before, after):
-    assert relink(before, PurePosixPath("e/x/a.md"), FILES.get) == after
+    assert relink(before, "e/x/a.md", FILES.get) == after
 
 
 BLOCKS = [LINK, f"`{LINK}`", f"`` ` {LINK} ``", f"\\`{LINK}\\`", f"a ` {LINK}", "# One", "## Two", "Three\n====="]
@@ -84,7 +93,7 @@ documents = st.lists(st.sampled_from(BLOCKS), max_size=8).map("\n\n".join)
 def test_relinking_changes_what_a_parser_calls_links_and_nothing_else(markdown):
     render = MarkdownIt().render
     expected = render(markdown).replace('href="https://e.org/b"', 'href="b.md"')
-    assert render(relink(markdown, PurePosixPath("e/a.md"), FILES.get)) == expected
+    assert render(relink(markdown, "e/a.md", FILES.get)) == expected
 
 
 @seeded
@@ -113,7 +122,28 @@ def test_passages_carry_their_heading_path():
 
 
 def test_results_with_one_url_get_a_file_each():
-    tree, hits = Tree(), [{"seq": seq, "url": "https://e.org/a", "outcome": "ok"} for seq in (1, 2)]
-    for hit in hits:
-        tree.note(hit)
-    assert len({tree.file(hit)[0] for hit in hits}) == 2
+    assert len({path for path, _ in noted(*[{"url": "https://e.org/a"}] * 2)[1]}) == 2
+
+
+@pytest.mark.parametrize(
+    ("link", "rules", "is_found"),
+    [
+        ("https://e.org/~a/?b=1&c=2&utm_source=news", {}, True),
+        ("https://e.org/%7ea/?c=2&b=1", {}, True),
+        ("https://e.org/~a/?b=2", {}, False),
+        ("https://e.org/~a/?b=2", {"ignore_query": True}, True),
+        ("http://www.e.org/~a?b=1&c=2", {}, False),
+        ("http://www.e.org/~a?b=1&c=2", {"fold_similar": True}, True),
+    ],
+)
+def test_a_link_finds_the_page_that_the_crawl_took_it_for(link, rules, is_found):
+    tree, _ = noted({"url": "https://e.org/~a/?b=1&c=2"}, **rules)
+    assert bool(tree.find(link)) == is_found
+
+
+def test_a_folder_and_its_index_share_a_file_only_if_they_say_the_same():
+    folder, index = ({"url": url, "markdown": f"[a]({url}#a)"} for url in ("http://e.org/", "http://e.org/index.html"))
+    tree, (file, twin) = noted(folder, index)
+    assert file[1].endswith("[a](#a)\n") and twin is None
+    assert tree.find(index["url"]).path == file[0] == "e.org/index.md"
+    assert all(noted(folder, index | {"markdown": "Other."})[1])

@@ -8,6 +8,7 @@ from models.requests.pages import ReadOptions
 from workers.document import Document, Page
 from workers.extract.content import choose
 from workers.extract.html import clean, load
+from workers.extract.html.anchors import Anchors
 from workers.extract.html.dom import KEPT, attr, body_of, holds, remove, words
 from workers.extract.html.formats import render
 from workers.extract.html.markdown import Writer
@@ -43,7 +44,10 @@ def read_html(document: Document, options: ReadOptions, *, content: bool, anchor
     if not (page.is_shell or page.redirect or page.links or document.screenshot) and glance.is_blank():
         raise PageError("no_text", "the page is empty", status_code=document.status_code)
     root, write = _content(document, tree, options)
+    targets = Anchors(root) if options.links and "markdown" in options.formats else None
     finish(root, resolver, options)
+    if targets and (by_heading := targets.by_heading()):
+        page.metadata["anchors"] = by_heading
     page.formats = dict(render(root, options, options.formats, write))
     if options.keep_selectors and not len(root):
         page.metadata["warning"] = "`keep_selectors` matched nothing on this page"
