@@ -107,3 +107,23 @@ def test_any_location_gives_a_normal_url_or_bad_redirect(start, rest):
     else:
         assert url.startswith("http") and "@" not in url.split("/")[2]
         assert redirects.target("https://site.test/a", url) == url
+
+
+@in_loop
+async def test_a_job_of_many_hosts_asks_each_for_robots_txt_once_and_keeps_few_sockets(job, serve, names):
+    site, session = await serve({"/robots.txt": {"text": "User-agent: *\nDisallow: /private"}}), job()
+    names.update({f"host{number}.test": ["127.0.0.1"] for number in range(1_200)})
+    for name in [*names, *names]:
+        url = f"http://{name}:{site.port}/private"
+        assert not (await session.robots(url)).allows(url)
+    assert len(site.requests) == 1_200
+    assert sum(request.transport is not None for request in site.requests) < 300
+
+
+@in_loop
+async def test_the_memory_of_robots_txt_is_bounded_by_size(job, serve, names, own_web):
+    site, session = await serve({"/robots.txt": {"text": "#" * 500_000}}), job(on=own_web())
+    names.update({f"host{number}.test": ["127.0.0.1"] for number in range(70)})
+    for name in [*names, "host69.test", "host0.test"]:
+        await session.robots(f"http://{name}:{site.port}/")
+    assert len(site.requests) == 71

@@ -24,6 +24,7 @@ from workers.fetch.jar import Jar
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _UNREADABLE = ("video/", "audio/", "image/", "font/")
 _HEADER_BYTES = 131_072  # Security policies outgrow aiohttp's 8 KB.
+_IDLE_HOSTS = 256
 
 
 class Connector(aiohttp.BaseConnector):
@@ -35,6 +36,13 @@ class Connector(aiohttp.BaseConnector):
         super().__init__(limit=0)
         self._dialer = dialer
         self._tls = tls
+
+    def _release(self, *args: Any, **kwargs: Any) -> None:
+        """aiohttp bounds idle connections by age alone, and a scrape can meet thousands of hosts in that time."""
+        super()._release(*args, **kwargs)
+        if len(self._conns) > _IDLE_HOSTS:
+            for protocol, _ in self._conns.pop(next(iter(self._conns))):
+                protocol.abort()
 
     async def _create_connection(self, req: aiohttp.ClientRequest, *_: Any, **__: Any) -> ResponseHandler:
         host, port = req.url.raw_host or "", req.url.port or 0

@@ -7,6 +7,7 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable, Mapping
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
+from functools import lru_cache
 from weakref import WeakValueDictionary
 
 from protego import Protego
@@ -19,7 +20,11 @@ from workers.fetch import redirects
 _RULE_BYTES = 512 * 1024  # RFC 9309 lets a crawler stop reading after 500 KiB.
 _KEEP_SECONDS = 600
 _KEEP_FAILURE_SECONDS = 1  # Enough to answer the pages that were waiting, and not their retries.
-_KEEP_ORIGINS = 1_000
+_KEEP_BYTES = 32 * limits.MIB
+_ENTRY_BYTES = 1_000
+
+# Parsed rules take sixteen times the room of their text, so fewer are kept.
+_rules = lru_cache(1_000)(Protego.parse)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -35,26 +40,27 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 
 class Robots:
     def __init__(self, url: str, text: str, user_agent: str) -> None:
-        self._rules = Protego.parse(text) if text else None
+        self.text = text
         # Only product tokens count: a group for "crawler" is not ours because our comment has that word.
         self._agent = " ".join(re.findall(r"[\w-]+(?=/)", user_agent)) or user_agent
         self.delay: float = 0
         self.sitemaps: list[str] = []
-        if self._rules:
-            delay = self._rules.crawl_delay(self._agent) or 0
+        if text:
+            delay = _rules(text).crawl_delay(self._agent) or 0
             self.delay = min(delay, limits.CRAWL_DELAY_SECONDS) if delay > 0 else 0
-            for sitemap in self._rules.sitemaps:
+            for sitemap in _rules(text).sitemaps:
                 with suppress(PageError):
                     self.sitemaps.append(redirects.target(url, sitemap))
 
     def allows(self, url: str) -> bool:
-        return self._rules is None or self._rules.can_fetch(url.partition("#")[0], self._agent)
+        return not self.text or _rules(self.text).can_fetch(url.partition("#")[0], self._agent)
 
 
 class RobotsCache:
     def __init__(self, user_agent: str) -> None:
         self._agent = user_agent
         self._known: OrderedDict[Hashable, tuple[float, Robots | PageError]] = OrderedDict()
+        self._bytes = 0
         self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 
     async def get(self, origin: str, identity: Hashable, fetch: Callable[[str], Awaitable[Document]]) -> Robots:
@@ -65,13 +71,7 @@ class RobotsCache:
                 answer = self._recall(key) or await self._learn(key, f"{origin}/robots.txt", fetch)
         if isinstance(answer, Robots):
             return answer
-        raise PageError(
-            answer.code,
-            answer.message,
-            status_code=answer.status_code,
-            retryable=answer.retryable,
-            retry_after=answer.retry_after,
-        )
+        raise _copy(answer)
 
     def _recall(self, key: Hashable) -> Robots | PageError | None:
         expires, answer = self._known.get(key, (0, None))
@@ -83,13 +83,18 @@ class RobotsCache:
             answer = self._parse(await fetch(url))
         except PageError as error:
             no_file = error.code in ("too_many_redirects", "bad_redirect", "too_large")
-            answer = Robots(url, "", self._agent) if no_file else error
+            answer = Robots(url, "", self._agent) if no_file else _copy(error)
         seconds = _KEEP_SECONDS if isinstance(answer, Robots) else _KEEP_FAILURE_SECONDS
+        self._forget(key)
         self._known[key] = (time.monotonic() + seconds, answer)
-        self._known.move_to_end(key)
-        if len(self._known) > _KEEP_ORIGINS:
-            self._known.popitem(last=False)
+        self._bytes += _size(answer)
+        while (oldest := next(iter(self._known))) != key and (self._bytes > _KEEP_BYTES or not self._recall(oldest)):
+            self._forget(oldest)
         return answer
+
+    def _forget(self, key: Hashable) -> None:
+        if key in self._known:
+            self._bytes -= _size(self._known.pop(key)[1])
 
     def _parse(self, reply: Document) -> Robots:
         status = reply.status_code
@@ -104,3 +109,18 @@ class RobotsCache:
         assert isinstance(reply.body, bytes)
         text = reply.body[:_RULE_BYTES].decode("utf-8-sig", "replace") if status < 300 else ""
         return Robots(reply.url, text, self._agent)
+
+
+def _size(answer: Robots | PageError) -> int:
+    return _ENTRY_BYTES + (len(answer.text) if isinstance(answer, Robots) else 0)
+
+
+def _copy(error: PageError) -> PageError:
+    """Without its traceback, which would keep a job's secrets alive."""
+    return PageError(
+        error.code,
+        error.message,
+        status_code=error.status_code,
+        retryable=error.retryable,
+        retry_after=error.retry_after,
+    )
