@@ -9,7 +9,7 @@ from api.service import Json, Service
 from models.store.keys import Caller
 from models.store.results import Cursor
 
-_BATCH = 100
+_BATCH = 500
 _BATCH_CHARS = 1 << 20
 
 
@@ -28,7 +28,9 @@ class Source:
         def write_all() -> bytes:
             return b"".join(map(write, batch))
 
-        async for result in self.service.all_results(self.job["id"], self.caller, Cursor(outcome=outcome)):
+        async for result in self.service.all_results(
+            self.job["id"], self.caller, Cursor(limit=_BATCH, outcome=outcome)
+        ):
             batch.append(result)
             size += sum(len(value) for value in result.values() if isinstance(value, str))
             if len(batch) == _BATCH or size > _BATCH_CHARS:
