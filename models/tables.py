@@ -47,6 +47,7 @@ jobs = Table(
     _required("indexed_seq", Integer, 0),
     _required("crashes", Integer, 0),
     _required("cookie_version", Integer, 0),  # Counts the turns that changed its `cookies`.
+    _required("greeting", Boolean, False),  # A resume's pages wait until the start page has given its cookies again.
     _required("pool", SmallInteger, State.QUEUED),  # The state that this run leases from.
     Column("max_pages", Integer),
     _required("timeout", Double),

@@ -99,6 +99,7 @@ def upgrade() -> None:
         sa.Column("indexed_seq", sa.Integer(), nullable=False),
         sa.Column("crashes", sa.Integer(), nullable=False),
         sa.Column("cookie_version", sa.Integer(), nullable=False),
+        sa.Column("greeting", sa.Boolean(), nullable=False),
         sa.Column("pool", sa.SmallInteger(), nullable=False),
         sa.Column("max_pages", sa.Integer(), nullable=True),
         sa.Column("timeout", sa.Double(), nullable=False),

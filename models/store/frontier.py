@@ -16,11 +16,14 @@ from models.tables import results as results_table
 from models.urls import mask
 
 # Pages: one that the user named, a link in scope, a link outside it.
-# Listings, which only lead to pages: a declared sitemap, a guessed one, the pages of an earlier crawl.
-Role = Literal["start", "page", "outside", "sitemap", "guess", "earlier"]
-LISTINGS = ("sitemap", "guess", "earlier")
+# Listings, which only lead to pages: a declared sitemap, a guessed one, the pages of an earlier crawl,
+# the start page when it is read again for its cookies.
+Role = Literal["start", "page", "outside", "sitemap", "guess", "earlier", "greeting"]
+LISTINGS = ("sitemap", "guess", "earlier", "greeting")
 
 NO_HOST = "(no request)"  # Stands for the host of rows that are not fetched, so that no delay holds them up.
+
+GREETING_DEPTH = -1  # Before every other row.
 
 _WINDOW = 2_000  # How far past the rows of busy hosts a lease looks.
 _BATCH = 2_000
@@ -102,7 +105,8 @@ def _row(job: Ledger, link: Link, state: State) -> dict[str, Any]:
 
 
 def _link_key(job: Ledger, link: Link) -> bytes:
-    return key(job.id, f"listing {link.url}" if link.role in LISTINGS else link.identity or link.url)
+    name = link.identity or link.url
+    return key(job.id, f"listing {name}" if link.role in LISTINGS else name)
 
 
 def add(conn: Connection, job: Ledger, links: Iterable[Link]) -> None:

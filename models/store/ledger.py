@@ -27,6 +27,7 @@ class Ledger:
     last_seq: int
     crashes: int
     cookie_version: int
+    greeting: bool
     pool: int
     max_pages: int | None
     timeout: float

@@ -10,6 +10,7 @@ from models.errors import Invalid, Precondition
 from models.requests import KINDS, JobRequest
 from models.requests.crawl import ResumeRequest
 from models.store import frontier, jobs, ledger, outbox
+from models.store.frontier import GREETING_DEPTH, Link
 from models.store.keys import Caller
 from models.store.ledger import Ledger
 from models.tables import State
@@ -28,6 +29,9 @@ def resume(conn: Connection, job_id: str, changes: ResumeRequest, caller: Caller
         jobs.check_earlier(conn, request, caller)
         if job.has_frontier:
             _reopen_frontier(conn, job, changes)
+            if job.cookie_version and job.root:  # The site's cookies were erased, and its pages may need them.
+                (url,), job.greeting = request.start_urls(), True
+                frontier.add(conn, job, [Link(url, GREETING_DEPTH, "greeting", identity=str(ended.finished_at))])
         elif job.last_seq or job.status == "completed":
             raise Precondition(
                 "nothing_to_resume", f"A {job.kind} that has given its results cannot go on: submit anew"

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from models.store import cookies, ending, frontier, holds, hosts, results
-from models.store.frontier import LISTINGS, Entry, Link
+from models.store.frontier import GREETING_DEPTH, LISTINGS, Entry, Link
 from models.store.ledger import Ledger, locked
 from models.store.shares import share
 from models.tables import State
@@ -73,6 +73,7 @@ def take(conn: Connection, report: Report) -> Turn | None:
         _save(conn, job, report.visits)
         _note(job, report.left_out)
         turn = Turn(job, crew=[hold.worker for hold in crew])
+        turn.new_cookies = cookies.exchange(conn, job, report.cookie_changes, report.cookie_version)
         leased = report.pages + sum(hold.pages for hold in others)
         if not leased and _conclude(conn, job):
             return turn
@@ -80,7 +81,6 @@ def take(conn: Connection, report: Report) -> Turn | None:
             ending.conclude(conn, job, "timeout")
             return turn
 
-        turn.new_cookies = cookies.exchange(conn, job, report.cookie_changes, report.cookie_version)
         fair = -(-report.concurrency // len(crew))
         if report.ahead is not None:
             turn.entries = _lease(conn, job, report, fair + report.ahead, job.budget - leased)
@@ -163,12 +163,17 @@ def _lease(conn: Connection, job: Ledger, report: Report, target: int, budget: i
     want = min(target - held + stuck, _MOST_HELD - held)
     # A row's depth is final once nothing two hops nearer the start is left.
     deepest = (frontier.shallowest(conn, job) or 0) + 1 if report.exact_depth else _ANY_DEPTH
+    job.greeting = job.greeting and frontier.shallowest(conn, job) == GREETING_DEPTH
+    if job.greeting:
+        deepest = GREETING_DEPTH
 
     entries = []
     if report.takes_suspect and job.crashes:
         entries += frontier.lease(
             conn, job, report.hold_id, State.SUSPECT, min(1, budget if job.queued else 1), deepest
         )
+    if job.greeting:
+        return entries + frontier.lease(conn, job, report.hold_id, State.LISTING, 1, deepest)
     count = min(want, budget - len(entries))
     pages = frontier.lease(conn, job, report.hold_id, job.pool, count, deepest, busy)
     running_low = job.queued < min(max(job.budget, 1), _WELL_STOCKED) or (len(pages) < count and not busy)

@@ -54,6 +54,26 @@ def test_a_session_outlasts_a_pause_and_then_leaves_the_database_files(embedded,
     until(lambda: subprocess.run(search, check=False).returncode == 1)
 
 
+def test_each_resume_starts_a_session_before_it_reads_on(stack, site):
+    members_only(site, 30)
+    job_id = stack.run("crawl", url=site.url, max_pages=10)["id"]
+    for max_pages in (20, 40):
+        members_only(site, 30)
+        assert stack.http.post(f"/v1/jobs/{job_id}/resume", json={"max_pages": max_pages}).status_code == 202
+        job = stack.finish(job_id)
+    assert (job["status"], job["counts"]) == ("completed", {"ok": 31, "failed": 0, "skipped": 0, "queued": 0})
+    assert sorted(site.fetched) == sorted([*site.pages, "/", "/"])
+
+
+def test_a_resume_goes_on_when_the_start_page_is_gone(embedded, site):
+    site.fan(2)
+    site.reply("/", body=site.pages["/"], set_cookie="seen=1")
+    job_id = embedded.run("crawl", url=site.url, max_pages=2)["id"]
+    site.reply("/", 500)
+    embedded.http.post(f"/v1/jobs/{job_id}/resume", json={"max_pages": 3})
+    assert embedded.finish(job_id)["counts"] == {"ok": 3, "failed": 0, "skipped": 0, "queued": 0}
+
+
 def test_a_new_cookie_on_every_reply_neither_piles_up_nor_ends_the_session(stack, site):
     numbers = itertools.count()
     members_only(site, 900, lambda: [f"n{next(numbers)}={'x' * 50}", f"last={next(numbers)}; Max-Age=600"])

@@ -188,14 +188,13 @@ class CrawlShift(Shift):
         self.turned_at = time.time()
         if not turn:
             return False
-        self.job = turn.job
+        self.job, self.cookie_version = turn.job, turn.job.cookie_version
         for visit in report.visits:
             if visit.result:
                 self.shop.meter.count(f"pages {visit.result['outcome']}")
         if not turn.job.active:
             return False
         self.visitor.jar.merge(turn.new_cookies)
-        self.cookie_version = turn.job.cookie_version
         if turn.job.root:
             self.visitor.follow(turn.job.root)
         for entry in turn.entries:

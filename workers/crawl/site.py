@@ -45,6 +45,9 @@ class SiteVisitor(Visitor):
             assert self._earlier
             pages, more = await self._earlier.pages(entry)
             return Visit(entry, links=[link for url, depth in pages for link in self._links([url], depth)] + more)
+        if entry.role == "greeting":
+            await self.reader.read(entry.url)
+            return Visit(entry)
         if entry.role in ("sitemap", "guess"):
             return Visit(entry, links=await self._listed(await self.reader.fetch(entry.url), entry.level))
         if entry.host == NO_HOST and is_asset(entry.url):
@@ -55,7 +58,7 @@ class SiteVisitor(Visitor):
         return await self._page(entry)
 
     async def give_up(self, entry: Entry, error: PageError) -> Visit:
-        if entry.role == "guess":
+        if entry.role in ("guess", "greeting"):
             return Visit(entry)
         fields = error_fields(entry, error)
         if self._earlier:
