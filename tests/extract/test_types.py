@@ -65,6 +65,35 @@ def test_rows_of_a_pdf_keep_their_lines():
     assert read(pdf).formats["markdown"] == f"{rows[0]}  \n{rows[1]}  \n{rows[2]} {rows[3]}"
 
 
+def grid(*rows, font="R"):
+    """The Markdown of a PDF that has these rows in columns."""
+    cells = [
+        ("B" if text.isupper() else font, 10, 72 + 100 * column, 700 - 12 * number, text)
+        for number, row in enumerate(rows)
+        for column, text in enumerate(row.split(","))
+        if text
+    ]
+    return read(make_pdf(cells)).formats["markdown"]
+
+
+def test_columns_of_a_pdf_become_a_table():
+    assert grid("QUAY,DEPTH,FERRY", "North end,4,Twice a", ",,day", "South,,Never", "East,7,No", ",19", "The end.") == (
+        "| QUAY | DEPTH | FERRY |\n| --- | --- | --- |\n| North end | 4 | Twice a day |\n| South |  | Never |\n"
+        "| East | 7 | No |\n|  | 19 |  |\n\nThe end."
+    )
+
+
+def test_a_row_of_a_pdf_goes_on_after_a_cell_that_wraps():
+    row = [(72, 0, "Ferry"), (172, 0, "Twice a"), (172, 12, "day"), (272, 0, "1999")]
+    pdf = make_pdf([("R", 10, x, top - down, text) for top in (700, 670, 640) for x, down, text in row])
+    assert read(pdf).formats["markdown"].count("| Ferry | Twice a day | 1999 |") == 3
+
+
+def test_lists_and_code_in_columns_are_no_table():
+    assert grid("1.,One", "2.,Two", "3.,Three") == "1. One\n2. Two\n3. Three"
+    assert grid("a,= 1", "b,= 2", "c,= 3", font="M").startswith("```")
+
+
 def test_pdfs_that_cannot_be_read_say_why(monkeypatch):
     assert code_of(make_pdf([])) == "no_text"
     assert code_of(b"%PDF-1.7\n1 0 obj") == "bad_pdf"

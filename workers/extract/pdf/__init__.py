@@ -15,11 +15,15 @@ from models.requests.pages import ReadOptions
 from workers.document import Document, Page
 from workers.extract.html.formats import render
 from workers.extract.links import Resolver
-from workers.extract.pdf.layout import Line, to_html
+from workers.extract.pdf.layout import to_html
+from workers.extract.pdf.lines import Line, Span
 
 PAGES = 5_000
 _LOCK = threading.Lock()  # pdfium is not thread-safe, even across documents.
 _LINE = re.compile(r"[^\r\n\ufffe\x02]+[\ufffe\x02]?")  # pdfium marks a hyphen that ends a line, and joins the lines.
+_SPELLINGS = str.maketrans({"\ufffe": "\xad", "\x02": "\xad", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+_SPACE = re.compile(r"\s+")
+_GAP = 0.7  # Of the font's size. Justified prose seldom spreads its words so far.
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)")
 _MONOSPACED = re.compile(rb"mono|courier|consol|menlo|cmtt|sftt|typewriter|NimbusMon", re.I)
 _BOLD = re.compile(rb"bold|black|heavy|cmbx|sfbx|-medi", re.I)
@@ -98,18 +102,40 @@ def _lines(sheet: pdfium.PdfPage) -> list[Line]:
             )
             left, baseline = _origin(text, first)
             fonts = [_font(text, index) for index in (first, middle, last)]
+            right, size = _origin(text, last)[0], sorted(_size(text, index) for index in (first, middle, last))[1]
+            is_aligned = last - first == len(words) - 1  # Each character of the text is one on the page.
             lines.append(
                 Line(
-                    text=words.replace("\ufffe", "\xad").replace("\x02", "\xad"),
+                    text=words.translate(_SPELLINGS),
                     left=left,
-                    right=_origin(text, last)[0],
+                    right=right,
                     baseline=baseline,
-                    size=sorted(_size(text, index) for index in (first, middle, last))[1],
+                    size=size,
                     bold=all(map(_BOLD.search, fonts)),
                     monospaced=all(map(_MONOSPACED.search, fonts)),
+                    spans=list(_spans(text, words, first, size))
+                    if is_aligned
+                    else [Span(left, right, words.translate(_SPELLINGS))],
                 )
             )
     return lines
+
+
+def _spans(text: pdfium.PdfTextPage, words: str, first: int, size: float) -> Iterator[Span]:
+    """pdfium gives one space for a gap of any width, so each is measured."""
+    box, handle = raw.FS_RECTF(), text.raw
+
+    def edges(place: int) -> raw.FS_RECTF:
+        raw.FPDFText_GetLooseCharBox(handle, first + place, box)
+        return box
+
+    start, left = 0, edges(0).left
+    for space in _SPACE.finditer(words):
+        right = edges(space.start() - 1).right
+        if edges(space.end()).left - right > _GAP * size:
+            yield Span(left, right, words[start : space.start()].translate(_SPELLINGS))
+            start, left = space.end(), box.left
+    yield Span(left, edges(len(words) - 1).right, words[start:].translate(_SPELLINGS))
 
 
 def _letter_near_middle(words: str) -> int:

@@ -2,30 +2,19 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from itertools import pairwise
 
 from turbohtml import Element, Text
 
 from workers.extract.html.dom import make
+from workers.extract.pdf.lines import Line
+from workers.extract.pdf.tables import with_tables
 
 _ITEM = re.compile(r"(?:[•◦▪▫■●○‣⁃·\uf0a7\uf0b7]\s*|[-–*]\s+|(?P<number>\d{1,3})[.)]\s+)(?=\S)")
 _PAGE_NUMBER = re.compile(r"(?:page |- )?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:of|/) ?\d+| -)?", re.I)
 _LEADER = re.compile(r"(?: ?\.){5,}+ ?")
 _WORD = re.compile(r"[^\W\d]++(?:-[^\W\d]++)*+")
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 _ENDS_SENTENCE = (".", "!", "?", ":", "。", '."', ".”", ".)")
-
-
-@dataclass(slots=True)
-class Line:
-    text: str  # Ends in a soft hyphen if a word may go on in the next line.
-    left: float
-    right: float
-    baseline: float
-    size: float
-    bold: bool
-    monospaced: bool
 
 
 def to_html(pages: list[list[Line]]) -> Element:
@@ -33,10 +22,9 @@ def to_html(pages: list[list[Line]]) -> Element:
     lines = [line for page in pages for line in page]
     sizes: Counter[float] = Counter()
     for line in lines:
-        line.text = line.text.translate(_LIGATURES)
         sizes[line.size] += len(line.text)
     body_size = sizes.most_common(1)[0][0]
-    blocks = _blocks(pages, body_size)
+    blocks = _blocks([list(with_tables(page)) for page in pages], body_size)
     titled = sorted({block[0].size for block in blocks if _is_heading(block, body_size)}, reverse=True)
     vocabulary = {word.lower() for line in lines for word in _WORD.findall(line.text)}
 
@@ -44,7 +32,9 @@ def to_html(pages: list[list[Line]]) -> Element:
     lists: list[tuple[float, Element]] = []  # Those that are open, each with its indent.
     for block in blocks:
         first, text = block[0], _joined(block, vocabulary)
-        if _is_heading(block, body_size):
+        if first.table:
+            element = first.table
+        elif _is_heading(block, body_size):
             element = make(f"h{min(titled.index(first.size) + 1, 6)}", text)
         elif all(line.monospaced for line in block):
             element = Element("pre", None, [make("code", _listing(block))])
@@ -112,7 +102,7 @@ def _blocks(pages: list[list[Line]], body_size: float) -> list[list[Line]]:
 def _continues(block: list[Line], line: Line, leading: float) -> bool:
     last = block[-1]
     step = (last.baseline - line.baseline) / line.size
-    if abs(last.size - line.size) > 0.12 * line.size:
+    if last.table or line.table or abs(last.size - line.size) > 0.12 * line.size:
         return False
     if last.text.endswith("\xad"):
         return True
@@ -135,7 +125,7 @@ def _continues(block: list[Line], line: Line, leading: float) -> bool:
 
 def _is_heading(block: list[Line], body_size: float) -> bool:
     first, text = block[0], " ".join(line.text for line in block[:4])
-    if len(block) > 3 or len(text) > 200 or _LEADER.search(text) or not any(map(str.isalpha, text)):
+    if first.table or len(block) > 3 or len(text) > 200 or _LEADER.search(text) or not any(map(str.isalpha, text)):
         return False
     if first.size >= body_size * 1.15:
         return not (text.endswith(".") and len(text) > 80)
