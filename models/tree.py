@@ -184,10 +184,8 @@ def relink(markdown: str, here: str, lookup: Lookup) -> str:
     folder = here[: here.rfind("/") + 1]
 
     def local(url: str) -> str | None:
-        page, _, fragment = url.partition("#")
-        if fragment.startswith(("/", "!")) and fragment.strip("/!"):
-            page, fragment = url, ""
-        if not (target := lookup(page)):
+        target, fragment = _follow(url, lookup)
+        if not target:
             return None
         if not fragment:
             return _relative(folder, target.path)
@@ -211,6 +209,18 @@ def relink(markdown: str, here: str, lookup: Lookup) -> str:
             parts += _INLINE.sub(replace, markdown[position:start]), markdown[start:end]
             position = end
     return "".join(parts)
+
+
+def _follow(url: str, lookup: Lookup) -> tuple[Target | None, str]:
+    """A link's file and fragment. That of an application's route comes after a second `#`, or as its `?id=`."""
+    page, _, fragment = url.partition("#")
+    if not fragment.startswith(("/", "!")):
+        return lookup(page), fragment
+    route, _, fragment = fragment.partition("#")
+    if (target := lookup(f"{page}#{route}")) or "?id=" not in route:
+        return target, fragment
+    route, _, fragment = route.partition("?id=")
+    return lookup(f"{page}#{route}"), fragment
 
 
 def _is_link(match: re.Match[str]) -> bool:

@@ -1,9 +1,10 @@
 import ada_url
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models import limits
-from tests.extract.pages import read
+from tests.extract.pages import URL, read
 from workers.extract.links import Resolver
 
 
@@ -48,3 +49,15 @@ def test_shortcuts_and_caches_agree_with_the_url_standard(base, href):
     except ValueError:
         expected = None
     assert Resolver(base).absolute(href) == expected
+
+
+@pytest.mark.parametrize(
+    ("page", "routes"),
+    [
+        ('<a href="#/a#part">A</a> <a href="#/#part">Home</a>', ["#/a", ""]),
+        ('<h1 id="top"><a href="#/a?id=top">A</a></h1><a href="#/b?id=part">B</a>', ["#/a", "#/b"]),
+        ('<h1><a href="#/boat?id=1">A</a></h1>', ["#/boat?id=1"]),
+    ],
+)
+def test_a_place_within_a_route_is_no_other_page(page, routes):
+    assert read(page).links == [URL + route for route in routes]

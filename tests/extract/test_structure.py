@@ -247,6 +247,13 @@ def test_a_backslash_before_the_end_of_emphasis_leaves_no_tag():
     [
         ("<p>The <var>type</var> of <code>f(<var>x</var>)</code></p>", "The *type* of `f(x)`"),
         ('<dl><dt id="f"><b>f</b> (x)<a href="#f"> ¶</a></dt></dl>', "**f** (x)"),
+        ('<a href="#/boats/1"><h3>Boat</h3>5 m</a>', "### [Boat](https://site.test/docs/page.html#/boats/1)\n\n5 m"),
+        ('<h2 id="use"><a href="#/guide?id=use">Use</a></h2>', "## Use"),
+        ("<h1><span>Tides</span><span>For sailors</span></h1>", "# Tides For sailors"),
+        (
+            '<pre><span class="line diff remove">a</span>\n<span class="line diff add">b</span></pre>',
+            "```\n- a\n+ b\n```",
+        ),
         ('<div onclick="open()"><img src="closed.png" alt="+"> Diagram</div>', "Diagram"),
         (
             '<div><input type="radio"><label title="Linux">\uf17c</label><input type="radio"><label>Windows</label>'
@@ -267,6 +274,7 @@ def test_parts_of_manuals(page, expected):
     "top",
     [
         '<div><h1><a href="../index.html">The manual</a></h1></div><h1>Tides</h1>',
+        '<header><a class="title" href="/">The manual</a><nav></nav><p>Appearance</p></header><h1>Tides</h1>',
         '<div class="header"><div class="headertitle"><div class="title">Tides<div class="ingroups">'
         '<a href="sea.html">Sea</a></div></div></div></div>',
     ],

@@ -74,6 +74,7 @@ LINK = "[b](https://e.org/b)"
         ("[`b`](https://e.org/b) <https://e.org/b>", "[`b`](../b.md) [https://e.org/b](../b.md)"),
         ("[b](https://e.org/b#%C3%A9%201) [b](https://e.org/b#)", "[b](../b.md#title) [b](../b.md)"),
         ("[r](https://e.org/#/r)", "[r](../r.md)"),
+        ("[r](https://e.org/#/r#x) [r](https://e.org/#/r?id=x)", "[r](../r.md#x) [r](../r.md#x)"),
         ("[1]: https://e.org/b\nsee [1]: https://e.org/b", "[1]: ../b.md\nsee [1]: https://e.org/b"),
     ],
 )

@@ -47,8 +47,9 @@ class Resolver:
     def followable(self, href: str) -> str | None:
         """The web page that a link leads to. A fragment stays only if it is an application's route."""
         path, mark, fragment = href.partition("#")
-        is_route = fragment.startswith(("/", "!")) and len(fragment) > 1
-        url = self.absolute(href) if is_route else self._resolve(path, mark)
+        route = fragment.partition("#")[0]  # A route may have a fragment of its own.
+        is_route = route.startswith(("/", "!")) and len(route) > 1
+        url = self.absolute(f"{path}#{route}") if is_route else self._resolve(path, mark)
         return url if url and url.startswith(_WEB) and len(url) <= limits.URL_LENGTH else None
 
     def links(self, hrefs: Iterable[str]) -> list[str]:

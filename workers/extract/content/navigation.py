@@ -80,6 +80,8 @@ def _is_bar(box: Element, role: str | None, name: str | None, *, outside: bool) 
         return False
     if role == "navigation" or (role == "contentinfo" and outside):
         return True
+    if role == "banner" and outside and box.select_one("nav") and not box.select_one(HEADINGS):
+        return True
     if box.select_one(f"{HEADINGS}, .title") is not None:
         return outside and role != "banner" and name != "header" and _link_share(box) > 0.6
     if outside and is_short(box) and (name == "footer" or box.find("a") is not None):

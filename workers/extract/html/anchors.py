@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from itertools import chain, islice
+from urllib.parse import unquote
 
 from turbohtml import Element, Text
 
-from workers.extract.html.dom import HEADING_TAGS, HEADINGS
+from workers.extract.html.dom import HEADING_TAGS, HEADINGS, attr
 
 _SIGN = re.compile(r"[^a-z0-9_ -]")
 _LOOK_AHEAD = 30  # Nodes between an anchor and the heading that it stands for.
@@ -45,6 +46,12 @@ class Anchors:
             under += names
         found = {anchor: [name for name in dict.fromkeys(names) if name != anchor] for anchor, names in found.items()}
         return {anchor: names for anchor, names in found.items() if names}
+
+
+def names_its_heading(link: Element) -> bool:
+    """Whether it is a heading's link to itself in an application that spells fragments as `#/page?id=usage`."""
+    heading, name = link.closest(HEADINGS), attr(link, "href").partition("#/")[2].partition("?id=")[2]
+    return bool(heading and name and unquote(name) == heading.attr("id"))
 
 
 def slug(heading: str) -> str:

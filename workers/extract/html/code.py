@@ -28,6 +28,7 @@ _SIGNATURES = names("member-signature type-signature memproto")
 _TRIMMINGS = names(
     "ttc tooltip twoslash-popup-container copybutton copy-button code-copy clipboard-copy md-clipboard md-code__nav"
 )
+_DIFFS = names("diff")
 _BADGES = names("lang language code-lang code-language language-label example-header")
 _BREAKING = ("br", "div", "p", "li", "tr", "button", "pre")
 _NUMBERS = re.compile(r"[\d\s.:|]*")
@@ -53,6 +54,8 @@ def normalise(body: Element, survey: Survey) -> None:
             gutter.extract()
     _promote(survey)
     remove(survey.select(_TRIMMINGS, "pre {}"))
+    for line in survey.select(_DIFFS, "pre .line:is(.add, .remove){}"):  # A style sheet draws these signs.
+        line.insert(0, Text("+ " if line.has_class("add") else "- "))
     lined = not survey.classes.isdisjoint(_LINES)
     for pre in reversed(body.select("pre")):
         if pre.parent:

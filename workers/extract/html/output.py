@@ -8,6 +8,7 @@ from turbohtml import Element, Text
 
 from models.requests.pages import ReadOptions
 from workers.extract.html import spacing, tables
+from workers.extract.html.anchors import names_its_heading
 from workers.extract.html.dom import BLOCKS, HEADING_TAGS, HEADINGS, attr, become, beside, by_tag, stands_alone, words
 from workers.extract.links import Resolver
 
@@ -112,7 +113,7 @@ def _fit_links(root: Element, found: dict[str, list[Element]], page: str) -> Non
             if tag in HEADING_TAGS and (links := block.select("a[href]")):
                 length = len(words(block))
                 for link in links:
-                    if attr(link, "href").startswith(page + "#") and len(words(link)) * 2 > length:
+                    if _stays_on(page, link) and len(words(link)) * 2 > length:
                         _unlink(link)  # The heading's link to itself.
     for link in root.select("code > a[href]:only-child"):
         code = link.parent
@@ -120,6 +121,11 @@ def _fit_links(root: Element, found: dict[str, list[Element]], page: str) -> Non
             code.tag, link.tag = "a", "code"
             code.attrs.clear()
             code.attrs["href"] = link.attrs.pop("href")
+
+
+def _stays_on(page: str, link: Element) -> bool:
+    url = attr(link, "href")
+    return names_its_heading(link) if url.startswith((f"{page}#/", f"{page}#!")) else url.startswith(f"{page}#")
 
 
 def _move_inside(link: Element) -> None:
@@ -170,7 +176,7 @@ def _usable(value: str, name: str, resolver: Resolver) -> str | None:
 
 def _part_boxes(root: Element) -> None:
     """Boxes that a style sheet sets apart often have no space between them: "Price$20"."""
-    for box in root.select(f":is(div, li, a, td) > {_BOXES} + {_BOXES}"):
+    for box in root.select(f":is(div, li, a, td, h1) > {_BOXES} + {_BOXES}"):
         before = box.previous_sibling
         if isinstance(before, Element):
             left, right = before.text, box.text

@@ -8,7 +8,7 @@ from models.requests.pages import ReadOptions
 from workers.document import Document, Page
 from workers.extract.content import choose
 from workers.extract.html import clean, load
-from workers.extract.html.anchors import Anchors
+from workers.extract.html.anchors import Anchors, names_its_heading
 from workers.extract.html.dom import KEPT, attr, body_of, holds, remove, words
 from workers.extract.html.formats import render
 from workers.extract.html.markdown import Writer
@@ -61,6 +61,8 @@ def links_of(tree: turbohtml.Document, resolver: Resolver, *, anchors: bool) -> 
     else:  # The same, from the tree's index of tags.
         head, body = tree.select("link"), tree.select("a")
         found, hrefs = head + body, [*map(_address, head), *(link.attr("href") for link in body)]
+    if any(names_its_heading(link) for link, href in zip(found, hrefs, strict=True) if href and "?id=" in href):
+        hrefs = [href.partition("?id=")[0] if href and "#/" in href else href for href in hrefs]
     links = resolver.links(href for href in hrefs if href is not None)
     if not anchors:
         return links, {}
