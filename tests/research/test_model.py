@@ -43,7 +43,7 @@ def test_the_right_link_is_found_among_more_than_the_model_reads(model_folder, r
     town["/"] = page("Town", **permits, c="Veterinary care for dogs")
     job = research(QUESTION, scorer="local", max_pages=2)
     assert paths(job)[0] == "/c"
-    assert job["summary"]["input_tokens"] < 5_000
+    assert job["summary"]["input_tokens"] < 10_000
 
 
 async def test_a_folder_serves_as_a_model_and_vectors_keep_their_order(model_folder):

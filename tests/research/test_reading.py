@@ -7,13 +7,17 @@ from hypothesis import strategies as st
 from workers.document import Page
 from workers.research.reading import PASSAGE_CHARS, read_page
 from workers.research.scorers.words import Words
-from workers.research.sources import Passage
+from workers.research.sources import Mention, Passage
 
 A, B = "https://example.org/a_(b)", "https://example.org/b"
 
 
 def read(markdown, **fields):
     return read_page(Page(formats={"markdown": markdown}, **fields))
+
+
+def said(markdown, url=B):
+    return [mention.text for mention in read(markdown, links=[url]).links[url]]
 
 
 def test_passages_are_plain_text_under_their_heading():
@@ -28,18 +32,32 @@ def test_code_and_escapes_keep_their_signs():
 
 @pytest.mark.parametrize("form", ["[{}]({})\n: {}", "### [{}]({})\n\n{}"])
 def test_the_line_under_a_lone_link_describes_it(form):
-    assert "ebb: Tide tables" in read(form.format("ebb", B, "Tide tables. And more."), links=[B]).links[B]
+    assert "ebb: Tide tables" in said(form.format("ebb", B, "Tide tables. And more."))
 
 
 def test_a_list_of_links_gives_mentions_but_no_passages():
     reading = read(f"- [1.1. Neap tides]({A}#neap)\n- [Spring tides]({A}#spring)", links=[A])
-    assert (list(reading.links[A]), reading.passages, reading.link_share) == (["Neap tides", "Spring tides"], [], 1)
+    assert reading.links[A] == [Mention("", "Neap tides", True), Mention("", "Spring tides", True)]
+    assert (reading.passages, reading.link_share) == ([], 1)
+
+
+def test_a_nested_entry_has_the_subject_of_the_one_above():
+    index = f"- tides\n  - neap, [Tables]({B})\n    - [Old]({B})\n  - [spring]({B})\n\n# Sky\n\n  - [Rain]({B})"
+    assert said(index) == ["tides: neap, Tables", "neap: Old", "tides: spring", "Rain"]
+
+
+@pytest.mark.parametrize("form", ["- [{}]({}) {}", "| [{}]({}) | {} |"])
+def test_all_of_an_entry_describes_the_link_that_opens_it(form):
+    assert said(form.format("Ebb", B, "A tool. It gives tide tables.")) == ["Ebb A tool. It gives tide tables."]
 
 
 @pytest.mark.parametrize("target", [A, f"<{A}>", A.replace("(", "\\(").replace(")", "\\)"), f'{A} "Title"'])
 def test_a_mention_is_the_link_within_its_sentence(target):
     reading = read(f"We bake. For tides see [this]({target}) first. We brew.", links=[A, B], anchors={B: "Menu"})
-    assert reading.links == {A: {"For tides see this first": "this"}, B: {"Menu": "Menu"}}
+    assert reading.links == {
+        A: [Mention("this", "For tides see this first", False)],
+        B: [Mention("Menu", "Menu", True)],
+    }
 
 
 @settings(derandomize=True, deadline=None)

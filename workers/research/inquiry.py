@@ -14,7 +14,7 @@ from workers.extract import extract
 from workers.research.frontier import Frontier
 from workers.research.reading import read_page
 from workers.research.scorers import choose_scorer
-from workers.research.scorers.base import Scorer
+from workers.research.scorers.base import Mentions, Scorer
 from workers.research.sources import Lead, Mention, Source
 from workers.search import web_search
 
@@ -129,12 +129,12 @@ class Inquiry:
                 }
             )
 
-    def _digest(self, pages: list[tuple[Lead, Document, Page]]) -> tuple[list[Source], dict[Lead, list[Mention]]]:
+    def _digest(self, pages: list[tuple[Lead, Document, Page]]) -> tuple[list[Source], Mentions]:
         """The pages that are new, and what they say of pages that are yet to be read."""
         for _, document, _ in pages:
             self._frontier.close(document.url)
         sources: list[Source] = []
-        mentions: dict[Lead, list[Mention]] = {}
+        mentions: dict[Lead, list[tuple[Source, Mention]]] = {}
         for lead, document, page in pages:
             marks = {identity(document.url), (page.title, page.formats["markdown"], *page.links)}
             if marks & self._seen:
@@ -146,7 +146,7 @@ class Inquiry:
             sources.append(source)
             for url, said in reading.links.items():
                 if target := self._frontier.note(url, source):
-                    mentions.setdefault(target, []).extend(Mention(source, label, text) for text, label in said.items())
+                    mentions.setdefault(target, []).extend((source, mention) for mention in said)
         return sources, mentions
 
     def _in_usual_style(self, document: Document, page: Page) -> Page:

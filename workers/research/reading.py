@@ -1,104 +1,69 @@
-"""Cut a page's Markdown into passages of plain text, and find what it says about each of its links."""
+"""Cut a page into passages of plain text, and find what it says about each of its links."""
 
-import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from workers.document import Page
-from workers.research.sources import Passage
+from workers.research.lines import Line, lines_of, squeeze
+from workers.research.sources import Mention, Passage
 
 PASSAGE_CHARS = 360
 CONTEXT_CHARS = 70
+ENTRY_CHARS = 200
 
-# Each part stops at the character that could open another try, so a hostile line takes linear time.
-_TARGET = r"\(<?((?:[^\s()<>\[\\]++|\\.|\[\w*\]|\([^\s()\[]*\))*+)>?(?: \"[^\"\[]*\")?\)"
-_LABEL = r"\[(?<!\\\[)((?:[^\[\]\\]++|\\.|\[[^\[\]]*\]){0,100}+)\]"
-_IMAGE = re.compile("!" + _LABEL + _TARGET)
-_LINK = re.compile(_LABEL + _TARGET)
-_MARKS = re.compile(
-    r"(?=[\\`&*])(?:\\(?P<escaped>[^\w\s]|_)|(?P<ticks>`{1,3}+)(?P<code>.{1,500}?)(?P=ticks)|(?P<entity>&#?\w{1,30};)"
-    r"|\*\*+|(?<!\S)\*(?=\S)|(?<=\S)\*(?!\w))"
-)
-_CELL_EDGE = re.compile(r"(?<!\\)\|")
-_BULLET = re.compile(r"[\s>]*(?:[-*+:] +|\d+[.)] +)?")
-_HEADING = re.compile(r"#{1,6} +")
 _NUMBER = re.compile(r"^(?:[A-Z]?\.?\d+\.)+\s+")
-_FENCE = re.compile(r"[\s>]*(?:```|~~~)")
 _WORD = re.compile(r"[^\W_]")
 
 
 @dataclass(slots=True)
 class Reading:
     title: str
-    passages: list[Passage] = field(default_factory=list)
-    links: dict[str, dict[str, str]] = field(default_factory=dict)  # By URL, each `Mention`'s text and label.
-    link_share: float = 0
+    passages: list[Passage]
+    links: dict[str, list[Mention]]
+    link_share: float
 
 
 def read_page(page: Page) -> Reading:
-    reading = Reading(_unnumbered(page.title or "")[:PASSAGE_CHARS], links={url: {} for url in page.links})
-    sections: list[tuple[str, list[str]]] = [("", [])]
-    linked = total = 0
-    term: tuple[dict[str, str], str] | None = None  # A link that is a line of its own, which the next may describe.
-    for line, is_code in _lines(page.formats["markdown"]):
-        if is_code:
-            sections[-1][1].append(line)
-            total += len(line)
-            continue
-        if line.startswith("|"):
-            line = _CELL_EDGE.sub("", line)
-        heading = _HEADING.match(line)
-        parts = _LINK.split(_IMAGE.sub(r"\1", line[heading.end() if heading else 0 :]))
-        between, labels = [_plain(part) for part in parts[::3]], [_plain(part) for part in parts[1::3]]
-        text = _squeeze("".join(a + b for a, b in zip(between, [*labels, ""], strict=True)))
-        in_links = sum(map(len, labels))
-        is_listing = in_links > len(text) / 2
-        linked, total = linked + in_links, total + len(text)
-        if term and not (heading or is_listing):
-            term[0][_in_context("", term[1], f": {text}")] = ""
-        term = None
-        for index, target in enumerate(parts[2::3]):
-            target = target.replace("\\", "")
-            if (said := reading.links.get(target, reading.links.get(target.partition("#")[0]))) is not None:
-                label = _unnumbered(labels[index])
-                around = _in_context(between[0 if is_listing else index], label, between[index + 1])
-                said[around] = label if target in reading.links else said.get(around, "")
-                term = (said, label) if labels[index] == text else None
-        if heading:
-            sections.append((_unnumbered(text), []))
-        elif not is_listing and _WORD.search(text):
-            sections[-1][1].append(text)
-    for url, said in reading.links.items():
-        if not said:  # Menus are left out of the Markdown.
-            label = _unnumbered(page.anchors.get(url, "")[: 2 * CONTEXT_CHARS])
-            said[label] = label
-    reading.passages = [Passage(name[:PASSAGE_CHARS], text) for name, lines in sections for text in _chunks(lines)]
-    reading.link_share = min(1, linked / max(total, 1))
-    return reading
+    lines = list(lines_of(page.formats["markdown"]))
+    links: dict[str, list[Mention]] = {url: [] for url in page.links}
+    for target, mention in _mentions(lines):
+        if target in links:
+            links[target].append(mention)
+        elif (url := target.partition("#")[0]) in links:
+            links[url].append(mention._replace(label=""))
+    for url, mentions in links.items():
+        if not mentions:  # Menus are left out of the Markdown.
+            label = _unnumbered(page.anchors.get(url, "")[:ENTRY_CHARS])
+            mentions.append(Mention(label, label, is_entry=True))
+    link_share = sum(line.linked for line in lines) / max(sum(len(line.text) for line in lines), 1)
+    return Reading(_unnumbered(page.title or "")[:PASSAGE_CHARS], list(_passages(lines)), links, min(1, link_share))
 
 
-def _unnumbered(title: str) -> str:
-    """A title without its section number."""
-    return _NUMBER.sub("", _squeeze(title))
+def _mentions(lines: list[Line]) -> Iterator[tuple[str, Mention]]:
+    above: list[Line] = []  # The items that a line is nested in: an index says "in PL/pgSQL" under "exceptions".
+    for line, below in zip(lines, [*lines[1:], None], strict=False):
+        while above and above[-1].indent >= line.indent + (line.kind != "item"):
+            above.pop()
+        subject = _subject(above[-1]) if above and line.targets and line.kind == "item" else ""
+        if line.kind == "item":
+            above.append(line)
+        is_listing = line.is_listing
+        for index, target in enumerate(line.targets):
+            label, before, after = _unnumbered(line.labels[index]), *line.between[index : index + 2]
+            opens_entry = line.kind in ("item", "row") and not (index or before.strip() or is_listing)
+            if opens_entry:
+                text = squeeze(label + after)[:ENTRY_CHARS]
+            else:
+                text = _in_context(line.between[0] if is_listing else before, label, after)
+            yield target, Mention(label, f"{subject}: {text}" if subject else text, is_listing or opens_entry)
+        if line.labels == [line.text] and below and below.kind != "heading" and not below.is_listing:
+            # Definition lists and cards describe a lone link in the next line.
+            yield line.targets[0], Mention("", _in_context("", _unnumbered(line.text), f": {below.text}"), True)
 
 
-def _lines(markdown: str) -> Iterator[tuple[str, bool]]:
-    """Each line that has text, without its list marker, and whether it is code."""
-    is_code = False
-    for line in markdown.splitlines():
-        if _FENCE.match(line):
-            is_code = not is_code
-        elif text := _squeeze(line) if is_code else _BULLET.sub("", line, count=1):
-            yield text, is_code
-
-
-def _plain(markdown: str) -> str:
-    return _MARKS.sub(lambda mark: mark["escaped"] or mark["code"] or html.unescape(mark["entity"] or ""), markdown)
-
-
-def _squeeze(text: str) -> str:
-    return " ".join(text.split())
+def _subject(item: Line) -> str:
+    return _unnumbered(item.between[0].strip(" ,") or "".join(item.labels[:1]))[:CONTEXT_CHARS]
 
 
 def _in_context(before: str, label: str, after: str) -> str:
@@ -107,8 +72,23 @@ def _in_context(before: str, label: str, after: str) -> str:
         before = before[-CONTEXT_CHARS:].partition(" ")[2]
     if len(after) > CONTEXT_CHARS:
         after = after[:CONTEXT_CHARS].rpartition(" ")[0]
-    text = before.rpartition(". ")[2] + label[: 2 * CONTEXT_CHARS] + after.partition(". ")[0]
-    return _squeeze(text).strip(" ,;:.")
+    text = before.rpartition(". ")[2] + label[:ENTRY_CHARS] + after.partition(". ")[0]
+    return squeeze(text).strip(" ,;:.")
+
+
+def _unnumbered(title: str) -> str:
+    """A title without its section number."""
+    return _NUMBER.sub("", squeeze(title))
+
+
+def _passages(lines: list[Line]) -> Iterator[Passage]:
+    sections: list[tuple[str, list[str]]] = [("", [])]
+    for line in lines:
+        if line.kind == "heading":
+            sections.append((_unnumbered(line.text)[:PASSAGE_CHARS], []))
+        elif line.kind == "code" or (not line.is_listing and _WORD.search(line.text)):
+            sections[-1][1].append(line.text)
+    return (Passage(heading, text) for heading, texts in sections for text in _chunks(texts))
 
 
 def _chunks(lines: list[str]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(slots=True, eq=False)
@@ -45,10 +45,9 @@ class Source:
         return heapq.nlargest(count, scores, key=scores.__getitem__)
 
 
-@dataclass(slots=True, frozen=True)
-class Mention:
+class Mention(NamedTuple):
     """What one page says of another."""
 
-    source: Source
     label: str  # The link's own text, unless that names only a section of the page.
     text: str  # The label among the words around it.
+    is_entry: bool  # In a list or a menu, and not in running text.

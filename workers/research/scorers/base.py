@@ -5,7 +5,7 @@ from typing import Protocol
 
 from workers.research.sources import Lead, Mention, Source
 
-Mentions = Mapping[Lead, Sequence[Mention]]
+Mentions = Mapping[Lead, Sequence[tuple[Source, Mention]]]
 
 
 class Scorer(Protocol):

@@ -72,7 +72,7 @@ class JevScorer:
             text = "\n".join(map(str, dict.fromkeys([*source.passages[:1], *best])))
             items.append((source, {"url": _shown(source.result["url"]), "title": source.title, "text": text}))
         # A link is asked about again only when something new is said of it.
-        fresh = {lead: sorted({m.text for m in said}.difference(lead.mentions)) for lead, said in mentions.items()}
+        fresh = {lead: sorted({m.text for _, m in said}.difference(lead.mentions)) for lead, said in mentions.items()}
         rated = [
             (max(zip(self._words.skim(texts), texts, strict=True)), lead) for lead, texts in fresh.items() if texts
         ]

@@ -14,24 +14,24 @@ from workers.research.sources import Lead, Mention, Source
 
 # These bound the model's work.
 FEWEST_MENTIONS = 50
-MOST_MENTIONS = 300
+MOST_MENTIONS = 800
+STUDIED_SHARE = 0.2
 MENTIONS_PER_LEAD = 3
-FINALISTS = 8
-PASSAGES_PER_FINALIST = 6
+FINALISTS = 10
+PASSAGES_PER_FINALIST = 14
 OPENING_CHARS = 150
 
 # A page's score: its opening, and its best passages. One that returns to the subject beats one that touches it.
-OPENING_WEIGHT = 0.22
-PASSAGE_WEIGHTS = (0.3, 0.28, 0.2)
-WORDS_IN_PAGES = 0.2
+OPENING_WEIGHT = 0.18
+PASSAGE_WEIGHTS = (0.26, 0.22, 0.16, 0.1, 0.08)
+WORDS_IN_PAGES = 0.33
 LIST_PENALTY = 0.5
-LEAD_WEIGHT = 0.13  # What other pages said of it.
+LEAD_WEIGHT = 0.12  # What other pages said of it.
 
 # A lead's score: its best mentions, and the page that mentions it.
 MENTION_WEIGHTS = (0.72, 0.2)
 WORDS_IN_LEADS = 0.05
 IN_PASSING = 0.85  # A list says what a page is about. Prose around a link is mostly about something else.
-LISTING_SHARE = 0.4
 PARENT_WEIGHT = 0.3
 FEW_LINKS = 30  # A page with this many links passes half of its score on to them.
 FOREIGN = 0.6
@@ -98,16 +98,16 @@ class LocalScorer:
         texts = list(dict.fromkeys(text for about in said.values() for text in about))
         rough = dict(zip(texts, self._relevance.skim(texts), strict=True))
         kept = {lead: heapq.nlargest(MENTIONS_PER_LEAD, about, key=rough.__getitem__) for lead, about in said.items()}
-        count = min(MOST_MENTIONS, FEWEST_MENTIONS + len(texts) // 10)
+        count = min(MOST_MENTIONS, FEWEST_MENTIONS + int(STUDIED_SHARE * len(texts)))
         chosen = heapq.nlargest(count, dict.fromkeys(chain(*kept.values())), key=rough.__getitem__)
         exact = self._study(chosen, WORDS_IN_LEADS)
         for lead, new in mentions.items():
             scores = [said[lead][text] * exact.get(text, UNSTUDIED * rough[text]) for text in kept[lead]]
-            parent = max(mention.source.score / (1 + mention.source.link_count / FEW_LINKS) for mention in new)
+            parent = max(source.score / (1 + source.link_count / FEW_LINKS) for source, _ in new)
             score = _weighted(sorted(scores, reverse=True), MENTION_WEIGHTS) + PARENT_WEIGHT * parent
             nearness = FOREIGN if lead.is_foreign else 1
             lead.score = max(lead.score, nearness * min(1, score))
-            if promise := max(_promise(mention.label, lead.depth) for mention in new):
+            if promise := max(_promise(mention.label, lead.depth) for _, mention in new):
                 lead.promise = max(lead.promise, nearness * promise + SUBJECT_IN_PROMISE * lead.score)
 
 
@@ -124,16 +124,16 @@ def _opening(source: Source) -> str:
     return f"{source.title}. {source.passages[0].text[:OPENING_CHARS]}" if source.passages else source.title
 
 
-def _descriptions(lead: Lead, mentions: Iterable[Mention]) -> dict[str, float]:
+def _descriptions(lead: Lead, mentions: Iterable[tuple[Source, Mention]]) -> dict[str, float]:
     """Each mention, with the words of the page's own name that it lacks, and how far to trust it."""
     name = unquote(urlsplit(lead.url).path).rstrip("/").rpartition("/")[2]
     words = [word for word in words_of(name[:80]) if word not in _URL_NOISE]
     trust: dict[str, float] = {}
-    for mention in mentions:
+    for _, mention in mentions:
         known = mention.text.casefold()
         more = " ".join(word for word in words if word not in known)
         text = f"{mention.text} ({more})" if more else mention.text
-        trust[text] = max(trust.get(text, 0), 1 if mention.source.link_share > LISTING_SHARE else IN_PASSING)
+        trust[text] = max(trust.get(text, 0), 1 if mention.is_entry else IN_PASSING)
     return trust
 
 
