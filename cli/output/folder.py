@@ -58,11 +58,11 @@ class Folder(Sink):
             is_open_ended |= target is None
             return target
 
+        self._pages += 1
         if not (file := self._tree.file(result, lookup)):
             return
         path, text = PurePosixPath(file[0]), file[1]
         self._write(path, text.encode())
-        self._pages += 1
         if is_open_ended:
             self._open_ended.append(path)
         for name, suffix in _BESIDE.items():

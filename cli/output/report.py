@@ -60,6 +60,8 @@ def causes(job: Json, insights: Json) -> Iterator[str]:
 def changes(job: Json, insights: Json) -> Iterator[str]:
     if found := insights["changes"]:
         yield f"Since {job['request']['since']}: {', '.join(f'{found.get(name, 0):,} {name}' for name in _CHANGES)}."
+        if found.get("removed"):
+            yield f"The removed pages are listed by: longline results {job['id']} --outcome skipped"
 
 
 def notes(job: Json, out: Path | None = None, *, in_full: bool = False) -> Iterator[str]:
@@ -80,15 +82,25 @@ def notes(job: Json, out: Path | None = None, *, in_full: bool = False) -> Itera
     if in_full or job["counts"]["ok"] <= 1:
         for rule, samples in summary.get("left_out", {}).items():
             yield f"It left out links {_LEFT_OUT.get(rule, f'by the limit `{rule}`')}, such as {samples[0]}"
+    if out and job["request"].get("changes_only"):
+        yield "Links to unchanged pages stay absolute. To bring a whole tree up to date, leave out --changes-only."
+    if _found_no_links(job):
+        yield "It found no link to follow. If scripts write the links, add --render always"
     if job["status"] in ("partial", "cancelled"):
         yield from _way_on(job, out)
+
+
+def _found_no_links(job: Json) -> bool:
+    if job["kind"] not in ("crawl", "map") or job["status"] != "completed" or job["request"]["render"] == "always":
+        return False
+    return sum(job["counts"].values()) == 1 and job["summary"].get("left_out", {}).keys() <= {"out_of_scope"}
 
 
 def _way_on(job: Json, out: Path | None) -> Iterator[str]:
     reason, request, flag = job["stop_reason"], job["request"], ""
     if reason == "max_pages":
         yield f"It stopped at --max-pages {request['max_pages']}, with more to read."
-        flag = f" --max-pages {max(2 * request['max_pages'], request['max_pages'] + job['counts']['queued'])}"
+        flag = f" --max-pages {2 * (request['max_pages'] + job['counts']['queued'])}"  # Queued pages bring more.
     elif reason == "timeout":
         yield f"It stopped at --timeout {request['timeout']:g}, with more to do."
         flag = f" --timeout {max(60, 4 * request['timeout']):.0f}"

@@ -36,7 +36,7 @@ def test_a_job_from_partial_to_deleted(served, site, tmp_path):
     site["/p0"] = html("Zebras", text="Zebras graze on the savanna.")
     stderr = served("crawl", site.url, "--max-pages", 2).stderr
     assert "stopped at --max-pages 2" in stderr
-    job_id = re.search(r"longline resume (\w+) --max-pages 6", stderr)[1]
+    job_id = re.search(r"longline resume (\w+) --max-pages 12", stderr)[1]
     assert "higher --max-pages" in served("resume", job_id, code=5).stderr
     assert len(served("resume", job_id, "--max-pages", 9, "--jsonl").stdout.splitlines()) == 6
     assert re.search(rf"{job_id} +crawl +completed +6", served("jobs").stdout)
@@ -65,6 +65,14 @@ def test_a_search_of_a_job_waits_for_the_whole_index(served, site, monkeypatch):
     monkeypatch.setattr(passages, "_REPORT_SECONDS", 0)  # So the first reply comes before any of the index.
     done = served("docs", "savanna", "--job", job_id)
     assert f"{site.url}/p1" in done.stdout and "0 of 3" in done.stderr
+
+
+def test_a_crawl_of_one_page_says_what_to_try(served, site, tmp_path):
+    site["/"] = html("Alone")
+    stderr = served("crawl", site.url).stderr
+    assert "add --render always" in stderr
+    again = served("crawl", site.url, "--since", re.search(r"Crawl (\w+)", stderr)[1], "--changes-only", "-o", tmp_path)
+    assert "leave out --changes-only" in again.stderr
 
 
 def test_a_resumed_jobs_time_leaves_out_the_pause():

@@ -38,6 +38,17 @@ def test_a_short_crawl_says_why_and_resumes_in_one_click(page, visit, team, site
     expect(rows(page).last).to_contain_text("Back again")
 
 
+def test_a_completed_crawl_says_when_it_brought_back_little(page, visit, team, site):
+    site["/"] = html("Alone")
+    visit(f"/jobs/{team.run('crawl', url=site.url)['id']}")
+    expect(page.get_by_role("status")).to_contain_text("It links to no other page. If scripts write its links")
+
+    site["/"] = html("Front", "/gone", "/lost")
+    page.goto(f"{team.url}/#/jobs/{team.run('crawl', url=site.url)['id']}")
+    expect(page.get_by_role("status")).to_contain_text("It saved 1 page, with 2 failed")
+    expect(rows(page).last).to_contain_text("It answered 404")
+
+
 def test_a_resume_asks_for_the_secrets_that_were_erased(page, visit, team, site):
     site.fan(1)
     job = team.run("crawl", url=site.url, max_pages=1, headers={"X-Token": "first"})

@@ -35,7 +35,8 @@ export function standing(job, resume) {
   }
   if (job.status === "queued")
     return notice("queued", "Waiting for a worker", "The job is saved, and starts as soon as a worker is free.");
-  if (job.status === "running" || job.status === "completed") return null;
+  if (job.status === "running") return null;
+  if (job.status === "completed") return shortfall(job);
 
   const changes = resumption(job);
   const verb = job.error
@@ -49,6 +50,21 @@ export function standing(job, resume) {
   const left = unread ? `${counted(unread, "known page")} not read yet.` : "";
   const [title, text] = reason(job);
   return notice(job.status, title, `${text} ${left}`, action);
+}
+
+/** A crawl may run to its end and still bring back next to nothing. */
+function shortfall({ kind, counts: { ok, failed, skipped }, request, summary }) {
+  if (kind !== "crawl" && kind !== "map") return null;
+  if (failed + skipped > ok) {
+    const text = `It saved ${counted(ok, "page")}, with ${count(failed)} failed and ${count(skipped)} skipped.`;
+    return notice("partial", "Most pages were not saved", `${text} See “Failures and skips by cause”.`);
+  }
+  if (ok > 1 || failed + skipped > 0 || request.max_depth === 0) return null;
+  const advice = [
+    summary.left_out ? "Its rules kept links out: see “Links left out”." : "It links to no other page.",
+    request.render !== "always" && "If scripts write its links, set `render` to `always`.",
+  ];
+  return notice("partial", "Only one page was found", advice.filter(Boolean).join(" "));
 }
 
 function reason({ stop_reason, request, summary }) {

@@ -92,6 +92,7 @@ function content(result, offset, readFrom) {
 /** What the result has, the most telling first. */
 function tabsOf(result) {
   const { markdown, preview, diff, text, html, raw_html, links, screenshot, error, metadata, ...rest } = result;
+  const { anchors, ...about } = metadata ?? {}; // Anchors are for programs, and may run to thousands.
   const tabs = {
     Error: error && (() => empty(error.code, error.message)),
     Changes: diff && (() => changes(diff)),
@@ -102,7 +103,7 @@ function tabsOf(result) {
     "Raw HTML": raw_html && (() => source("Raw HTML", raw_html)),
     Links: Array.isArray(links) && (() => source("Links", links.join("\n"))),
     Screenshot: screenshot && (() => pane(h("img", { alt: "The page in the browser", src: screenshot }))),
-    Details: () => pane(facts({ ...metadata, ...rest })),
+    Details: () => pane(facts({ ...about, ...rest })),
   };
   return Object.fromEntries(Object.entries(tabs).filter(([, build]) => build));
 }

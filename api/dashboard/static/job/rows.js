@@ -10,6 +10,14 @@ function row(job, { seq, title, url }, marks, body) {
   return h("li", h("div.what", name, title && h("small", bare(url)), body), h("div.marks", marks));
 }
 
+/** The row shows the address already. */
+function withoutAddress(message, url) {
+  return message
+    .split(" ")
+    .map((word, index) => (word !== url ? word : index ? "it" : "It"))
+    .join(" ");
+}
+
 export function resultRow(job, result) {
   const { error, outcome, change, snippet, excerpt, published, providers, bucket } = result;
   const text = excerpt || snippet;
@@ -19,7 +27,7 @@ export function resultRow(job, result) {
   const body = [
     text && h(job.kind === "code" ? "pre" : "p", { dir: "auto" }, text),
     source && h("small", source),
-    error && h("p", error.message),
+    error && h("p", withoutAddress(error.message, result.url)),
   ];
   const marks = [
     job.kind === "research" && result.score != null && badge("running", `score ${result.score.toFixed(2)}`),
