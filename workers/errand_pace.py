@@ -28,7 +28,7 @@ class Pacer:
         self._reader, self._stir = reader, stir
         self._patience = max(options.page_timeout, options.delay + HORIZON)
         self._open: dict[int, Slot] = {}
-        self._met: dict[str, asyncio.Event] = {}
+        self._met: set[str] = set()
         self._ids = itertools.count()
         self._turned_at = time.time()
         self._news_at = 0.0  # When there last was something to tell the store.
@@ -59,18 +59,13 @@ class Pacer:
             slot.lend()
 
     async def _meet(self, slot: Slot) -> None:
-        """A host's first page reads robots.txt in its slot, and the others wait for that."""
+        """Read a new host's robots.txt, which is a request too."""
         url = slot.entry.url
-        if met := self._met.get(host_key(url)):
-            await met.wait()
-            return
-        met = self._met[host_key(url)] = asyncio.Event()
-        try:
+        if host_key(url) not in self._met:
             await slot.take(url, 0)
+            self._met.add(host_key(url))
             if await self._reader.delay(url):  # So it needs a start time, like the rest.
                 slot.lend()
-        finally:
-            met.set()
 
     @property
     def has_backoff(self) -> bool:
