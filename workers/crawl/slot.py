@@ -18,7 +18,7 @@ class Slot:
         self.entry = entry
         self.wanted: asyncio.Event | None = None
         self._lanes, self._changed = lanes, changed
-        self._held = self._unused = self._begun = held
+        self._held, self._requests = held, 0
         self._refusal: PageError | None = None
 
     @property
@@ -27,15 +27,15 @@ class Slot:
 
     def spend(self, url: str) -> bool:
         """Whether a request for `url` may start at once. If not, it must `take` the slot anew."""
-        unused, self._unused = self._unused, False
-        return self._held and (unused or (not self.lane.delay and host_key(url) == self.entry.host))
+        self._requests += 1
+        return self._held and (self._requests == 1 or (not self.lane.delay and host_key(url) == self.entry.host))
 
     async def take(self, url: str, delay: float) -> None:
         """Wait until a request for `url` may start."""
         self.give_back()
         self.entry = self.entry._replace(host=host_key(url))
         self.wanted = answered = asyncio.Event()
-        self._lanes.add(self.entry, first=self._begun)
+        self._lanes.add(self.entry, first=self._requests > 1)  # A visit that has begun goes first.
         self.lane.delay = max(self.lane.delay or 0, delay)
         self._changed(self)
         try:
@@ -48,7 +48,7 @@ class Slot:
     def grant(self) -> None:
         assert self.wanted
         self.wanted.set()
-        self.wanted, self._held, self._begun = None, True, True
+        self.wanted, self._held = None, True
 
     def refuse(self, error: PageError) -> None:
         self._refusal = error
