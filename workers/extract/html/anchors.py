@@ -9,7 +9,8 @@ from turbohtml import Element, Text
 
 from workers.extract.html.dom import HEADING_TAGS, HEADINGS, attr
 
-_SIGN = re.compile(r"[^a-z0-9_ -]")
+_ASCII_SIGNS = re.compile(r"[^a-z0-9_\x80-\U0010ffff-]+")
+_KEPT = ("L", "M", "Nd", "Nl", "Pc")  # Unicode's letters, marks, numerals and underscores.
 _LOOK_AHEAD = 30  # Nodes between an anchor and the heading that it stands for.
 
 
@@ -35,6 +36,7 @@ class Anchors:
         """For each heading's anchor, the other names that lead to it or to the text under it."""
         found: dict[str, list[str]] = {}
         under: list[str] = []
+        anchor = ""
         repeats: dict[str, int] = {}
         for heading, names in self._sections:
             if heading.parent and not heading.closest("td, th"):  # A cell holds no headings.
@@ -43,8 +45,7 @@ class Anchors:
                     repeats[first] = repeats.get(first, 0) + 1
                     anchor = f"{first}-{repeats[first]}"
                 under = found[anchor] = []
-            under += names
-        found = {anchor: [name for name in dict.fromkeys(names) if name != anchor] for anchor, names in found.items()}
+            under += [name for name in dict.fromkeys(names) if name != anchor]
         return {anchor: names for anchor, names in found.items() if names}
 
 
@@ -56,7 +57,10 @@ def names_its_heading(link: Element) -> bool:
 
 def slug(heading: str) -> str:
     """The anchor that GitHub and VS Code give a heading."""
-    return _SIGN.sub(_letter, " ".join(heading.lower().split())).replace(" ", "-")
+    text = _ASCII_SIGNS.sub("", "-".join(heading.lower().split()))
+    if text.isascii():
+        return text
+    return "".join(char for char in text if char == "-" or unicodedata.category(char).startswith(_KEPT))
 
 
 def _text(heading: Element) -> str:
@@ -64,10 +68,6 @@ def _text(heading: Element) -> str:
     for line_break in list(heading.iter_elements("br")):
         line_break.replace_with(Text(" "))
     return heading.text
-
-
-def _letter(sign: re.Match[str]) -> str:
-    return sign[0] if unicodedata.category(sign[0]).startswith(("L", "M", "Nd", "Nl", "Pc")) else ""
 
 
 def _names(marks: list[Element]) -> list[str]:

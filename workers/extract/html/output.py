@@ -87,7 +87,7 @@ def _place_links(links: list[Element], resolver: Resolver, *, wanted: bool) -> N
             url = resolver.absolute(href) if wanted and href != "#" else None
             known[href] = url.replace("\\", "%5C") if url and url.startswith(_LINK_SCHEMES) else None
         url, attrs, text = known[href], link.attrs, link.text
-        if text.strip() in _PERMALINKS and href.startswith("#"):
+        if href[:1] == "#" and text.strip() in _PERMALINKS:
             link.extract()
             continue
         if url is None or not (text.strip(_BLANK) or link.select_one("img")):
