@@ -41,6 +41,7 @@ SPELLINGS = {
         NOTE,
     ),
     "docbook contents": ('<dl class="toc"><dt>A<dd><dl><dt>B<dt>C</dl></dd><dt>D</dl>', "- A\n  - B\n  - C\n- D"),
+    "docbook index": ('<div class="indexdiv"><dl><dt>A<dd><dl><dt>B</dl></dd><dt>C</dl></div>', "- A\n  - B\n- C"),
     "unclosed anchor": ('<p><a id="x"/>Two:</p>\n<ul>\n<li>\n<p>a</p>\n</li>\n<li>b</li></ul>', "Two:\n\n- a\n- b"),
     "rules at the edges": ("<hr><p>a</p><hr><p>b</p><hr>", "a\n\n---\n\nb"),
     "boxes in a cell": (TABLE.format("<div>m</div><div>n</div>"), GRID.format("m<br>n")),

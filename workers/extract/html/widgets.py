@@ -46,7 +46,7 @@ _TAB_LABELS = names("sd-tab-label tab-label")
 _FOOTNOTES = names("footnote footnotes footnote-list")
 _SIGNATURES = names("sig")
 _SECTION_LISTS = names("summary-list details-list member-list block-list blockList blockListLast")
-_CONTENTS = names("toc")
+_CONTENTS = names("toc indexdiv")
 _KEPT_LINES = names("whitespace-pre-wrap whitespace-pre-line whitespace-break-spaces")
 _TITLE_BARS = names("headertitle")
 _FLAT_GRIDS = names("summary-table details-table")
@@ -143,7 +143,7 @@ def normalise(survey: Survey) -> None:
 
 
 def _list_from_terms(contents: Element) -> None:
-    """DocBook nests its table of contents in definition lists, whose levels Markdown would lose."""
+    """DocBook nests its table of contents and its index in definition lists, whose levels Markdown would lose."""
     contents.tag, item = "ul", None
     for part in elements(contents, "dt | dd"):
         if part.tag == "dd" and item:
