@@ -38,7 +38,7 @@ _POSTGRES_SESSION = (
     "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off"
 )
 _SQLITE_SESSION = (
-    "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000;"
+    "PRAGMA cache_size = -8000;"
     "PRAGMA secure_delete = ON;"  # Or an erased secret would stay in the file.
     # A checkpoint waits for the disk, so they are few.
     "PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864"
@@ -48,7 +48,9 @@ _SQLITE_SESSION = (
 class Database:
     """Runs the functions of `models.store`, each of which takes a connection first."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, durable: bool = True) -> None:
+        """Unless `durable`, SQLite does not wait for the disk, and a power cut may undo its last commits."""
+        self._synchronous = "FULL" if durable else "NORMAL"
         options: dict[str, Any] = {
             "hide_parameters": True,
             "json_serializer": lambda value: orjson.dumps(value).decode(),
@@ -69,7 +71,7 @@ class Database:
 
     def _configure(self, connection: Any, _: object) -> None:
         if self.path:
-            connection.executescript(_SQLITE_SESSION)
+            connection.executescript(f"PRAGMA synchronous = {self._synchronous}; {_SQLITE_SESSION}")
         else:
             connection.execute(_POSTGRES_SESSION)
             connection.commit()

@@ -3,6 +3,7 @@
 import base64
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
@@ -15,6 +16,7 @@ from models.requests.pages import PageRequest
 from models.store import cache
 from workers.document import Document
 from workers.extract import is_challenge
+from workers.fetch.jar import Jar
 from workers.shop import Shop
 
 _KEPT_HEADERS = ("etag", "last-modified", "content-language", "content-disposition")
@@ -27,8 +29,8 @@ def validators(headers: Mapping[str, str]) -> dict[str, str]:
 
 
 class PageCache:
-    def __init__(self, shop: Shop, options: PageRequest, trusted: set[str] | None) -> None:
-        self._shop, self._options = shop, options
+    def __init__(self, shop: Shop, options: PageRequest, trusted: set[str] | None, jar: Jar) -> None:
+        self._shop, self._options, self._jar = shop, options, jar
         self._trusted = set[str]() if trusted is None else trusted
         self._public: set[str] = set()
         self._personal = bool(options.headers or options.cookies or options.proxy or options.actions)
@@ -39,8 +41,11 @@ class PageCache:
         """A stored reply that is young enough or still valid, or else the site's, which is then stored."""
         if not await self._shareable():
             return await ask(None)
-        db, key = self._shop.db, self._key(url, render)
-        row = await db.read(cache.get, key)
+        db, had_cookies = self._shop.db, bool(self._jar.for_request(url))
+        own, common = self._key(url, render, self._session), self._key(url, render)
+        for key in (own,) if had_cookies else (own, common):
+            if row := await db.read(cache.get, key):
+                break
         if row and time.time() - row.stored_at <= self._options.max_age:
             return _restore(row)
         # A shell that has not changed says nothing of what its scripts will show.
@@ -49,8 +54,11 @@ class PageCache:
             await db.write(cache.refresh, key)
             return _restore(row)
         storable = document.status_code == 200 and "no-store" not in document.headers.get("cache-control", "")
-        if storable and not is_challenge(document) and await self._shareable():
-            await db.write(cache.put, key, *_pack(document))
+        in_session = had_cookies or any(map(self._jar.for_request, (url, document.url)))
+        # The cache keeps no cookies, so a crawl must get them from the site each time.
+        opens_session = in_session and not had_cookies and self._options.kind != "scrape"
+        if storable and not opens_session and not is_challenge(document) and await self._shareable():
+            await db.write(cache.put, own if in_session else common, *_pack(document))
             self._shop.cache_grew = True
         return document
 
@@ -66,10 +74,15 @@ class PageCache:
                 break
         return not self._personal
 
-    def _key(self, url: str, render: bool) -> bytes:
+    @cached_property
+    def _session(self) -> bytes:
+        """A start URL may be a link that logs in, so pages that came with cookies are for jobs that start alike."""
+        return blake2b(f"{self._options.kind} {self._options.start_urls()}".encode()).digest()
+
+    def _key(self, url: str, render: bool, session: bytes = b"") -> bytes:
         options = self._options
         manner = (options.wait_for, options.scroll, "screenshot" in options.formats) if render else None
-        return blake2b(f"{url} {manner}".encode(), digest_size=20).digest()
+        return blake2b(f"{url} {manner}".encode(), digest_size=20, key=session).digest()
 
 
 def _pack(document: Document) -> tuple[dict[str, Any], bytes]:

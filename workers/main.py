@@ -72,7 +72,8 @@ class Worker:
 
     async def _open(self) -> None:
         settings = self.settings
-        self.shop = Shop(self.name, settings, Providers(), Database(settings), self.queue, Web(settings))
+        db = Database(settings, durable=False)  # A worker's commits can all be made again.
+        self.shop = Shop(self.name, settings, Providers(), db, self.queue, Web(settings))
         self.slices = Slices(self.shop)
         self.chores = Chores(self.shop, self.slices)
 

@@ -48,7 +48,7 @@ class Reader:
     ) -> None:
         self.session = shop.web.session(options, trusted)
         self._shop, self._options = shop, options
-        self._cache = PageCache(shop, options, trusted)
+        self._cache = PageCache(shop, options, trusted, self.session.jar)
         if anchors and "markdown" not in options.formats:
             options = options.model_copy(update={"formats": [*options.formats, "markdown"]})
         self._extract = partial(extract, options=options, content=content, anchors=anchors)

@@ -73,7 +73,8 @@ def _reopen_frontier(conn: Connection, job: Ledger, changes: ResumeRequest) -> N
         frontier.requeue_failed(conn, job)
     if frontier.shallowest(conn, job) is None:
         hint = " Pass `retry_failed` to try its failed pages again." if job.failed else ""
-        raise Precondition("nothing_to_resume", f"Job {job.id} has no such page left to read.{hint}")
+        wanted = "failed page to try again" if changes.only_failed else "page left to read"
+        raise Precondition("nothing_to_resume", f"Job {job.id} has no {wanted}.{hint}")
     if job.budget <= 0:
         spent = job.ok + job.failed
         raise Precondition(

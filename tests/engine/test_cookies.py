@@ -84,3 +84,23 @@ def test_a_new_cookie_on_every_reply_neither_piles_up_nor_ends_the_session(stack
     assert 50 < count(stack, tables.cookies, job_id) <= 200
     stack.http.post(f"/v1/jobs/{job_id}/cancel")
     assert count(stack, tables.cookies, job_id) == 0
+
+
+def test_pages_of_a_session_are_cached_only_for_jobs_that_start_alike(stack, site):
+    members_only(site, 2)
+
+    def cached(**options):
+        results = stack.run("crawl", url=site.url, max_age=60, **options)["results"]
+        assert {result["outcome"] for result in results} == {"ok"}
+        return {result["title"] for result in results if "cached_at" in result["metadata"]}
+
+    assert cached(exclude=["/p1"]) == set()
+    assert cached() == {"/p0"}
+    stranger = stack.run("scrape", urls=[f"{site.url}/p0"], max_age=60)
+    assert stranger["results"][0]["status_code"] == 403
+
+
+def test_a_scraped_page_that_sets_a_cookie_is_cached(stack, site):
+    members_only(site, 0)
+    jobs = [stack.run("scrape", urls=[site.url], max_age=60) for _ in range(2)]
+    assert ["cached_at" in job["results"][0]["metadata"] for job in jobs] == [False, True]

@@ -16,6 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from models import tables
 from models.db import Database
 from models.errors import Precondition
+from models.identity import identity, tidy
 from models.patterns import matcher
 from models.requests.crawl import CrawlRequest, ResumeRequest
 from models.settings import Settings
@@ -24,7 +25,7 @@ from models.store.frontier import Link
 from models.store.keys import Caller
 from models.store.shares import share
 from models.urls import mask, parse_url
-from workers.crawl.scope import Scope, identity, tidy
+from workers.crawl.scope import Scope
 
 quick = settings(derandomize=True, deadline=None, max_examples=200, database=None)
 pieces = st.lists(st.sampled_from([*"/?&=#%.!a é", "%41", "%2f", "utm_x", "..", "//", "@", ":"]), max_size=12).map(

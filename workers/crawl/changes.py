@@ -9,11 +9,11 @@ from sqlalchemy import Connection
 
 from models.db import Database
 from models.errors import PageError
+from models.identity import identity, page_of
 from models.requests.crawl import CrawlRequest
 from models.requests.pages import ReadOptions
 from models.store import frontier, jobs, results
 from models.store.frontier import Entry, Link
-from workers.crawl.scope import identity, page_of
 
 _OWN = ("seq", "requested_url", "depth", "fetched_at", "change", "diff")
 _COMPARED = ("markdown", "text", "html", "raw_html", "links")

@@ -7,6 +7,7 @@ from typing import Any
 
 from models import limits
 from models.errors import PageError, Skipped
+from models.identity import page_of, tidy
 from models.requests.crawl import CrawlRequest, SiteRequest
 from models.store.frontier import NO_HOST, Entry, Link
 from models.store.turns import Visit
@@ -14,7 +15,7 @@ from models.urls import folded, host_of, mask, origin_of
 from workers.cache import validators
 from workers.crawl import changes, sitemaps
 from workers.crawl.changes import Earlier
-from workers.crawl.scope import Scope, is_asset, page_of, tidy
+from workers.crawl.scope import Scope, is_asset
 from workers.crawl.visitor import Visitor, error_fields, packed
 from workers.document import Document
 from workers.errand import page_result

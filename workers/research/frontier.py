@@ -3,9 +3,10 @@
 import heapq
 from collections.abc import Iterable
 
+from models.identity import identity
 from models.requests.research import ResearchRequest
 from models.urls import host_of
-from workers.crawl.scope import identity, is_asset
+from workers.crawl.scope import is_asset
 from workers.research.sources import Lead, Source
 
 GUIDE_PROMISE = 0.35  # Above this, a page is taken for a list of the whole site.

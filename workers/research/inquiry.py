@@ -6,8 +6,8 @@ import time
 from typing import Any
 
 from models.errors import PageError, Skipped, Upstream, job_error
+from models.identity import identity
 from models.requests.research import ResearchRequest
-from workers.crawl.scope import identity
 from workers.document import Document, Page
 from workers.errand import Errand, Findings, page_result
 from workers.extract import extract
