@@ -63,6 +63,8 @@ class Chores:
 
     async def sweep(self) -> None:
         shop = self.shop
+        if waiting := self.slices.attended - self.slices.shifts.keys():
+            await shop.db.write(sweep.put_off, waiting)
         needy = await shop.db.read(sweep.needy, shop.settings.stack)
         backlog = len(needy) > 10 and (await asyncio.to_thread(shop.queue.depth) or 0) > _BACKLOG
         for job_id in needy:

@@ -33,6 +33,7 @@ from workers.slices import Slices
 log = logging.getLogger(__name__)
 
 _THREADS = 512  # They only wait, and are made when needed.
+_EVENTS = 10  # The most that tell Flower of progress, each second.
 _STOP_SECONDS = 4
 _FILES = 10_240
 
@@ -85,9 +86,12 @@ class Worker:
 
     def _slice(self, task: Task, job_id: str) -> str:
         slice_ = asyncio.run_coroutine_threadsafe(self.slices.run(job_id), self.loop)
-        while not wait([slice_], timeout=0.9).done:
-            with contextlib.suppress(KombuError, OSError):  # Flower shows the text of this event as the result.
-                task.send_event("task-progress", retry=False, result=self.slices.progress(job_id))
+        told = ""
+        while not wait([slice_], timeout=max(0.9, len(self.slices.shifts) / _EVENTS)).done:
+            if (progress := self.slices.progress(job_id)) != told:
+                told = progress
+                with contextlib.suppress(KombuError, OSError):  # Flower shows the text of this event as the result.
+                    task.send_event("task-progress", retry=False, result=progress)
         try:
             again, progress = slice_.result()
         except Unavailable as error:

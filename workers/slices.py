@@ -16,7 +16,7 @@ from workers.shop import Shop
 log = logging.getLogger(__name__)
 
 _SLICE = 3.0
-_FIRST_SLICE = 1.0
+_CONTESTED_SLICE = 10.0  # Handing a seat over costs CPU, so it must stay rare however many jobs there are.
 _OVERRUN = 1.0  # A shift goes on this long after its slice, which is time enough for the next one to arrive.
 
 
@@ -25,29 +25,32 @@ class Slices:
         self.shop = shop
         self.shifts: dict[str, tuple[Shift, asyncio.Task[None]]] = {}
         self.stopping = False
-        self._attended: set[str] = set()
-        # New jobs have seats of their own, so that they never wait behind long ones.
+        self.attended: set[str] = set()  # Running here, or waiting for a seat.
+        # New jobs have seats in reserve, so that they never wait behind long ones.
         self._seats = {
             name: asyncio.Semaphore(count)
-            for name, count in (("new", 32), ("long", 24), ("search", 32), ("research", 4))
+            for name, count in (("long", 24), ("new", 8), ("scrape", 32), ("search", 32), ("research", 4))
         }
 
     async def run(self, job_id: str) -> tuple[bool, str]:
         """Whether the job needs another slice here, and how it stands."""
-        if job_id in self._attended:
+        if job_id in self.attended:
             return False, f"{job_id}: already running on this worker"
-        self._attended.add(job_id)
+        self.attended.add(job_id)
         try:
             row = await self.shop.db.read(jobs.find, job_id)
             if not row or row.status not in ACTIVE or self.stopping:
                 return False, f"{job_id}: {row.status if row else 'deleted'}"
             if row.max_pages is None:
                 return await self._extend(row, _SLICE)
-            new = row.status == "queued"
-            async with self._seats["new" if new else "long"]:
-                return await self._extend(row, _FIRST_SLICE if new else _SLICE)
+            seats = self._seats["long"]
+            if row.status == "queued" and seats.locked():
+                async with self._seats["scrape" if row.kind == "scrape" else "new"]:
+                    return await self._extend(row, _SLICE)
+            async with seats:
+                return await self._extend(row, _CONTESTED_SLICE if seats.locked() else _SLICE)
         finally:
-            self._attended.discard(job_id)
+            self.attended.discard(job_id)
 
     async def _extend(self, row: sa.Row[Any], seconds: float) -> tuple[bool, str]:
         if self.stopping:

@@ -1,6 +1,7 @@
 """Recovery that needs no message: expired leases, jobs that nobody holds, deadlines."""
 
 import time
+from collections.abc import Collection
 
 import sqlalchemy as sa
 from sqlalchemy import Connection, bindparam
@@ -13,7 +14,7 @@ from models.store.ledger import locked
 from models.tables import holds as holds_table
 from models.tables import jobs
 
-_REWAKE = 5.0
+REWAKE = 5.0
 _LATE = 5.0  # A worker that holds a job ends it itself, and saves what it has.
 
 _hold = sa.select(holds_table.c.id).where(holds_table.c.job_id == jobs.c.id)
@@ -38,6 +39,13 @@ def needy(conn: Connection, stack: str) -> list[str]:
     return list(conn.scalars(_NEEDY, {"stack": stack, "now": time.time()}))
 
 
+def put_off(conn: Connection, job_ids: Collection[str]) -> None:
+    """These jobs wait for a seat at a live worker, so they need no message for a while."""
+    later = time.time() + REWAKE
+    due = sa.select(jobs.c.id).where(jobs.c.id.in_(job_ids), jobs.c.wake_at < later).with_for_update(skip_locked=True)
+    conn.execute(jobs.update().where(jobs.c.id.in_(due)).values(wake_at=later))
+
+
 def tend(conn: Connection, job_id: str) -> tuple[int, bool]:
     """How many leases were recovered, and whether the job needs a message."""
     with locked(conn, job_id) as job:
@@ -54,6 +62,6 @@ def tend(conn: Connection, job_id: str) -> tuple[int, bool]:
         elif not job.has_frontier and job.crashes >= limits.CRASHES:
             ending.end(conn, job, "failed", error=Upstream("worker_crash", f"Its worker died {job.crashes} times"))
         elif not held and (lost or (job.wake_at or 0) <= now):
-            job.wake_at = now + _REWAKE
+            job.wake_at = now + REWAKE
             return len(lost), True
         return len(lost), False

@@ -15,6 +15,7 @@ from models.store import fleet, turns
 from models.store.frontier import LISTINGS, NO_HOST, Entry
 from models.store.hosts import HORIZON
 from models.store.ledger import Ledger
+from models.store.sweep import REWAKE
 from models.store.turns import Report, Turn, Visit
 from workers.crawl import retries
 from workers.crawl.lanes import Lanes
@@ -32,6 +33,7 @@ _BATCH = 0.1  # The longest that a finished page waits to be saved.
 _EAGER = 0.005  # The shortest time between turns.
 _LONGEST = 1.0  # On a crowded worker.
 _SHORT_JOB = 20  # Pages.
+_CROWD = 4  # Jobs. With this many, a worker has its hands full.
 _MOST_AHEAD = 128
 _MOST_LINKS = 20_000  # In one turn, which holds the job's lock and must end well within its lease.
 _IDLE = 3.0  # Longer than the wait before any page's retry.
@@ -110,7 +112,10 @@ class CrawlShift(Shift):
             opens_at, host = closed
             self.leaving = {"wake_at": opens_at - HORIZON + 1, "waiting": {"host": host, "until": timestamp(opens_at)}}
             return True
-        return now > self.until or (not self.held and now > self.busy_at + _IDLE)
+        if now > self.until:
+            self.leaving = {"wake_at": now + REWAKE}  # Its next slice is waiting for a seat.
+            return True
+        return not self.held and now > self.busy_at + _IDLE
 
     def _start(self) -> None:
         """Fill the free slots: with visits that go on, and with new ones while extraction keeps up."""
@@ -258,11 +263,12 @@ class CrawlShift(Shift):
         )
 
     async def _call_for_help(self, turn: Turn) -> None:
-        """Bring in the workers that are not on this job yet, unless delays leave nothing for them to do."""
+        """Bring in the workers that have time for this job, unless delays leave nothing for them to do."""
         if not turn.surplus or time.time() < self.call_at or all(lane.delay for lane in self.lanes.by_host.values()):
             return
         self.call_at, self.call_pause = time.time() + self.call_pause, min(1.5 * self.call_pause, 3)
         live = await self.shop.db.read(fleet.live, self.shop.settings.stack)
-        absent = [worker.name for worker in live if worker.name not in turn.crew]
+        room = max(_CROWD, self.shop.line.jobs // 2)
+        absent = [worker.name for worker in live if worker.name not in turn.crew and worker.status["jobs"] < room]
         for worker in absent[: self.request.concurrency - len(turn.crew)]:
             self.shop.queue.send(self.job_id, worker)
