@@ -26,6 +26,8 @@ from models.urls import host_of
 
 Json = dict[str, Any]
 
+_TOP_RATE = 5_000  # Pages a second that no job reaches.
+
 
 class Service:
     def __init__(self, settings: Settings) -> None:
@@ -70,10 +72,11 @@ class Service:
         start, job = time.monotonic(), await self.db.read(jobs.get, job_id, caller)
         if not wait or job.status not in ACTIVE or job.last_seq > after:
             return job
-        while (waited := time.monotonic() - start) < wait and not self.closing:
-            await asyncio.sleep(min(0.004 + waited / 100, 0.25, wait - waited))  # It adds about 1% to the wait.
-            if await self.db.read(jobs.has_news, job_id, after):
-                break
+        ahead: float | None = 0
+        while ahead is not None and (waited := time.monotonic() - start) < wait and not self.closing:
+            pause = max(0.004 + waited / 100, ahead / _TOP_RATE)  # It adds about 1% to the wait.
+            await asyncio.sleep(min(pause, 0.25, wait - waited))
+            ahead = await self.db.read(jobs.pages_to_news, job_id, after)
         return await self.db.read(jobs.get, job_id, caller)
 
     async def listing(

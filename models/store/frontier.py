@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection, bindparam
 
 from models import limits
-from models.store import results
+from models.store import bulk, results
 from models.store.ledger import Ledger
 from models.tables import State, frontier
 from models.tables import results as results_table
@@ -118,13 +118,10 @@ def add(conn: Connection, job: Ledger, links: Iterable[Link]) -> None:
     for start in range(0, len(keys), _BATCH):
         batch = keys[start : start + _BATCH]
         known = {row.key: row for row in conn.execute(_KNOWN, {"keys": batch})}
-        nearer = [
-            {"row": row.id, "depth": distinct[k].depth} for k, row in known.items() if distinct[k].depth < row.depth
-        ]
-        if nearer:
-            conn.execute(_UPDATE_ONE, nearer)
-        if rows := [_admit(job, distinct[k]) for k in batch if k not in known and _has_room(job, distinct[k])]:
-            conn.execute(_INSERT, rows)
+        nearer = {row.id: {"depth": distinct[k].depth} for k, row in known.items() if distinct[k].depth < row.depth}
+        bulk.update(conn, frontier, nearer)
+        new = [_admit(job, distinct[k]) for k in batch if k not in known and _has_room(job, distinct[k])]
+        bulk.insert(conn, frontier, new)
 
 
 def _has_room(job: Ledger, link: Link) -> bool:
@@ -172,9 +169,8 @@ def shallowest(conn: Connection, job: Ledger) -> int | None:
 
 def complete(conn: Connection, job: Ledger, done: list[tuple[Entry, int | None]]) -> None:
     """Close rows, each with the `seq` of its result if it has one."""
-    if done:
-        conn.execute(_UPDATE_ONE, [{"row": e.id, "state": State.DONE, "hold_id": None, "seq": seq} for e, seq in done])
-        job.queued -= sum(entry.role not in LISTINGS for entry, _ in done)
+    bulk.update(conn, frontier, {entry.id: {"state": State.DONE, "hold_id": None, "seq": seq} for entry, seq in done})
+    job.queued -= sum(entry.role not in LISTINGS for entry, _ in done)
 
 
 def retry(conn: Connection, job: Ledger, entry: Entry, due_at: float) -> None:

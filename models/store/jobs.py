@@ -23,7 +23,9 @@ _FRONTIER_KINDS = (CrawlRequest.kind, MapRequest.kind, ScrapeRequest.kind)
 _SHOWN_URLS = 100
 _ID = re.compile(r"[0-9a-f]{16}")
 _GET = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"))
-_PULSE = sa.select(jobs.c.status, jobs.c.last_seq).where(jobs.c.id == sa.bindparam("job"))
+_PULSE = sa.select(jobs.c.status, jobs.c.last_seq, jobs.c.queued, jobs.c.max_pages).where(
+    jobs.c.id == sa.bindparam("job")
+)
 
 
 def create(
@@ -163,10 +165,12 @@ def get(conn: Connection, job_id: str, caller: Caller, *, expired_too: bool = Fa
     return job
 
 
-def has_news(conn: Connection, job_id: str, after: float) -> bool:
-    """Whether a job has ended, or has results past `after`. Long polls ask this often, so it reads little."""
+def pages_to_news(conn: Connection, job_id: str, after: float) -> float | None:
+    """About how many pages come before a job ends or has results past `after`. None if it has got there."""
     job = conn.execute(_PULSE, {"job": job_id}).first()
-    return not job or job.status not in ACTIVE or job.last_seq > after
+    if not job or job.status not in ACTIVE or job.last_seq > after:
+        return None
+    return float(min(job.queued, (job.max_pages or 0) - job.last_seq, after - job.last_seq))
 
 
 def listing(

@@ -91,12 +91,11 @@ def take(conn: Connection, report: Report) -> Turn | None:
 
         want = min(report.concurrency, sum(demand.waiting + demand.running for demand in report.demands.values()))
         turn.slots = share(report.concurrency, want, report.since, others)
-        turn.permits = hosts.grant(
-            conn, report.hold_id, report.since, report.demands, turn.slots, report.host_allowance
-        )
         slots = max(turn.slots, report.reserved)
         holds.renew(conn, report.hold_id, since=report.since, pages=report.pages + pages, want=want, slots=slots)
-        return turn
+    # This comes last, since other jobs wait for the hosts' rows until the commit.
+    turn.permits = hosts.grant(conn, report.hold_id, report.since, report.demands, turn.slots, report.host_allowance)
+    return turn
 
 
 def _save(conn: Connection, job: Ledger, visits: list[Visit]) -> None:

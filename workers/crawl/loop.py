@@ -101,8 +101,9 @@ class CrawlShift(Shift):
         return self.turned_at + min(pause * self._patience(), _LONGEST)
 
     def _patience(self) -> float:
-        """On a crowded worker, jobs that are well under way take fewer and larger turns. A short one never waits."""
-        return max(1, self.shop.line.jobs / 2) if self.job and self.job.last_seq > _SHORT_JOB else 1
+        """On a crowded worker, long jobs take fewer and larger turns. A short one never waits."""
+        is_long = self.job and self.job.last_seq + min(self.job.queued, self.job.budget) > _SHORT_JOB
+        return max(1, self.shop.line.jobs / 2) if is_long else 1
 
     def _nothing_to_stay_for(self) -> bool:
         now = time.time()
