@@ -136,7 +136,7 @@ def test_links_in_the_folder_are_not_followed(tmp_path):
     (host / "a.md").symlink_to(outside / "mine")
     (host / "dir").symlink_to(outside)
     folder = Folder(tmp_path / "out")
-    folder.begin({"kind": "crawl"})
+    folder.begin({"kind": "crawl", "request": {}})
     folder.add([{"seq": 1, "url": A, "outcome": "ok", "markdown": "page", "links": [B]}])
     with pytest.raises(Precondition, match="is a link"):
         folder.add([{"seq": 2, "url": "https://example.org/dir/b", "outcome": "ok", "markdown": "page"}])
