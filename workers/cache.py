@@ -41,7 +41,7 @@ class PageCache:
         """A stored reply that is young enough or still valid, or else the site's, which is then stored."""
         if not await self._shareable():
             return await ask(None)
-        db, had_cookies = self._shop.db, bool(self._jar.for_request(url))
+        db, cookies_before, had_cookies = self._shop.db, len(self._jar), self._has_cookies(url, render)
         own, common = self._key(url, render, self._session), self._key(url, render)
         for key in (own,) if had_cookies else (own, common):
             if row := await db.read(cache.get, key):
@@ -54,13 +54,19 @@ class PageCache:
             await db.write(cache.refresh, key)
             return _restore(row)
         storable = document.status_code == 200 and "no-store" not in document.headers.get("cache-control", "")
-        in_session = had_cookies or any(map(self._jar.for_request, (url, document.url)))
+        in_session = had_cookies or self._has_cookies(url, render) or self._has_cookies(document.url, render)
         # The cache keeps no cookies, so a crawl must get them from the site each time.
-        opens_session = in_session and not had_cookies and self._options.kind != "scrape"
+        opens_session = self._options.kind != "scrape" and (
+            len(self._jar) > cookies_before or (in_session and url in self._options.start_urls())
+        )
         if storable and not opens_session and not is_challenge(document) and await self._shareable():
             await db.write(cache.put, own if in_session else common, *_pack(document))
             self._shop.cache_grew = True
         return document
+
+    def _has_cookies(self, url: str, render: bool) -> bool:
+        """A page's scripts may get its text from any address."""
+        return bool(self._jar if render else self._jar.for_request(url))
 
     async def _shareable(self) -> bool:
         """Whether any job could have fetched the same: no credentials, and no host that only this one may reach."""

@@ -13,7 +13,7 @@ from models.errors import NotFound, Unavailable
 from models.settings import SERVE
 from models.store import cache, fleet, hosts, purge, sweep
 from workers.shop import Shop
-from workers.slices import Slices
+from workers.slices import SEATS, Slices
 from workers.webhooks import Courier
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,9 @@ class Chores:
     async def sweep(self) -> None:
         shop = self.shop
         if waiting := self.slices.attended - self.slices.shifts.keys():
-            await shop.db.write(sweep.put_off, waiting)
+            workers = await shop.db.read(fleet.live, shop.settings.stack)
+            if all(worker.status["jobs"] >= SEATS for worker in workers):  # No message would find them a seat sooner.
+                await shop.db.write(sweep.put_off, waiting)
         needy = await shop.db.read(sweep.needy, shop.settings.stack)
         backlog = len(needy) > 10 and (await asyncio.to_thread(shop.queue.depth) or 0) > _BACKLOG
         for job_id in needy:

@@ -15,6 +15,8 @@ from workers.shop import Shop
 
 log = logging.getLogger(__name__)
 
+SEATS = 24
+
 _SLICE = 3.0
 _CONTESTED_SLICE = 10.0  # Handing a seat over costs CPU, so it must stay rare however many jobs there are.
 _OVERRUN = 1.0  # A shift goes on this long after its slice, which is time enough for the next one to arrive.
@@ -29,7 +31,7 @@ class Slices:
         # New jobs have seats in reserve, so that they never wait behind long ones.
         self._seats = {
             name: asyncio.Semaphore(count)
-            for name, count in (("long", 24), ("new", 8), ("scrape", 32), ("search", 32), ("research", 4))
+            for name, count in (("long", SEATS), ("new", 8), ("scrape", 32), ("search", 32), ("research", 4))
         }
 
     async def run(self, job_id: str) -> tuple[bool, str]:

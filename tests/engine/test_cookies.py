@@ -104,3 +104,10 @@ def test_a_scraped_page_that_sets_a_cookie_is_cached(stack, site):
     members_only(site, 0)
     jobs = [stack.run("scrape", urls=[site.url], max_age=60) for _ in range(2)]
     assert ["cached_at" in job["results"][0]["metadata"] for job in jobs] == [False, True]
+
+
+def test_a_cookie_from_robots_txt_does_not_let_the_cache_skip_a_login(stack, site):
+    members_only(site, 2)
+    site["/robots.txt"] = lambda _: asyncio.sleep(0, web.Response(text="", headers={"Set-Cookie": "lane=1"}))
+    stack.run("crawl", url=site.url, max_age=60, exclude=["/p1"])
+    assert stack.run("crawl", url=site.url, max_age=60)["counts"]["ok"] == 3

@@ -133,6 +133,24 @@ def test_a_slow_page_does_not_stop_the_others(stack, site):
     stack.http.post(f"/v1/jobs/{job_id}/cancel")
 
 
+def test_more_jobs_than_seats_all_finish_and_let_a_scrape_pass(stack, site):
+    site.fan(12)
+    front, scraped = site.pages["/"], []
+
+    async def held_back(_):
+        while not scraped:
+            await asyncio.sleep(0.05)
+        return front
+
+    site["/"] = held_back
+    crawls = [stack.submit("crawl", url=site.url, page_timeout=120) for _ in range(90)]
+    with Site() as other:
+        other["/"] = html("Other")
+        scraped.append(stack.run("scrape", urls=[other.url])["status"])
+    assert scraped == ["completed"]
+    assert {stack.finish(job_id)["counts"]["ok"] for job_id in crawls} == {13}
+
+
 def test_delete_removes_a_running_job(stack, site):
     job_id = slow_crawl(stack, site)
     assert stack.http.delete(f"/v1/jobs/{job_id}").status_code == 204

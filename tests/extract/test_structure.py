@@ -105,6 +105,7 @@ def test_every_panel_follows_its_label(name):
     ("html", "expected"),
     [
         ('<h2>Use<a class="anchor" href="#use">§</a></h2>', "## Use"),
+        ('<p>The <a href="#len">#</a> operator</p>', "The [#](https://site.test/docs/page.html#len) operator"),
         ('<h2 id="use"><a class="header-anchor" href="#use">Use</a></h2>', "## Use"),
         ("<h2>9.3.&nbsp;Use</h2><p>&nbsp;</p><p>&nbsp;a&nbsp;b</p>", "## 9.3. Use\n\na b"),
         ('<div role="heading" aria-level="3">Use</div>', "### Use"),
@@ -248,6 +249,7 @@ def test_a_backslash_before_the_end_of_emphasis_leaves_no_tag():
         ("<p>The <var>type</var> of <code>f(<var>x</var>)</code></p>", "The *type* of `f(x)`"),
         ('<dl><dt id="f"><b>f</b> (x)<a href="#f"> ¶</a></dt></dl>', "**f** (x)"),
         ('<a href="#/boats/1"><h3>Boat</h3>5 m</a>', "### [Boat](https://site.test/docs/page.html#/boats/1)\n\n5 m"),
+        ('<p>The <a href="#len">#</a> operator</p>', "The [#](https://site.test/docs/page.html#len) operator"),
         ('<h2 id="use"><a href="#/guide?id=use">Use</a></h2>', "## Use"),
         ("<h1><span>Tides</span><span>For sailors</span></h1>", "# Tides For sailors"),
         (
@@ -268,6 +270,11 @@ def test_a_backslash_before_the_end_of_emphasis_leaves_no_tag():
 )
 def test_parts_of_manuals(page, expected):
     assert markdown(page) == expected
+
+
+def test_a_title_that_links_to_its_own_page_stays():
+    page = f'<meta name="generator" content="Doxygen"><h1><a href="/docs/tides/">Tides</a></h1>{PROSE}<h1>Notes</h1>'
+    assert markdown(page, extractor="auto").startswith("# [Tides]")
 
 
 @pytest.mark.parametrize(

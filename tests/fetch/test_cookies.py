@@ -44,6 +44,12 @@ def test_no_header_gives_a_cookie_that_cannot_be_sent(text, start):
     assert sent(jar, "https://a.org/").isprintable()
 
 
+def test_a_session_that_is_split_into_large_cookies_stays_whole():
+    jar, parts = Jar(set()), [f"s{number}={'x' * 4_000}" for number in range(3)]
+    jar.receive("https://a.org/", parts)
+    assert sent(jar, "https://a.org/") == "; ".join(parts)
+
+
 def test_a_full_jar_keeps_the_first_and_the_newest():
     jar = Jar(set())
     jar.receive("https://a.org/", ["session=1", *(f"n{number}={'x' * 200}" for number in range(1_000))])

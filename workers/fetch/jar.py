@@ -4,7 +4,7 @@ aiohttp's jar cannot say what has changed or give a cookie whole, and the browse
 """
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from itertools import islice
@@ -18,6 +18,7 @@ FOREVER = 2.0**33
 _COOKIE_BYTES = 4_096
 _DOMAIN_BYTES = 7_500  # Servers refuse a header of over 8 KB.
 _DOMAIN_COOKIES = 100
+_LARGE_COOKIES = 6  # A site that splits its session into a few large ones takes a larger header.
 _COOKIES = 20_000
 
 
@@ -28,6 +29,9 @@ class Jar:
         self._domains: dict[str, dict[Key, Cookie]] = {}  # The one that was set last comes last.
         self._count = 0
         self._changes: Changes = {}
+
+    def __len__(self) -> int:
+        return self._count
 
     def for_request(self, url: str) -> list[Cookie]:
         if not self._domains:
@@ -79,7 +83,7 @@ class Jar:
         kept = self._domains[cookie.domain] = self._domains.pop(cookie.domain, {})
         self._count += cookie.key not in kept
         kept[cookie.key] = cookie
-        while len(kept) > _DOMAIN_COOKIES or sum(len(c.name) + len(c.value) + 3 for c in kept.values()) > _DOMAIN_BYTES:
+        while _is_too_much(kept.values()):
             # A session's cookies come first, and the newest may be needed next, so one from the middle goes.
             now = time.time()
             spent = [key for key, other in kept.items() if other.expires <= now]
@@ -95,6 +99,11 @@ class Jar:
             del self._domains[key[0]]
         self._count -= 1
         self._changes[key] = None
+
+
+def _is_too_much(cookies: Collection[Cookie]) -> bool:
+    size = sum(len(cookie.name) + len(cookie.value) + 3 for cookie in cookies)
+    return len(cookies) > (_DOMAIN_COOKIES if size <= _DOMAIN_BYTES else _LARGE_COOKIES)
 
 
 def domains_for(url: str) -> list[str]:

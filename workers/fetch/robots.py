@@ -7,9 +7,9 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable, Mapping
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
-from functools import lru_cache
 from weakref import WeakValueDictionary
 
+from cachetools import LRUCache, cached
 from protego import Protego
 
 from models import limits
@@ -22,9 +22,16 @@ _KEEP_SECONDS = 600
 _KEEP_FAILURE_SECONDS = 1  # Enough to answer the pages that were waiting, and not their retries.
 _KEEP_BYTES = 32 * limits.MIB
 _ENTRY_BYTES = 1_000
+_PARSED_BYTES = 4 * limits.MIB  # Of text. Its rules take sixteen times the room, so fewer are kept.
 
-# Parsed rules take sixteen times the room of their text, so fewer are kept.
-_rules = lru_cache(1_000)(Protego.parse)
+
+@cached(LRUCache(_PARSED_BYTES, getsizeof=lambda parsed: parsed[1]))
+def _parsed(text: str) -> tuple[Protego, int]:
+    return Protego.parse(text), len(text) + _ENTRY_BYTES
+
+
+def _rules(text: str) -> Protego:
+    return _parsed(text)[0]
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

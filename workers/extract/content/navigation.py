@@ -19,6 +19,7 @@ _NAMES = re.compile(
     r"|breadcrumbs?|pagination|pager|prev-?next|footer|header|titlearea|toc-(?:mobile|desktop))(?![a-z])"
 )
 _PART_OF_TEXT = re.compile(r"footnote|citation|\bcontents\b|\btopic\b")
+_FRONT_PAGE = re.compile(r"(?:https?://[^/]+/?|[./]*/)(?:index\.\w+)?|\.\.?|index\.\w+")
 _PAGING = {"n", "p", "u", "next", "prev", "previous", "up"}
 
 
@@ -104,11 +105,12 @@ def _paging_bars(root: Element) -> list[Element]:
 
 
 def _site_name(body: Element) -> list[Element]:
-    """A first title that only links to another page, above the page's own."""
+    """A first title that only links to the front page, above the page's own."""
     titles = list(islice(body.iter_elements("h1"), 2))
     if len(titles) < 2 or _link_share(titles[0]) < 1 or _link_share(titles[1]) == 1:
         return []
-    return [] if any("#" in attr(link, "href") for link in titles[0].select("a")) else titles[:1]
+    leads_home = all(_FRONT_PAGE.fullmatch(attr(link, "href")) for link in titles[0].select("a"))
+    return titles[:1] if leads_home and not titles[0].closest("article") else []
 
 
 def _leading_bars(body: Element) -> list[Element]:

@@ -87,7 +87,7 @@ def _place_links(links: list[Element], resolver: Resolver, *, wanted: bool) -> N
             url = resolver.absolute(href) if wanted and href != "#" else None
             known[href] = url.replace("\\", "%5C") if url and url.startswith(_LINK_SCHEMES) else None
         url, attrs, text = known[href], link.attrs, link.text
-        if href[:1] == "#" and text.strip() in _PERMALINKS:
+        if href[:1] == "#" and text.strip() in _PERMALINKS and _is_permalink(link):
             link.extract()
             continue
         if url is None or not (text.strip(_BLANK) or link.select_one("img")):
@@ -97,6 +97,12 @@ def _place_links(links: list[Element], resolver: Resolver, *, wanted: bool) -> N
         attrs.pop("title", None)
         if len(text) > _CARD_CHARACTERS:
             _move_inside(link)
+
+
+def _is_permalink(link: Element) -> bool:
+    """In text or code, `#` is a word like any other."""
+    in_title = link.closest(f"{HEADINGS}, dt, caption, figcaption, summary")
+    return "#" not in link.text or bool(in_title and not link.closest("code") and not link.select_one("code"))
 
 
 def _unlink(link: Element) -> None:
