@@ -24,7 +24,9 @@ def workers(stack):
 def stored(stack):
     """Bytes in the database, and on PostgreSQL also the rows and the log bytes that have been written."""
     if not stack.postgres:
-        return stack.db.path.stat().st_size, 0, 0
+        with stack.db.connect() as conn:  # The file itself lacks what is still in the log.
+            size = conn.exec_driver_sql("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+            return size.scalar(), 0, 0
     time.sleep(11)  # Idle connections report their statistics this late.
     with stack.db.connect() as conn:
         return conn.exec_driver_sql(
