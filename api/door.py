@@ -44,7 +44,7 @@ class Door:
         await self.app(scope, _bounded(receive), send)
 
     async def _needs_key(self) -> bool:
-        self._has_keys = self._has_keys or await self.service.db.read(keys.exist)
+        self._has_keys = self._has_keys or await self.service.db.share(keys.exist)
         return self._has_keys
 
     async def _identify(self, scope: Scope, headers: Headers) -> Caller:
@@ -62,7 +62,7 @@ class Door:
             raise Unauthorized("missing_api_key", "Send an API key as `Authorization: Bearer KEY` (LONGLINE_API_KEY)")
         if settings.api_key and hmac.compare_digest(secret.encode(), settings.api_key.get_secret_value().encode()):
             return operator
-        if key := await self.service.db.read(keys.find, secret):
+        if key := await self.service.db.share(keys.find, secret):
             return Caller(key.id, key.admin, key.max_queued_jobs or settings.max_queued_jobs)
         raise Unauthorized("invalid_api_key", "The API key is wrong or was revoked")
 

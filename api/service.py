@@ -69,7 +69,7 @@ class Service:
         return jobs.describe(await self._await_news(job_id, caller, math.inf, wait))
 
     async def _await_news(self, job_id: str, caller: Caller, after: float, wait: float) -> sa.Row[Any]:
-        start, job = time.monotonic(), await self.db.read(jobs.get, job_id, caller)
+        start, job = time.monotonic(), await self.db.share(jobs.get, job_id, caller)
         if not wait or job.status not in ACTIVE or job.last_seq > after:
             return job
         ahead: float | None = 0

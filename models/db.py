@@ -4,12 +4,13 @@ import asyncio
 import fcntl
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from weakref import WeakValueDictionary
 
 import orjson
 import sqlalchemy as sa
@@ -65,6 +66,7 @@ class Database:
             url = sa.URL.create("sqlite", database=str(self.path))
             options |= {"connect_args": {"isolation_level": None, "timeout": LOCK_WAIT}, "max_overflow": -1}
         self._readers = ThreadPoolExecutor(2, "read")  # More would only fight over the interpreter lock.
+        self._unbegun: WeakValueDictionary[Hashable, asyncio.Task[Any]] = WeakValueDictionary()
         self._writing = asyncio.Lock()
         self.engine = sa.create_engine(url, pool_use_lifo=True, **options)  # Fewer connections fill their caches.
         sa.event.listen(self.engine, "connect", self._configure)
@@ -115,6 +117,21 @@ class Database:
             return _call(self.connect, work, *args, **kwargs)
         look_up = partial(_call, self._glance, work, *args, **kwargs)
         return await asyncio.get_running_loop().run_in_executor(self._readers, look_up)
+
+    async def share(self, work: Callable[..., T], *args: Hashable) -> T:
+        """A look-up that many ask for at once. They join one only before it begins, so none gets an old answer."""
+        if self.path:
+            return await self.read(work, *args)
+        key = (work, *args)
+
+        def begin(conn: Connection) -> T:
+            self._unbegun.pop(key, None)
+            return work(conn, *args)
+
+        look_up = self._unbegun.get(key)
+        if not look_up or look_up.done():
+            look_up = self._unbegun[key] = asyncio.create_task(self.read(begin))
+        return cast(T, await asyncio.shield(look_up))
 
     @contextmanager
     def _glance(self) -> Iterator[Connection]:

@@ -3,12 +3,17 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+CROWD = 4  # Jobs. With this many, a worker has its hands full.
+
 _BURST = 0.015
+_HEAD_START = 0.4
+_BREATH = 0.008
 
 
 class Line:
@@ -19,14 +24,26 @@ class Line:
 
     def __init__(self) -> None:
         self.jobs = 0
+        self._hurried: list[float] = []  # When each head start ends.
         self._waiting: dict[object, deque[tuple[Callable[[], Any], asyncio.Future[Any]]]] = {}
 
-    def run(self, job: object, work: Callable[[], T]) -> asyncio.Future[T]:
+    @contextmanager
+    def head_start(self) -> Iterator[None]:
+        """For a moment, a crowd leaves gaps between its pages, or each small step of a short job would wait for CPU."""
+        self._hurried.append(end := time.monotonic() + _HEAD_START)
+        try:
+            yield
+        finally:
+            self._hurried.remove(end)
+
+    def run(self, job: object, work: Callable[[], T], *, first: bool = False) -> asyncio.Future[T]:
         loop = asyncio.get_running_loop()
         if not self._waiting:
             loop.call_soon(self._serve)
         future: asyncio.Future[T] = loop.create_future()
         self._waiting.setdefault(job, deque()).append((work, future))
+        if first:
+            self._waiting = {job: self._waiting[job]} | self._waiting
         return future
 
     def _serve(self) -> None:
@@ -42,6 +59,7 @@ class Line:
                     future.set_result(work())
                 except Exception as error:  # It is raised where the page is awaited.
                     future.set_exception(error)
-            if self._waiting and time.monotonic() > until:
-                asyncio.get_running_loop().call_soon(self._serve)
+            if self._waiting and (now := time.monotonic()) > until:
+                makes_way = self.jobs > CROWD and self._hurried and now < self._hurried[-1]
+                asyncio.get_running_loop().call_later(_BREATH if makes_way else 0, self._serve)
                 return

@@ -54,6 +54,7 @@ class Reader:
         self._extract = partial(extract, options=options, content=content, anchors=anchors)
         self._thread = asyncio.Lock()
         self._shells: Counter[str] = Counter()
+        self._is_new = True
         shop.line.jobs += 1
 
     async def read(self, url: str, admit: Admit | None = None) -> tuple[Document, Page]:
@@ -170,7 +171,8 @@ class Reader:
             if _is_slow_to_read(document):
                 async with self._thread:
                     return await asyncio.to_thread(self._measured, document)
-            return await self._shop.line.run(self, partial(self._measured, document))
+            first, self._is_new = self._is_new, False
+            return await self._shop.line.run(self, partial(self._measured, document), first=first)
         except PageError as error:
             error.url, error.status_code = document.url, document.status_code
             raise

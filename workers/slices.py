@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
+from contextlib import nullcontext
 from typing import Any
 
 import sqlalchemy as sa
 
 from models.results import ACTIVE
 from models.store import jobs
-from workers.crawl.loop import CrawlShift
+from workers.crawl.loop import SHORT_JOB, CrawlShift
 from workers.errand_shift import ErrandShift
 from workers.shift import Shift
 from workers.shop import Shop
@@ -61,7 +62,9 @@ class Slices:
             self._begin(row)
         shift, task = self.shifts[row.id]
         shift.extend(seconds + _OVERRUN)
-        await asyncio.wait([task], timeout=seconds)
+        is_short = row.status == "queued" and (row.max_pages or 0) <= SHORT_JOB
+        with self.shop.line.head_start() if is_short else nullcontext():
+            await asyncio.wait([task], timeout=seconds)
         return not task.done(), describe(shift)
 
     def _begin(self, row: sa.Row[Any]) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from aiohttp import web
@@ -149,6 +150,15 @@ def test_more_jobs_than_seats_all_finish_and_let_a_scrape_pass(stack, site):
         scraped.append(stack.run("scrape", urls=[other.url])["status"])
     assert scraped == ["completed"]
     assert {stack.finish(job_id)["counts"]["ok"] for job_id in crawls} == {13}
+
+
+def test_pollers_that_ask_together_never_get_an_old_answer(stack, site):
+    job_id = slow_crawl(stack, site)
+    with ThreadPoolExecutor(8) as pool:
+        polls = pool.map(stack.job, [job_id] * 200)
+        assert stack.http.post(f"/v1/jobs/{job_id}/cancel").json()["status"] == "cancelled"
+        assert stack.job(job_id)["status"] == "cancelled"
+        assert {job["id"] for job in polls} == {job_id}
 
 
 def test_delete_removes_a_running_job(stack, site):

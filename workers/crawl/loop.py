@@ -22,6 +22,7 @@ from workers.crawl.lanes import Lanes
 from workers.crawl.site import SiteVisitor
 from workers.crawl.slot import Slot
 from workers.crawl.visitor import KagiVisitor, ScrapeVisitor, Visitor
+from workers.line import CROWD
 from workers.reader import SLOT
 from workers.shift import Shift
 from workers.shop import Shop
@@ -32,8 +33,7 @@ _TICK = 0.25  # The longest time between turns, and so the time in which a cance
 _BATCH = 0.1  # The longest that a finished page waits to be saved.
 _EAGER = 0.005  # The shortest time between turns.
 _LONGEST = 1.0  # On a crowded worker.
-_SHORT_JOB = 20  # Pages.
-_CROWD = 4  # Jobs. With this many, a worker has its hands full.
+SHORT_JOB = 20  # Pages.
 _MOST_AHEAD = 128
 _MOST_LINKS = 20_000  # In one turn, which holds the job's lock and must end well within its lease.
 _IDLE = 3.0  # Longer than the wait before any page's retry.
@@ -102,7 +102,7 @@ class CrawlShift(Shift):
 
     def _patience(self) -> float:
         """On a crowded worker, long jobs take fewer and larger turns. A short one never waits."""
-        is_long = self.job and self.job.last_seq + min(self.job.queued, self.job.budget) > _SHORT_JOB
+        is_long = self.job and self.job.last_seq + min(self.job.queued, self.job.budget) > SHORT_JOB
         return max(1, self.shop.line.jobs / 2) if is_long else 1
 
     def _nothing_to_stay_for(self) -> bool:
@@ -269,7 +269,7 @@ class CrawlShift(Shift):
             return
         self.call_at, self.call_pause = time.time() + self.call_pause, min(1.5 * self.call_pause, 3)
         live = await self.shop.db.read(fleet.live, self.shop.settings.stack)
-        room = max(_CROWD, self.shop.line.jobs // 2)
+        room = max(CROWD, self.shop.line.jobs // 2)
         absent = [worker.name for worker in live if worker.name not in turn.crew and worker.status["jobs"] < room]
         for worker in absent[: self.request.concurrency - len(turn.crew)]:
             self.shop.queue.send(self.job_id, worker)
