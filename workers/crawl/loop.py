@@ -244,6 +244,9 @@ class CrawlShift(Shift):
         # Enough rows to last until the next turn at the present rate, and half as many again.
         span = min(_BATCH * self._patience(), _LONGEST)
         ahead = min(_MOST_AHEAD, round(1.5 * len(visits) * min(2, span / max(now - self.turned_at, _EAGER))))
+        allowance = self.shop.settings.host_concurrency
+        if self._patience() > 1:  # It would be slow to give way, so it leaves a host some room for short jobs.
+            allowance -= allowance // 16
         return Report(
             job_id=self.job_id,
             hold_id=self.hold_id,
@@ -253,7 +256,7 @@ class CrawlShift(Shift):
             reserved=self.lanes.reserved,
             demands=self.lanes.demands(),
             concurrency=self.request.concurrency,
-            host_allowance=self.shop.settings.host_concurrency,
+            host_allowance=allowance,
             ahead=ahead if going_on else None,
             exact_depth=getattr(self.request, "max_depth", None) is not None,
             takes_listing=going_on and not listings,
