@@ -14,6 +14,7 @@ from weakref import WeakValueDictionary
 
 import orjson
 import sqlalchemy as sa
+from cachetools import cached
 from sqlalchemy import Connection
 
 from models.errors import Precondition, Unavailable
@@ -196,6 +197,11 @@ async def _begin_when_free(conn: Connection, asked: float) -> None:
                 await asyncio.sleep(0.001 + waited / 200)
     finally:
         driver.execute(f"PRAGMA busy_timeout = {LOCK_WAIT * 1000:.0f}")
+
+
+def per_dialect(build: Callable[[Connection], T]) -> Callable[[Connection], T]:
+    """Build a statement once for each kind of database."""
+    return cached({}, key=lambda conn: conn.dialect.name)(build)
 
 
 def upsert(conn: Connection, table: sa.Table) -> Any:

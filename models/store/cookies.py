@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy import Connection, bindparam
 
-from models.db import upsert
+from models.db import per_dialect, upsert
 from models.store.ledger import Ledger
 from models.tables import cookies
 
@@ -35,15 +35,13 @@ c = cookies.c
 _OF_JOB = c.job_id == bindparam("job")
 _NEWER = sa.select(c.id, c.cookie).where(_OF_JOB, c.version > bindparam("after"), c.version <= bindparam("latest"))
 _DROP = cookies.delete().where(c.key == bindparam("digest"))
-_PUTS: dict[str, Any] = {}
 
 
+@per_dialect
 def _put(conn: Connection) -> Any:
-    if conn.dialect.name not in _PUTS:
-        insert = upsert(conn, cookies)
-        values = {"version": insert.excluded.version, "cookie": insert.excluded.cookie}
-        _PUTS[conn.dialect.name] = insert.on_conflict_do_update(index_elements=["key"], set_=values)
-    return _PUTS[conn.dialect.name]
+    insert = upsert(conn, cookies)
+    values = {"version": insert.excluded.version, "cookie": insert.excluded.cookie}
+    return insert.on_conflict_do_update(index_elements=["key"], set_=values)
 
 
 def _digest(job: Ledger, key: Key) -> bytes:

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection, bindparam
 
-from models.db import upsert
+from models.db import per_dialect, upsert
 from models.store.shares import share
 from models.tables import hosts, permits
 
@@ -46,19 +46,19 @@ _PERMITS = sa.select(permits).where(
 )
 _DROP = permits.delete().where(permits.c.hold_id == bindparam("hold"))
 _UPDATE = hosts.update().where(hosts.c.host == bindparam("name"))
-_LOCKS: dict[str, Any] = {}
 
 
+@per_dialect
 def _lock(conn: Connection) -> Any:
     """The statement that makes or touches the rows of hosts, and so locks them."""
-    if conn.dialect.name not in _LOCKS:
-        insert = upsert(conn, hosts)
-        values = {
-            "seen_at": insert.excluded.seen_at,
-            "latency": sa.func.coalesce(insert.excluded.latency, hosts.c.latency),
-        }
-        _LOCKS[conn.dialect.name] = insert.on_conflict_do_update(index_elements=["host"], set_=values).returning(hosts)
-    return _LOCKS[conn.dialect.name]
+    insert = upsert(conn, hosts)
+    values = {"seen_at": insert.excluded.seen_at, "latency": sa.func.coalesce(insert.excluded.latency, hosts.c.latency)}
+    return insert.on_conflict_do_update(index_elements=["host"], set_=values).returning(hosts)
+
+
+def leaving_room(allowance: int) -> int:
+    """A little is kept free, so that a single scrape need not wait for a crawl to give way."""
+    return allowance - allowance // 16
 
 
 def grant(
@@ -82,7 +82,7 @@ def grant(
         permit, limit = _pace(conn, row, demand, allowance, now)
         want = min(most, demand.waiting + demand.running)
         if want > 1 and len(others[row.host]) >= _CROWD:
-            limit -= limit // 16  # Kept free, so that a single scrape need not wait for a crawl to give way.
+            limit = leaving_room(limit)
         permit.slots = share(limit, want, since, others[row.host])
         granted[row.host] = permit
         slots = max(permit.slots, demand.reserved)

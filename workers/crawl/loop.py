@@ -13,7 +13,7 @@ from models.requests.crawl import ScrapeRequest, SiteRequest
 from models.results import timestamp
 from models.store import fleet, turns
 from models.store.frontier import LISTINGS, NO_HOST, Entry
-from models.store.hosts import HORIZON
+from models.store.hosts import HORIZON, leaving_room
 from models.store.ledger import Ledger
 from models.store.sweep import REWAKE
 from models.store.turns import Report, Turn, Visit
@@ -245,8 +245,8 @@ class CrawlShift(Shift):
         span = min(_BATCH * self._patience(), _LONGEST)
         ahead = min(_MOST_AHEAD, round(1.5 * len(visits) * min(2, span / max(now - self.turned_at, _EAGER))))
         allowance = self.shop.settings.host_concurrency
-        if self._patience() > 1:  # It would be slow to give way, so it leaves a host some room for short jobs.
-            allowance -= allowance // 16
+        if self._patience() > 1:  # It would be slow to give way.
+            allowance = leaving_room(allowance)
         return Report(
             job_id=self.job_id,
             hold_id=self.hold_id,
