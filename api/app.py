@@ -1,4 +1,4 @@
-"""The application: its routes and faces behind one door."""
+"""The application: every interface, behind one authentication."""
 
 import asyncio
 import contextlib
@@ -10,11 +10,11 @@ from typing import Any
 from fastapi import FastAPI
 
 from api import dashboard, firecrawl, problems
-from api.agents import routes as agents
-from api.door import Door
+from api.authentication import Authentication
+from api.mcp import routes as mcp
 from api.routes import events, exports, health, jobs, metrics, search, submit
 from api.service import Service
-from models import __version__, stacks
+from common import __version__, stacks
 from models.errors import Unavailable
 from models.results import Problem
 from models.store import ending
@@ -36,11 +36,11 @@ def create(service: Service) -> FastAPI:
     app.state.service = service
     for module in (submit, jobs, events, exports, search, metrics, health):
         app.include_router(module.router)
-    agents.install(app)
+    mcp.install(app)
     firecrawl.install(app)
     dashboard.install(app)
     problems.install(app)
-    app.add_middleware(Door, service=service)
+    app.add_middleware(Authentication, service=service)
     return app
 
 

@@ -7,8 +7,8 @@ import uvicorn
 
 from api import app
 from api.service import Service
-from models import logs
-from models.settings import Settings
+from common import logs
+from common.settings import Settings
 
 
 def run(settings: Settings, listener: socket.socket) -> None:

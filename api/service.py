@@ -10,19 +10,19 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from common.providers import Providers
+from common.queue import Queue
+from common.settings import Settings
+from common.urls import host_of
+from common.urls.guard import Guard
 from models.db import Database
 from models.errors import Invalid, PageError
-from models.guard import Guard
-from models.providers import Providers
-from models.queue import Queue
 from models.requests.crawl import ResumeRequest, ScrapeRequest
 from models.requests.job import JobRequest, Webhook
 from models.results import ACTIVE
-from models.settings import Settings
 from models.store import ending, jobs, purge, results, resuming
 from models.store.keys import Caller
 from models.store.results import Cursor
-from models.urls import host_of
 
 Json = dict[str, Any]
 

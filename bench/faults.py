@@ -17,10 +17,10 @@ import httpx
 import psutil
 import sqlalchemy as sa
 
+from common.queue import Queue
+from common.settings import Settings
 from models import tables
-from models.queue import Queue
-from models.settings import Settings
-from models.store.holds import LEASE
+from models.store.leases import LEASE
 from tests.support.servers import Postgres, Redis, until
 from tests.support.site import Site, html
 from tests.support.stack import Stack

@@ -9,8 +9,8 @@ from statistics import median
 
 from bench import sites
 from bench.harness import longline, rival, show
-from models import chromium
-from models.settings import Settings
+from common import chromium
+from common.settings import Settings
 
 PEERS = {"Crawlee": "crawlee_render", "Crawl4AI": "crawl4ai_render"}
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from cli.client import Client, Endpoint
 from cli.settings import settings as read_settings
-from models import stacks
+from common import stacks
+from common.settings import SERVE, Settings
 from models.errors import Precondition
-from models.settings import SERVE, Settings
 
 ADDRESS = "address"  # The file, in the folder of a `serve`, that holds its URL.
 

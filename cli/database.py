@@ -8,9 +8,9 @@ from sqlalchemy import Connection
 
 from cli.settings import is_loopback
 from cli.settings import settings as read_settings
+from common.settings import Settings
 from models.db import Database
 from models.errors import Precondition
-from models.settings import Settings
 
 
 def migrate(settings: Settings) -> Path | None:

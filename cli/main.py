@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from cli.group import Commands, lazy_group, new_app
-from models import __version__
+from common import __version__
 from models.errors import LonglineError
 
 COMMANDS: Commands = {

@@ -4,11 +4,11 @@ import contextlib
 from ipaddress import ip_address
 from typing import TYPE_CHECKING
 
-from models.settings import Settings, load, read_file
-from models.urls import host_of
+from common.settings import Settings, load, read_file
+from common.urls import host_of
 
 if TYPE_CHECKING:
-    from models.providers import Providers
+    from common.providers import Providers
 
 __all__ = ["is_loopback", "providers", "read_file", "settings"]
 
@@ -18,7 +18,7 @@ def settings() -> Settings:
 
 
 def providers() -> "Providers":
-    from models.providers import Providers
+    from common.providers import Providers
 
     return Providers()
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cli.output.terminal import say
-from models import limits
+from common import limits
+from common.urls import parse_url
 from models.errors import Invalid
-from models.urls import parse_url
 
 Line = tuple[int, str]
 

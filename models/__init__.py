@@ -1,3 +1,1 @@
-"""What the API and the workers share."""
-
-__version__ = "0.1.0"
+"""Requests, results, errors, tables, and every query."""

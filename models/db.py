@@ -17,13 +17,13 @@ import sqlalchemy as sa
 from cachetools import cached
 from sqlalchemy import Connection
 
+from common.settings import Settings
 from models.errors import Precondition, Unavailable
-from models.settings import Settings
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-REVISION = "0001"  # Known here so that a start with nothing to migrate need not import Alembic.
+REVISION = "0005"  # Known here so that a start with nothing to migrate need not import Alembic.
 LOCK_WAIT = 10.0
 
 _POSTGRES = {

@@ -1,6 +1,6 @@
 """What callers read back. These schemas describe the API; the store hands out plain dicts of the same shape."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -9,12 +9,6 @@ Status = Literal["queued", "running", "completed", "partial", "failed", "cancell
 Outcome = Literal["ok", "failed", "skipped"]
 Change = Literal["new", "changed", "same", "removed"]
 ACTIVE = ("queued", "running")
-
-
-def timestamp(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class Reply(BaseModel):

@@ -82,7 +82,7 @@ frontier = Table(
     _required("attempts", SmallInteger, 0),
     _required("crashes", SmallInteger, 0),
     _required("due_at", Double, 0),
-    Column("hold_id", Text),
+    Column("lease_id", Text),
     Column("seq", Integer),
     _required("host", Text),
     _required("url", Text),
@@ -112,8 +112,8 @@ results = Table(
 )
 
 # One worker's lease on one job. Its frontier rows and permits are its own for as long as this row lives.
-holds = Table(
-    "holds",
+leases = Table(
+    "leases",
     metadata,
     Column("id", Text, primary_key=True),
     _required("job_id", Text),
@@ -123,7 +123,7 @@ holds = Table(
     _required("pages", Integer, 0),
     _required("want", Integer, 0),
     _required("slots", Integer, 0),
-    Index("holds_by_job", "job_id"),
+    Index("leases_by_job", "job_id"),
 )
 
 # What sites have set for a running job. These are secrets, and go when it ends.
@@ -156,11 +156,11 @@ permits = Table(
     "permits",
     metadata,
     Column("host", Text, primary_key=True),
-    Column("hold_id", Text, primary_key=True),
+    Column("lease_id", Text, primary_key=True),
     _required("since", Double),
     _required("want", Integer),
     _required("slots", Integer),
-    Index("permits_by_hold", "hold_id"),
+    Index("permits_by_lease", "lease_id"),
 )
 
 workers = Table(

@@ -6,8 +6,8 @@ It sends one small query to each service that works without a key, and to each o
 import asyncio
 import sys
 
+from common.providers import Providers
 from models.errors import PageError
-from models.providers import Providers
 from workers.search import Probe, probe
 from workers.search.kagi_extract import KagiExtract
 

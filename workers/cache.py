@@ -9,15 +9,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from models.compression import compress, decompress
+from common.compression import compress, decompress
+from common.urls.guard import Guard
 from models.errors import PageError
-from models.guard import Guard
 from models.requests.pages import PageRequest
 from models.store import cache
+from workers.context import WorkerContext
 from workers.document import Document
 from workers.extract import is_challenge
 from workers.fetch.jar import Jar
-from workers.shop import Shop
 
 _KEPT_HEADERS = ("etag", "last-modified", "content-language", "content-disposition")
 
@@ -29,8 +29,8 @@ def validators(headers: Mapping[str, str]) -> dict[str, str]:
 
 
 class PageCache:
-    def __init__(self, shop: Shop, options: PageRequest, trusted: set[str] | None, jar: Jar) -> None:
-        self._shop, self._options, self._jar = shop, options, jar
+    def __init__(self, context: WorkerContext, options: PageRequest, trusted: set[str] | None, jar: Jar) -> None:
+        self._context, self._options, self._jar = context, options, jar
         self._trusted = set[str]() if trusted is None else trusted
         self._public: set[str] = set()
         self._personal = bool(options.headers or options.cookies or options.proxy or options.actions)
@@ -41,7 +41,7 @@ class PageCache:
         """A stored reply that is young enough or still valid, or else the site's, which is then stored."""
         if not await self._shareable():
             return await ask(None)
-        db, cookies_before, had_cookies = self._shop.db, len(self._jar), self._has_cookies(url, render)
+        db, cookies_before, had_cookies = self._context.db, len(self._jar), self._has_cookies(url, render)
         own, common = self._key(url, render, self._session), self._key(url, render)
         for key in (own,) if had_cookies else (own, common):
             if row := await db.read(cache.get, key):
@@ -61,7 +61,7 @@ class PageCache:
         )
         if storable and not opens_session and not is_challenge(document) and await self._shareable():
             await db.write(cache.put, own if in_session else common, *_pack(document))
-            self._shop.cache_grew = True
+            self._context.cache_grew = True
         return document
 
     def _has_cookies(self, url: str, render: bool) -> bool:
@@ -73,7 +73,7 @@ class PageCache:
         unchecked = not self._personal and len(self._trusted) > len(self._public)
         for host in self._trusted - self._public if unchecked else ():
             try:
-                await Guard(self._shop.settings.allow_hosts).resolve(host, 80)
+                await Guard(self._context.settings.allow_hosts).resolve(host, 80)
                 self._public.add(host)
             except PageError:
                 self._personal = True

@@ -5,9 +5,9 @@ import itertools
 import time
 from collections.abc import Callable
 
+from common.times import timestamp
 from models.errors import PageError
 from models.requests.pages import PageRequest
-from models.results import timestamp
 from models.store.frontier import Entry, host_key
 from models.store.hosts import HORIZON, Permit
 from workers.crawl import retries

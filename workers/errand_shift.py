@@ -11,26 +11,26 @@ import sqlalchemy as sa
 
 from models.errors import LonglineError, Upstream
 from models.requests.pages import PageRequest
-from models.store import ending, holds, results
-from models.store.ledger import Ledger
-from workers.errand import Errand, Findings
+from models.store import ending, leases, results
+from models.store.locking import LockedJob
+from workers.context import WorkerContext
 from workers.errand_pace import Pacer
+from workers.query import QueryJob, QueryOutput
 from workers.reader import Reader
 from workers.shift import Shift
-from workers.shop import Shop
 
 log = logging.getLogger(__name__)
 
 
-def _runner(kind: str) -> Callable[[Any, Errand], Awaitable[Findings]]:
+def _runner(kind: str) -> Callable[[Any, QueryJob], Awaitable[QueryOutput]]:
     """Imported on first use, so that a worker that only crawls starts sooner."""
     package = import_module("workers.research" if kind == "research" else "workers.search")
     return getattr(package, f"run_{kind}")  # type: ignore[no-any-return]
 
 
 class ErrandShift(Shift):
-    def __init__(self, shop: Shop, row: sa.Row[Any], seats: asyncio.Semaphore) -> None:
-        super().__init__(shop, row)
+    def __init__(self, context: WorkerContext, row: sa.Row[Any], seats: asyncio.Semaphore) -> None:
+        super().__init__(context, row)
         self.seats = seats
 
     async def run(self) -> None:
@@ -38,9 +38,9 @@ class ErrandShift(Shift):
             if not self.stopping:
                 await super().run()
 
-    async def work(self, job: Ledger) -> None:
+    async def work(self, job: LockedJob) -> None:
         options = self.request if isinstance(self.request, PageRequest) else PageRequest()
-        reader = Reader(self.shop, options, self.trusted, anchors=job.kind == "research")
+        reader = Reader(self.context, options, self.trusted, anchors=job.kind == "research")
         pacer = Pacer(reader, options, self.stir.set)
         task = asyncio.create_task(self._find(job, pacer))
         task.add_done_callback(lambda _: self.stir.set())
@@ -59,24 +59,28 @@ class ErrandShift(Shift):
             await reader.close()
         findings, error = task.result()
         rows = [results.pack(fields) for fields in findings.results]
-        arguments = (job.id, self.hold_id, rows, findings.summary, findings.stop_reason, error)
-        self.job = await self.shop.db.write(ending.publish, *arguments)
+        arguments = (job.id, self.lease_id, rows, findings.summary, findings.stop_reason, error)
+        self.job = await self.context.db.write(ending.publish, *arguments)
 
     async def _turn(self, pacer: Pacer) -> bool:
         """False if the hold is lost."""
-        now, lanes, allowance = time.time(), pacer.lanes, self.shop.settings.host_concurrency
-        permits = await self.shop.db.write(
-            holds.pace, self.hold_id, self.since, lanes.demands(), lanes.slots, allowance
+        now, lanes, allowance = time.time(), pacer.lanes, self.context.settings.host_concurrency
+        permits = await self.context.db.write(
+            leases.pace, self.lease_id, self.since, lanes.demands(), lanes.slots, allowance
         )
         pacer.grant(now, permits or {})
         return permits is not None
 
-    async def _find(self, job: Ledger, pacer: Pacer) -> tuple[Findings, LonglineError | None]:
-        errand = Errand(self.shop.settings, self.shop.providers, pacer.read, job.deadline or 0, self.shop.meter.count)
+    async def _find(self, job: LockedJob, pacer: Pacer) -> tuple[QueryOutput, LonglineError | None]:
+        errand = QueryJob(
+            self.context.settings, self.context.providers, pacer.read, job.deadline or 0, self.context.meter.count
+        )
         try:
             return await _runner(job.kind)(self.request, errand), None
         except LonglineError as error:
-            return Findings([]), error
+            return QueryOutput([]), error
         except Exception as error:  # A bug must end the job with a cause, not be retried as a crash.
             log.exception("The job failed unexpectedly")
-            return Findings([]), Upstream("internal_error", f"Longline failed with {type(error).__name__}; see its log")
+            return QueryOutput([]), Upstream(
+                "internal_error", f"Longline failed with {type(error).__name__}; see its log"
+            )

@@ -18,16 +18,16 @@ from celery import Task, signals
 from celery.exceptions import Ignore, SecurityWarning
 from kombu.exceptions import KombuError
 
-from models import logs
+from common import logs
+from common.providers import Providers
+from common.queue import TASK, Queue
+from common.settings import Settings
 from models.db import Database
 from models.errors import Unavailable
-from models.providers import Providers
-from models.queue import TASK, Queue
-from models.settings import Settings
 from models.store import fleet
-from workers.chores import Chores
+from workers.context import WorkerContext
 from workers.fetch import Web
-from workers.shop import Shop
+from workers.maintenance import Maintenance
 from workers.slices import Slices
 
 log = logging.getLogger(__name__)
@@ -74,9 +74,9 @@ class Worker:
     async def _open(self) -> None:
         settings = self.settings
         db = Database(settings, durable=False)  # A worker's commits can all be made again.
-        self.shop = Shop(self.name, settings, Providers(), db, self.queue, Web(settings))
-        self.slices = Slices(self.shop)
-        self.chores = Chores(self.shop, self.slices)
+        self.context = WorkerContext(self.name, settings, Providers(), db, self.queue, Web(settings))
+        self.slices = Slices(self.context)
+        self.chores = Maintenance(self.context, self.slices)
 
     def _ready(self, **_: Any) -> None:
         gc.freeze()
@@ -113,8 +113,8 @@ class Worker:
         with contextlib.suppress(Unavailable):
             await self.chores.stop()
             await self.chores.beat()
-            await self.shop.db.write(fleet.leave, self.name)
-        await self.shop.web.close()
+            await self.context.db.write(fleet.leave, self.name)
+        await self.context.web.close()
 
 
 def run(settings: Settings) -> None:

@@ -9,15 +9,15 @@ from functools import partial
 from http.client import responses
 from typing import Protocol
 
-from models import limits
+from common import limits
+from common.urls import mask, origin_of
 from models.errors import PageError, Skipped
 from models.requests.pages import PageRequest
-from models.urls import mask, origin_of
 from workers.cache import PageCache
+from workers.context import WorkerContext
 from workers.document import Document, Page
 from workers.extract import extract, is_challenge
 from workers.fetch import redirects, retry_after
-from workers.shop import Shop
 
 Admit = Callable[[str], None]  # Raises to keep a redirect from being followed.
 
@@ -44,18 +44,24 @@ class Reader:
     """Reads the pages of one job. Raises `PageError` for anything that is not content."""
 
     def __init__(
-        self, shop: Shop, options: PageRequest, trusted: set[str] | None, *, content: bool = True, anchors: bool = False
+        self,
+        context: WorkerContext,
+        options: PageRequest,
+        trusted: set[str] | None,
+        *,
+        content: bool = True,
+        anchors: bool = False,
     ) -> None:
-        self.session = shop.web.session(options, trusted)
-        self._shop, self._options = shop, options
-        self._cache = PageCache(shop, options, trusted, self.session.jar)
+        self.session = context.web.session(options, trusted)
+        self._context, self._options = context, options
+        self._cache = PageCache(context, options, trusted, self.session.jar)
         if anchors and "markdown" not in options.formats:
             options = options.model_copy(update={"formats": [*options.formats, "markdown"]})
         self._extract = partial(extract, options=options, content=content, anchors=anchors)
         self._thread = asyncio.Lock()
         self._shells: Counter[str] = Counter()
         self._is_new = True
-        shop.line.jobs += 1
+        context.line.jobs += 1
 
     async def read(self, url: str, admit: Admit | None = None) -> tuple[Document, Page]:
         return await self.digest(await self.open(url, admit), admit)
@@ -101,7 +107,7 @@ class Reader:
         return max(self._options.delay, asked)
 
     async def close(self) -> None:
-        self._shop.line.jobs -= 1
+        self._context.line.jobs -= 1
         await self.session.close()
 
     def _wants_browser(self, url: str) -> bool:
@@ -163,7 +169,7 @@ class Reader:
     async def _timed(self, stage: str, reply: Awaitable[Document]) -> Document:
         start = time.monotonic()
         document = await reply
-        self._shop.meter.observe(stage, time.monotonic() - start)
+        self._context.meter.observe(stage, time.monotonic() - start)
         return document
 
     async def _page(self, document: Document) -> Page:
@@ -172,7 +178,7 @@ class Reader:
                 async with self._thread:
                     return await asyncio.to_thread(self._measured, document)
             first, self._is_new = self._is_new, False
-            return await self._shop.line.run(self, partial(self._measured, document), first=first)
+            return await self._context.line.run(self, partial(self._measured, document), first=first)
         except PageError as error:
             error.url, error.status_code = document.url, document.status_code
             raise
@@ -180,7 +186,7 @@ class Reader:
     def _measured(self, document: Document) -> Page:
         start = time.monotonic()
         page = self._extract(document)
-        self._shop.meter.observe("extract", time.monotonic() - start)
+        self._context.meter.observe("extract", time.monotonic() - start)
         return page
 
 

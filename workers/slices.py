@@ -9,10 +9,10 @@ import sqlalchemy as sa
 
 from models.results import ACTIVE
 from models.store import jobs
+from workers.context import WorkerContext
 from workers.crawl.loop import SHORT_JOB, CrawlShift
 from workers.errand_shift import ErrandShift
 from workers.shift import Shift
-from workers.shop import Shop
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +24,8 @@ _OVERRUN = 1.0  # A shift goes on this long after its slice, which is time enoug
 
 
 class Slices:
-    def __init__(self, shop: Shop) -> None:
-        self.shop = shop
+    def __init__(self, context: WorkerContext) -> None:
+        self.context = context
         self.shifts: dict[str, tuple[Shift, asyncio.Task[None]]] = {}
         self.stopping = False
         self.attended: set[str] = set()  # Running here, or waiting for a seat.
@@ -41,7 +41,7 @@ class Slices:
             return False, f"{job_id}: already running on this worker"
         self.attended.add(job_id)
         try:
-            row = await self.shop.db.read(jobs.find, job_id)
+            row = await self.context.db.read(jobs.find, job_id)
             if not row or row.status not in ACTIVE or self.stopping:
                 return False, f"{job_id}: {row.status if row else 'deleted'}"
             if row.max_pages is None:
@@ -63,13 +63,13 @@ class Slices:
         shift, task = self.shifts[row.id]
         shift.extend(seconds + _OVERRUN)
         is_short = row.status == "queued" and (row.max_pages or 0) <= SHORT_JOB
-        with self.shop.line.head_start() if is_short else nullcontext():
+        with self.context.line.head_start() if is_short else nullcontext():
             await asyncio.wait([task], timeout=seconds)
         return not task.done(), describe(shift)
 
     def _begin(self, row: sa.Row[Any]) -> None:
         seats = self._seats["research" if row.kind == "research" else "search"]
-        shift = ErrandShift(self.shop, row, seats) if row.max_pages is None else CrawlShift(self.shop, row)
+        shift = ErrandShift(self.context, row, seats) if row.max_pages is None else CrawlShift(self.context, row)
         task = asyncio.create_task(shift.run())
         self.shifts[row.id] = shift, task
 

@@ -16,11 +16,12 @@ import orjson
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from models import firecrawl, logs
+from common import logs
+from models import firecrawl
 from models.errors import PageError, Unavailable
 from models.requests.job import Webhook
 from models.store import jobs, outbox, results
-from workers.shop import Shop
+from workers.context import WorkerContext
 
 log = logging.getLogger(__name__)
 Json = dict[str, Any]
@@ -43,21 +44,21 @@ class Event(NamedTuple):
         return str(self.result["fetched_at"] if self.result else self.job[f"{self.name}_at"])
 
 
-class Courier:
+class WebhookDispatcher:
     """Runs each webhook that is due in a task of its own."""
 
-    def __init__(self, shop: Shop) -> None:
-        self.shop = shop
+    def __init__(self, context: WorkerContext) -> None:
+        self.context = context
         self._rounds: dict[asyncio.Task[None], str] = {}  # With their receivers.
 
     async def dispatch(self) -> None:
-        shop = self.shop
+        context = self.context
         while len(self._rounds) < _AT_ONCE and (
-            due := await shop.db.read(outbox.due, shop.settings.stack, self._busy())
+            due := await context.db.read(outbox.due, context.settings.stack, self._busy())
         ):
             for row_id, receiver in due:
-                if receiver not in self._busy() and (row := await shop.db.write(outbox.lease, row_id)):
-                    task = asyncio.create_task(Round(shop, row).run())
+                if receiver not in self._busy() and (row := await context.db.write(outbox.lease, row_id)):
+                    task = asyncio.create_task(Round(context, row).run())
                     self._rounds[task] = receiver
                     task.add_done_callback(self._rounds.pop)
                 await asyncio.sleep(0)
@@ -69,7 +70,7 @@ class Courier:
         """Try now whatever is owed, for at most this long."""
         with contextlib.suppress(TimeoutError, Unavailable):
             async with asyncio.timeout(seconds):
-                await self.shop.db.write(outbox.hurry, self.shop.settings.stack)
+                await self.context.db.write(outbox.hurry, self.context.settings.stack)
                 await self.dispatch()
                 while self._rounds:
                     await asyncio.wait(self._rounds, return_when=asyncio.FIRST_COMPLETED)
@@ -85,8 +86,8 @@ class Courier:
 class Round:
     """One lease on one webhook: it sends what there is, until a delivery fails or its turn is over."""
 
-    def __init__(self, shop: Shop, row: sa.Row[Any]) -> None:
-        self.shop, self.row = shop, row
+    def __init__(self, context: WorkerContext, row: sa.Row[Any]) -> None:
+        self.context, self.row = context, row
         self.target = Webhook.model_validate(row.target)
         names = ("owes_start", "owes_pages", "after_seq", "attempts", "delivered", "dropped", "error")
         self.state = SimpleNamespace(**{name: getattr(row, name) for name in names})
@@ -108,13 +109,13 @@ class Round:
 
     async def _send_all(self) -> None:
         began = renewed = time.time()
-        if not (job := await self.shop.db.read(_job_as_run, self.row)):
+        if not (job := await self.context.db.read(_job_as_run, self.row)):
             return
         secret = await self._secret(job.owner)
         async for event in self._events(job):
             if (now := time.time()) - renewed > 1:
                 progress, renewed = vars(self.state) | {"due_at": now + outbox.LEASE}, now
-                if now - began > _TURN or not await self.shop.db.write(outbox.save, self.row, progress):
+                if now - began > _TURN or not await self.context.db.write(outbox.save, self.row, progress):
                     return
             if error := await self._post(event, secret):
                 if not self._give_up(event, error, job):
@@ -122,7 +123,7 @@ class Round:
             else:
                 self.state.delivered, self.state.attempts = self.state.delivered + 1, 0
                 self.state.error = self.state.error if self.state.dropped else None
-                self.shop.meter.count("webhooks delivered")
+                self.context.meter.count("webhooks delivered")
         if job.ended:
             self.wait = None
 
@@ -133,7 +134,7 @@ class Round:
             yield Event("started", shown)
             state.owes_start = False
         while state.owes_pages and state.after_seq < job.last_seq:
-            page = await self.shop.db.scan(results.read, job, results.Cursor(state.after_seq, 25))
+            page = await self.context.db.scan(results.read, job, results.Cursor(state.after_seq, 25))
             for result in page["results"]:
                 if state.owes_pages and not (self.target.style == "firecrawl" and result["outcome"] == "skipped"):
                     yield Event("page", shown, result)
@@ -143,9 +144,9 @@ class Round:
             yield Event("finished", shown)
 
     async def _secret(self, owner: str | None) -> str:
-        configured = self.shop.settings.webhook_secret
+        configured = self.context.settings.webhook_secret
         given = self.target.secret or (configured.get_secret_value() if configured else None)
-        return given or await self.shop.db.write(outbox.secret_of, owner)
+        return given or await self.context.db.write(outbox.secret_of, owner)
 
     async def _post(self, event: Event, secret: str) -> PageError | None:
         target, result = self.target, event.result
@@ -161,7 +162,7 @@ class Round:
         taken = {"content-length", "transfer-encoding", *map(str.lower, ours)}
         headers = {name: value for name, value in target.headers.items() if name.lower() not in taken} | ours
         try:
-            status = await self.shop.web.post(target.url, body, headers, TIMEOUT)
+            status = await self.context.web.post(target.url, body, headers, TIMEOUT)
         except PageError as error:
             late = f"The receiver did not answer within {TIMEOUT} s"
             return PageError("timeout", late) if error.code == "timeout" else error
@@ -174,7 +175,7 @@ class Round:
         state, status = self.state, error.status_code or 0
         state.attempts, state.error = state.attempts + 1, {"code": error.code, "message": error.message}
         log.warning("The webhook to %s failed: %s", self.row.receiver, error.message)
-        self.shop.meter.count("webhooks failed")
+        self.context.meter.count("webhooks failed")
         if status == 410 or error.code == "blocked_address":
             state.dropped, self.wait = state.dropped + 1, None
             return False
@@ -190,7 +191,7 @@ class Round:
 
     async def _release(self) -> None:
         last: Json = {"target": None, "due_at": None} if self.wait is None else {"due_at": time.time() + self.wait}
-        await self.shop.db.write(outbox.save, self.row, vars(self.state) | last | {"lease": None})
+        await self.context.db.write(outbox.save, self.row, vars(self.state) | last | {"lease": None})
 
 
 def _job_as_run(conn: Connection, row: sa.Row[Any]) -> Any:

@@ -12,7 +12,7 @@ from typing import IO
 
 from api.exports.source import Source
 from api.service import Json
-from models.tree import Tree
+from common.markdown.tree import Tree
 
 _FULL = 0xFFFF_FFFF  # In a 32-bit field: look in the Zip64 record.
 

@@ -7,7 +7,7 @@ import orjson
 
 from api.exports.source import Source
 from api.service import Json
-from models.passages import fences, split, text_of
+from common.markdown.passages import fences, split, text_of
 from models.store.results import Cursor
 
 _MARKUP = re.compile(r"[\\`*\[\]<]")

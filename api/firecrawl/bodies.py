@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from api.firecrawl import paths
 from api.firecrawl.body import Body, Milliseconds, NeedsModel, Options, Url, refuse, refused, web_url
 from api.firecrawl.pages import Location, ScrapeOptions
-from models import limits
+from common import limits
 from models.errors import Invalid
 from models.requests import CrawlRequest, MapRequest, ScrapeRequest
 from models.requests.fields import Headers, JobId, Line

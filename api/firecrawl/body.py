@@ -9,8 +9,8 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, Validat
 from pydantic.alias_generators import to_camel
 
 from api.firecrawl.errors import BadRequest
+from common.urls import parse_url
 from models.requests.fields import Schema
-from models.urls import parse_url
 
 MODEL = "it needs a language model"
 OTHER_MODEL = "it needs a model that this server does not run"

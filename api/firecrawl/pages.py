@@ -19,11 +19,11 @@ from api.firecrawl.body import (
     refused,
     typed,
 )
-from models import limits
+from common import limits
+from common.urls import origin_of
 from models.errors import TooLarge
 from models.firecrawl import FORMATS, Extras
 from models.requests.fields import Headers, Line, Selector
-from models.urls import origin_of
 
 _SDK_MAX_AGE = 14_400_000
 _LONGEST_MAX_AGE = 365 * 86_400

@@ -4,7 +4,7 @@ import re
 import string
 from functools import lru_cache
 
-from models.patterns import matcher
+from common.urls.patterns import matcher
 
 _END = r"(?:[?#].*)?$"
 _IN_URLS = string.ascii_letters + string.digits + string.punctuation  # All else is percent-encoded.

@@ -9,10 +9,12 @@ import orjson
 
 from api.firecrawl import errors
 from api.service import Json, Service
-from models import firecrawl, limits
+from common import limits
+from common.times import timestamp
+from models import firecrawl
 from models.firecrawl import Extras, present
-from models.results import ACTIVE, timestamp
-from models.store import ledger
+from models.results import ACTIVE
+from models.store import locking
 from models.store.keys import Caller
 from models.store.results import Cursor
 
@@ -40,7 +42,7 @@ class Reading:
     async def of(cls, service: Service, caller: Caller, job_id: str) -> Self:
         job = await service.get(job_id, caller)
         if job["kind"] not in ("crawl", "scrape"):
-            raise ledger.no_such_job(job_id)
+            raise locking.no_such_job(job_id)
         return cls(service, caller, job)
 
     async def status(self) -> Json:

@@ -9,13 +9,13 @@ from pydantic import AfterValidator, Field, model_validator
 from api.firecrawl.body import CLOUD, Body, Milliseconds, NeedsCloud, Options, only, refuse, their_name, typed
 from api.firecrawl.pages import ScrapeOptions
 from api.service import Json, Service
+from common.urls import host_of
 from models.errors import LonglineError, Upstream, job_error
 from models.firecrawl import Extras, document, present
 from models.requests.fields import Query
 from models.requests.search import SearchRequest, Site, is_under
 from models.results import ACTIVE
 from models.store.keys import Caller
-from models.urls import host_of
 
 _GRACE = 2  # A job that meets its timeout still gives what it has.
 _BUCKETS = {"web": "search", "news": "news", "images": "image"}

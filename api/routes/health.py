@@ -5,7 +5,7 @@ import asyncio
 from fastapi import APIRouter
 
 from api.routes import Jobs
-from models import __version__
+from common import __version__
 from models.errors import Unavailable
 from models.store import fleet
 

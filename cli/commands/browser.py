@@ -8,9 +8,9 @@ import typer
 from cli.group import new_app
 from cli.output.terminal import one_line, say, show
 from cli.settings import settings as read_settings
-from models import chromium
+from common import chromium
+from common.settings import Settings
 from models.errors import Precondition, Upstream
-from models.settings import Settings
 
 app = new_app(name="browser", help="Install Chromium, or show which one is used. Only script-built pages need it.")
 

@@ -15,10 +15,10 @@ from pydantic import ValidationError
 from cli.group import new_app
 from cli.output.terminal import say, show_json, show_table
 from cli.settings import providers, read_file, settings
+from common.providers import ProviderKeys, ProviderSettings
+from common.settings import Settings, Source, config_file
+from common.urls import mask
 from models.errors import Invalid
-from models.providers import ProviderKeys, ProviderSettings
-from models.settings import Settings, Source, config_file
-from models.urls import mask
 
 _PREFIX = "LONGLINE_"
 _INTERNAL = ("stack", "stack_dir", "trust_command")

@@ -16,10 +16,10 @@ from cli.connect import server
 from cli.output.terminal import count, show_json, show_table
 from cli.settings import providers
 from cli.settings import settings as read_settings
-from models import limits
+from common import limits
+from common.queue import Queue
+from common.settings import Settings
 from models.errors import LonglineError, Precondition, Unavailable, Upstream
-from models.queue import Queue
-from models.settings import Settings
 from workers.search import probe
 
 _LOW_SPACE = 100 * limits.MIB

@@ -8,12 +8,12 @@ from typing import Any
 import httpx
 import orjson
 
-from api.agents.reply import failure
-from api.agents.tools import Json, Progress, Tool
+from api.mcp.reply import failure
+from api.mcp.tools import Json, Progress, Tool
 from cli.client import Client
 from cli.connect import connect
 from cli.settings import settings
-from models import logs
+from common import logs
 from models.errors import LonglineError
 
 
@@ -33,7 +33,7 @@ class Bridge(Client):
     async def serve(self) -> None:
         from mcp import stdio_server
 
-        from api.agents import protocol
+        from api.mcp import protocol
 
         url, transport = self.endpoint.url, self.endpoint.transport(httpx.AsyncHTTPTransport)
         headers = {**self._http.headers, "accept": "application/x-ndjson"}

@@ -11,8 +11,8 @@ from cli.settings import settings as read_settings
 from cli.stack import monitor, parts, served
 from cli.stack.listening import listen, listen_for_api, url_of
 from cli.stack.processes import usable_cores
+from common.settings import Settings
 from models.errors import Precondition
-from models.settings import Settings
 
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65_535, metavar="N", help="0 takes any free port.")]

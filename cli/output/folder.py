@@ -11,8 +11,8 @@ from typing import BinaryIO
 from cli.client import Json
 from cli.output.sinks import Sink
 from cli.output.terminal import count, say
+from common.markdown.tree import Target, Tree, relink
 from models.errors import Invalid, Precondition
-from models.tree import Target, Tree, relink
 
 _URL_LIST = PurePosixPath("urls.txt")
 # Other formats lie beside a page's file, as in `index.md.png`.

@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 
 import orjson
 
-from models.controls import inert
-from models.urls import mask
+from common.controls import inert
+from common.urls import mask
 
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _UNESCAPED_BY_JSON = re.compile(rb"\xc2[\x80-\x9f]")

@@ -6,7 +6,7 @@ import textwrap
 from cli.client import Json
 from cli.output.sinks import Sink
 from cli.output.terminal import one_line, say, show, shown, write_text
-from models.tree import front_matter
+from common.markdown.tree import front_matter
 
 _TEXTS = ("markdown", "text", "html", "raw_html")
 

@@ -5,8 +5,8 @@ from ipaddress import ip_address
 from typing import Any
 
 from cli.database import transaction
+from common.settings import Settings
 from models.errors import Invalid, Precondition
-from models.settings import Settings
 from models.store import keys
 
 

@@ -5,9 +5,9 @@ import secrets
 import socket
 from pathlib import Path
 
-from models import logs
-from models.queue import celery_app
-from models.settings import Settings
+from common import logs
+from common.queue import celery_app
+from common.settings import Settings
 
 USER = "longline"
 

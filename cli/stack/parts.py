@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cli.settings import providers
 from cli.stack.supervisor import Part
-from models.settings import Settings
+from common.settings import Settings
 
 
 def environment() -> dict[str, str]:
@@ -42,7 +42,7 @@ def run_worker(settings: Settings) -> None:
 
 
 def api_part(settings: Settings, listener: socket.socket) -> Part:
-    return Part("API", partial(run_api, settings, listener), listener, partial(import_module, "models.queue"))
+    return Part("API", partial(run_api, settings, listener), listener, partial(import_module, "common.queue"))
 
 
 def worker_parts(settings: Settings, count: int) -> list[Part]:

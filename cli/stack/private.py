@@ -14,9 +14,9 @@ from cli import database
 from cli.stack import parts
 from cli.stack.processes import fork
 from cli.stack.supervisor import Supervisor
-from models import limits, logs, stacks
+from common import limits, logs, stacks
+from common.settings import Settings
 from models.errors import Unavailable
-from models.settings import Settings
 from models.store import ending
 
 _SOCKET = "api.sock"

@@ -15,9 +15,9 @@ from cli.output.terminal import count, say
 from cli.stack import monitor, parts
 from cli.stack.listening import listen, listen_for_api, url_of
 from cli.stack.supervisor import Part, Supervisor
-from models import __version__, logs, stacks
+from common import __version__, logs, stacks
+from common.settings import SERVE, Settings
 from models.errors import Precondition
-from models.settings import SERVE, Settings
 
 
 def run(settings: Settings, host: str, port: int, workers: int) -> None:

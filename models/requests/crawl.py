@@ -4,7 +4,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from models import limits
+from common import limits
 from models.requests.fields import JobId, Line, Pattern, Schema, Seconds, Url
 from models.requests.job import Webhook
 from models.requests.pages import Action, Credentials, PageRequest

@@ -5,9 +5,9 @@ from typing import Annotated
 import turbohtml
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
-from models import limits
-from models.patterns import matcher
-from models.urls import origin_of, parse_url
+from common import limits
+from common.urls import origin_of, parse_url
+from common.urls.patterns import matcher
 
 
 class Schema(BaseModel):

@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
-from models import limits
+from common import limits
+from common.urls import origin_of
 from models.requests.fields import Headers, Line, Origin, Schema, Selector
 from models.requests.job import JobRequest
-from models.urls import origin_of
 
 Format = Literal["markdown", "text", "html", "raw_html", "links", "screenshot"]
 Credentials = Headers | dict[Origin, Headers]

@@ -4,7 +4,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from models.providers import backend_names
+from common.providers import backend_names
 from models.requests.fields import Line, Query, Seconds, Url
 from models.requests.pages import PageRequest
 

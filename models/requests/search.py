@@ -6,12 +6,12 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
-from models.patterns import matcher
-from models.providers import backend_names, check_ability
+from common.providers import backend_names, check_ability
+from common.urls import host_of, mask, origin_of, parse_url
+from common.urls.patterns import matcher
 from models.requests.fields import Line, Query, Seconds
 from models.requests.job import JobRequest
 from models.requests.pages import PageRequest, ReadOptions
-from models.urls import host_of, mask, origin_of, parse_url
 
 _DAYS = {"day": 1, "week": 7, "month": 31, "year": 365}
 _FILTERS = (
@@ -85,7 +85,7 @@ class LookupRequest(JobRequest):
 
     @property
     def ability(self) -> str:
-        """What a provider must be able to do, as `models.providers.SERVICES` lists it."""
+        """What a provider must be able to do, as `common.providers.SERVICES` lists it."""
         return self.kind
 
     @field_validator("backends")

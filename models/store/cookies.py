@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection, bindparam
 
 from models.db import per_dialect, upsert
-from models.store.ledger import Ledger
+from models.store.locking import LockedJob
 from models.tables import cookies
 
 Key = tuple[str, str, str]
@@ -44,11 +44,11 @@ def _put(conn: Connection) -> Any:
     return insert.on_conflict_do_update(index_elements=["key"], set_=values)
 
 
-def _digest(job: Ledger, key: Key) -> bytes:
+def _digest(job: LockedJob, key: Key) -> bytes:
     return blake2b(ascii((job.id, key)).encode(), digest_size=16).digest()
 
 
-def exchange(conn: Connection, job: Ledger, changes: Changes, known: int) -> list[Cookie]:
+def exchange(conn: Connection, job: LockedJob, changes: Changes, known: int) -> list[Cookie]:
     """Save a worker's changes, and give the others' since version `known`, the oldest cookie first."""
     latest = job.cookie_version
     if dropped := [{"digest": _digest(job, key)} for key, cookie in changes.items() if not cookie]:
@@ -62,6 +62,6 @@ def exchange(conn: Connection, job: Ledger, changes: Changes, known: int) -> lis
     return [Cookie(*fields) for _, fields in sorted(news)]
 
 
-def erase(conn: Connection, job: Ledger) -> None:
+def erase(conn: Connection, job: LockedJob) -> None:
     if job.cookie_version:
         conn.execute(cookies.delete().where(_OF_JOB), {"job": job.id})

@@ -8,26 +8,26 @@ from sqlalchemy import Connection
 
 from models.errors import LonglineError, Upstream, job_error
 from models.results import ACTIVE
-from models.store import cookies, holds, ledger, outbox, results
-from models.store.ledger import Ledger, locked
+from models.store import cookies, leases, locking, outbox, results
+from models.store.locking import LockedJob, locked
 from models.tables import jobs
 
 
 def end(
-    conn: Connection, job: Ledger, status: str, reason: str | None = None, error: LonglineError | None = None
+    conn: Connection, job: LockedJob, status: str, reason: str | None = None, error: LonglineError | None = None
 ) -> None:
     """Close a job. Its holds go with it, so nothing more can be written, and so do its secrets."""
-    for hold in holds.of_job(conn, job.id):
-        holds.drop(conn, job, hold.id)
+    for hold in leases.of_job(conn, job.id):
+        leases.drop(conn, job, hold.id)
     job.status, job.wake_at = status, None
     job.summary = {name: value for name, value in job.summary.items() if name != "waiting"}
     outcome = {"stop_reason": reason, "error": error.describe() if error else None, "finished_at": time.time()}
-    ledger.update(conn, job.id, secrets=None, **outcome)
+    locking.update(conn, job.id, secrets=None, **outcome)
     cookies.erase(conn, job)
     outbox.close(conn, job, **outcome)
 
 
-def conclude(conn: Connection, job: Ledger, reason: str | None) -> None:
+def conclude(conn: Connection, job: LockedJob, reason: str | None) -> None:
     """End a job that ran out of work (no `reason`) or met a bound. With no page to show, it failed."""
     if job.ok:
         return end(conn, job, "partial" if reason else "completed", reason)
@@ -49,15 +49,15 @@ def cancel(conn: Connection, job_id: str) -> None:
 def publish(
     conn: Connection,
     job_id: str,
-    hold_id: str,
+    lease_id: str,
     rows: list[dict[str, Any]],
     summary: dict[str, Any],
     reason: str | None = None,
     error: LonglineError | None = None,
-) -> Ledger:
+) -> LockedJob:
     """End a search or research job with all its results at once."""
     with locked(conn, job_id) as job:
-        if holds.drop(conn, job, hold_id):
+        if leases.drop(conn, job, lease_id):
             results.append(conn, job, rows)
             job.summary = summary
             end(conn, job, "failed" if error else "partial" if reason else "completed", reason, error)

@@ -8,12 +8,12 @@ from typing import Any, Literal, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy import Connection, bindparam
 
-from models import limits
+from common import limits
+from common.urls import mask
 from models.store import bulk, results
-from models.store.ledger import Ledger
+from models.store.locking import LockedJob
 from models.tables import State, frontier
 from models.tables import results as results_table
-from models.urls import mask
 
 # Pages: one that the user named, a link in scope, a link outside it.
 # Listings, which only lead to pages: a declared sitemap, a guessed one, the pages of an earlier crawl,
@@ -69,7 +69,7 @@ _NEXT_ELSEWHERE = (
 )
 _SHALLOWEST = sa.select(c.depth).where(_IN_STATE).order_by(c.depth).limit(1)
 _KNOWN = sa.select(c.key, c.id, c.depth, c.state).where(c.key.in_(bindparam("keys", expanding=True)))
-_ANSWERED = sa.select(c.id).where(c.id.in_(bindparam("rows", expanding=True)), c.hold_id.is_(None))
+_ANSWERED = sa.select(c.id).where(c.id.in_(bindparam("rows", expanding=True)), c.lease_id.is_(None))
 _ITS_RESULT = sa.and_(results_table.c.job_id == c.job_id, results_table.c.seq == c.seq)
 _STANDING = (
     sa.select(c.id, c.state, results_table.c.outcome)
@@ -91,7 +91,7 @@ def host_key(url: str) -> str:
     return url.split("/", 3)[2][:_HOST_LENGTH]
 
 
-def _row(job: Ledger, link: Link, state: State) -> dict[str, Any]:
+def _row(job: LockedJob, link: Link, state: State) -> dict[str, Any]:
     return {
         "url": link.url,
         "depth": link.depth,
@@ -104,12 +104,12 @@ def _row(job: Ledger, link: Link, state: State) -> dict[str, Any]:
     }
 
 
-def _link_key(job: Ledger, link: Link) -> bytes:
+def _link_key(job: LockedJob, link: Link) -> bytes:
     name = link.identity or link.url
     return key(job.id, f"listing {name}" if link.role in LISTINGS else name)
 
 
-def add(conn: Connection, job: Ledger, links: Iterable[Link]) -> None:
+def add(conn: Connection, job: LockedJob, links: Iterable[Link]) -> None:
     """Queue the links that are new. A known URL keeps the smallest depth at which it was found."""
     distinct: dict[bytes, Link] = {}
     for link in sorted(links, key=lambda link: link.depth):
@@ -124,7 +124,7 @@ def add(conn: Connection, job: Ledger, links: Iterable[Link]) -> None:
         bulk.insert(conn, frontier, new)
 
 
-def _has_room(job: Ledger, link: Link) -> bool:
+def _has_room(job: LockedJob, link: Link) -> bool:
     if link.role in LISTINGS:
         room, name = job.listings < limits.SITEMAPS_PER_JOB, "sitemaps"
     else:
@@ -134,7 +134,7 @@ def _has_room(job: Ledger, link: Link) -> bool:
     return room
 
 
-def _admit(job: Ledger, link: Link) -> dict[str, Any]:
+def _admit(job: LockedJob, link: Link) -> dict[str, Any]:
     if link.role in LISTINGS:
         job.listings += 1
         return _row(job, link, State.LISTING)
@@ -143,7 +143,13 @@ def _admit(job: Ledger, link: Link) -> dict[str, Any]:
 
 
 def lease(
-    conn: Connection, job: Ledger, hold_id: str, state: int, count: int, deepest: int, busy_hosts: Collection[str] = ()
+    conn: Connection,
+    job: LockedJob,
+    lease_id: str,
+    state: int,
+    count: int,
+    deepest: int,
+    busy_hosts: Collection[str] = (),
 ) -> list[Entry]:
     """Take up to `count` rows that are due, shallowest first."""
     if count <= 0:
@@ -156,30 +162,32 @@ def lease(
     )
     entries = [Entry(*row) for row in rows]
     if entries:
-        conn.execute(_UPDATE_MANY, {"rows": [entry.id for entry in entries], "state": State.LEASED, "hold_id": hold_id})
+        conn.execute(
+            _UPDATE_MANY, {"rows": [entry.id for entry in entries], "state": State.LEASED, "lease_id": lease_id}
+        )
     return entries
 
 
-def shallowest(conn: Connection, job: Ledger) -> int | None:
+def shallowest(conn: Connection, job: LockedJob) -> int | None:
     """The smallest depth at which this run has work left. None if it has none."""
     states = (job.pool, State.LEASED, State.SUSPECT, State.LISTING)
     depths = (conn.execute(_SHALLOWEST, {"job": job.id, "wanted": state}).scalar() for state in states)
     return min((depth for depth in depths if depth is not None), default=None)
 
 
-def complete(conn: Connection, job: Ledger, done: list[tuple[Entry, int | None]]) -> None:
+def complete(conn: Connection, job: LockedJob, done: list[tuple[Entry, int | None]]) -> None:
     """Close rows, each with the `seq` of its result if it has one."""
-    bulk.update(conn, frontier, {entry.id: {"state": State.DONE, "hold_id": None, "seq": seq} for entry, seq in done})
+    bulk.update(conn, frontier, {entry.id: {"state": State.DONE, "lease_id": None, "seq": seq} for entry, seq in done})
     job.queued -= sum(entry.role not in LISTINGS for entry, _ in done)
 
 
-def retry(conn: Connection, job: Ledger, entry: Entry, due_at: float) -> None:
+def retry(conn: Connection, job: LockedJob, entry: Entry, due_at: float) -> None:
     state = State.LISTING if entry.role in LISTINGS else job.pool
-    values = {"state": state, "hold_id": None, "attempts": entry.attempts + 1, "due_at": due_at, "crashes": 0}
+    values = {"state": state, "lease_id": None, "attempts": entry.attempts + 1, "due_at": due_at, "crashes": 0}
     conn.execute(_UPDATE_ONE, {"row": entry.id, **values})
 
 
-def claim(conn: Connection, job: Ledger, link: Link, seq: int) -> int | None:
+def claim(conn: Connection, job: LockedJob, link: Link, seq: int) -> int | None:
     """Take the row of a URL that a redirect led to, and give its id. None if that URL has its answer already.
 
     A page in hand outranks a visit that is under way, which may yet fail, and one that has failed.
@@ -191,7 +199,7 @@ def claim(conn: Connection, job: Ledger, link: Link, seq: int) -> int | None:
         job.queued -= 1
     elif known.outcome != "failed":
         return None
-    conn.execute(_UPDATE_ONE, {"row": known.id, "state": State.DONE, "hold_id": None, "seq": seq})
+    conn.execute(_UPDATE_ONE, {"row": known.id, "state": State.DONE, "lease_id": None, "seq": seq})
     return int(known.id)
 
 
@@ -200,18 +208,18 @@ def claimed(conn: Connection, entries: list[Entry]) -> set[int]:
     return set(conn.scalars(_ANSWERED, {"rows": [entry.id for entry in entries]})) if entries else set()
 
 
-def release(conn: Connection, job: Ledger, hold_id: str, *, crashed: bool = False) -> None:
+def release(conn: Connection, job: LockedJob, lease_id: str, *, crashed: bool = False) -> None:
     """Put a hold's rows back. After a crash they are suspects, and one that was at too many crashes fails."""
-    held = (c.job_id == job.id, c.state == State.LEASED, c.hold_id == hold_id)
+    held = (c.job_id == job.id, c.state == State.LEASED, c.lease_id == lease_id)
     if not crashed:
         state = sa.case((c.crashes > 0, State.SUSPECT), (c.role.in_(LISTINGS), State.LISTING), else_=job.pool)
-        conn.execute(frontier.update().where(*held).values(state=state, hold_id=None))
+        conn.execute(frontier.update().where(*held).values(state=state, lease_id=None))
         return
     query = sa.select(*(c[name] for name in Entry._fields)).where(*held, c.crashes >= limits.CRASHES - 1)
     culprits = [Entry(*row) for row in conn.execute(query)]
     rows = [results.pack(_crash_result(entry)) for entry in culprits]
     complete(conn, job, list(zip(culprits, results.append(conn, job, rows), strict=True)))
-    conn.execute(frontier.update().where(*held).values(state=State.SUSPECT, hold_id=None, crashes=c.crashes + 1))
+    conn.execute(frontier.update().where(*held).values(state=State.SUSPECT, lease_id=None, crashes=c.crashes + 1))
 
 
 def _crash_result(entry: Entry) -> dict[str, Any]:
@@ -225,7 +233,7 @@ def _crash_result(entry: Entry) -> dict[str, Any]:
     }
 
 
-def requeue_failed(conn: Connection, job: Ledger) -> None:
+def requeue_failed(conn: Connection, job: LockedJob) -> None:
     """Drop the results of failed pages and sitemaps, and queue them again. robots.txt may have failed a whole job."""
     r = results_table.c
     errors = (r.job_id == job.id, r.error_code.is_not(None))
@@ -246,7 +254,7 @@ def requeue_failed(conn: Connection, job: Ledger) -> None:
         setattr(job, outcome, getattr(job, outcome) - dropped)
 
 
-def merge_pools(conn: Connection, job: Ledger) -> None:
+def merge_pools(conn: Connection, job: LockedJob) -> None:
     conn.execute(frontier.update().where(c.job_id == job.id, c.state == State.RETRY).values(state=State.QUEUED))
 
 

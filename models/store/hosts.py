@@ -42,9 +42,9 @@ class Permit:
 
 
 _PERMITS = sa.select(permits).where(
-    sa.or_(permits.c.host.in_(bindparam("names", expanding=True)), permits.c.hold_id == bindparam("hold"))
+    sa.or_(permits.c.host.in_(bindparam("names", expanding=True)), permits.c.lease_id == bindparam("hold"))
 )
-_DROP = permits.delete().where(permits.c.hold_id == bindparam("hold"))
+_DROP = permits.delete().where(permits.c.lease_id == bindparam("hold"))
 _UPDATE = hosts.update().where(hosts.c.host == bindparam("name"))
 
 
@@ -62,7 +62,7 @@ def leaving_room(allowance: int) -> int:
 
 
 def grant(
-    conn: Connection, hold_id: str, since: float, demands: dict[str, Demand], most: int, allowance: int
+    conn: Connection, lease_id: str, since: float, demands: dict[str, Demand], most: int, allowance: int
 ) -> dict[str, Permit]:
     """Give a hold its share of each host, of at most `most` slots. It gives up the hosts that it does not name."""
     now, names = time.time(), sorted(demands)  # Always the same order of locks.
@@ -70,8 +70,8 @@ def grant(
     rows = conn.execute(_lock(conn), touched).all() if names else []
     others: dict[str, list[Any]] = defaultdict(list)
     before = {}
-    for row in conn.execute(_PERMITS, {"names": names, "hold": hold_id}):
-        if row.hold_id == hold_id:
+    for row in conn.execute(_PERMITS, {"names": names, "hold": lease_id}):
+        if row.lease_id == lease_id:
             before[row.host] = dict(row._mapping)
         else:
             others[row.host].append(row)
@@ -86,9 +86,9 @@ def grant(
         permit.slots = share(limit, want, since, others[row.host])
         granted[row.host] = permit
         slots = max(permit.slots, demand.reserved)
-        after[row.host] = {"host": row.host, "hold_id": hold_id, "since": since, "want": want, "slots": slots}
+        after[row.host] = {"host": row.host, "lease_id": lease_id, "since": since, "want": want, "slots": slots}
     if after != before:
-        drop_permits(conn, hold_id)
+        drop_permits(conn, lease_id)
         if after:
             conn.execute(permits.insert(), list(after.values()))
     return granted
@@ -118,8 +118,8 @@ def _pace(conn: Connection, host: sa.Row[Any], demand: Demand, allowance: int, n
     return permit, int(limit)
 
 
-def drop_permits(conn: Connection, hold_id: str) -> None:
-    conn.execute(_DROP, {"hold": hold_id})
+def drop_permits(conn: Connection, lease_id: str) -> None:
+    conn.execute(_DROP, {"hold": lease_id})
 
 
 def forget_old(conn: Connection) -> None:

@@ -9,10 +9,11 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from common.times import timestamp
 from models.errors import Expired, Invalid, NotFound, OverLimit, Precondition
 from models.requests import KINDS, CrawlRequest, JobRequest, MapRequest, ScrapeRequest
-from models.results import ACTIVE, timestamp
-from models.store import frontier, ledger, outbox
+from models.results import ACTIVE
+from models.store import frontier, locking, outbox
 from models.store.frontier import Link
 from models.store.keys import Caller
 from models.tables import State, jobs, results
@@ -67,7 +68,7 @@ def create(
     conn.execute(jobs.insert(), values)
     outbox.add(conn, job_id, stack, request.webhook)
     if links:
-        with ledger.locked(conn, job_id) as job:
+        with locking.locked(conn, job_id) as job:
             frontier.add(conn, job, _hosts_in_turn(links))
     return conn.execute(_GET, {"job": job_id}).one(), True
 
@@ -75,7 +76,7 @@ def create(
 def extend(conn: Connection, job_id: str, request: ScrapeRequest, caller: Caller, stack: str) -> sa.Row[Any]:
     """Add URLs to a scrape that was asked with the same options. One that has ended runs again."""
     get(conn, job_id, caller)
-    with ledger.locked(conn, job_id) as job:
+    with locking.locked(conn, job_id) as job:
         if job.kind != request.kind or job.status == "cancelled":
             raise Precondition("cannot_extend", f"Job {job_id} is a {job.status} {job.kind}, so it takes no more URLs")
         before, free = get(conn, job_id, caller).request, {"urls"}
@@ -91,7 +92,7 @@ def extend(conn: Connection, job_id: str, request: ScrapeRequest, caller: Caller
             frontier.merge_pools(conn, job)
             job.status, job.stack, job.pool = "queued", stack, State.QUEUED
             job.wake_at, job.deadline = time.time() + GRACE, None
-            ledger.update(
+            locking.update(
                 conn, job_id, stop_reason=None, error=None, finished_at=None, secrets=request.secrets() or None
             )
             outbox.add(conn, job_id, stack, request.webhook, job.last_seq)
@@ -159,7 +160,7 @@ def find(conn: Connection, job_id: str) -> sa.Row[Any] | None:
 def get(conn: Connection, job_id: str, caller: Caller, *, expired_too: bool = False) -> sa.Row[Any]:
     job = find(conn, job_id)
     if not job or job.gone == "deleted" or not (caller.admin or job.owner == caller.id):
-        raise ledger.no_such_job(job_id)
+        raise locking.no_such_job(job_id)
     if job.gone and not expired_too:
         raise Expired("job_expired", f"Job {job_id} has expired: this server deletes jobs after a retention time")
     return job

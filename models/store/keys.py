@@ -9,8 +9,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from common.times import timestamp
 from models.errors import NotFound
-from models.results import timestamp
 from models.tables import keys
 
 

@@ -10,13 +10,13 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection, bindparam
 
+from common.settings import SERVE
+from common.times import timestamp
+from common.urls import origin_of
 from models.db import upsert
 from models.requests.job import Webhook
-from models.results import timestamp
-from models.settings import SERVE
-from models.store.ledger import Ledger
+from models.store.locking import LockedJob
 from models.tables import jobs, outbox, signers
-from models.urls import origin_of
 
 LEASE = 15.0
 c = outbox.c
@@ -52,7 +52,7 @@ def add(conn: Connection, job_id: str, stack: str, webhook: Webhook | None, afte
         conn.execute(outbox.insert(), {**values, **target, **owed, "due_at": now if start or pages else None})
 
 
-def close(conn: Connection, job: Ledger, **columns: Any) -> None:
+def close(conn: Connection, job: LockedJob, **columns: Any) -> None:
     """Note how a run ended, in the transaction that ends it: the last event cannot be lost, or come too soon."""
     if row := conn.execute(_OPEN, {"job": job.id}).first():
         ending = {name: getattr(job, name) for name in _AS_LEFT} | columns | {"request": row.request}

@@ -12,9 +12,9 @@ import sqlalchemy as sa
 import Stemmer  # type: ignore[import-not-found]
 from sqlalchemy import Connection
 
-from models.compression import compress, decompress
+from common.compression import compress, decompress
+from common.markdown.passages import split, text_of
 from models.db import upsert
-from models.passages import split, text_of
 from models.store import results
 from models.tables import jobs, passages
 

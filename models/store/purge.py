@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from models.errors import Precondition
 from models.results import ACTIVE
-from models.store import ending, ledger, outbox, passages
+from models.store import ending, locking, outbox, passages
 from models.tables import frontier, jobs, results
 
 _BATCH = 2_000
@@ -22,7 +22,7 @@ def delete(conn: Connection, job_id: str) -> None:
     if later := conn.scalar(_RECRAWLS.where(_since == job_id).limit(1)):
         raise Precondition("job_in_use", f"Job {later} is comparing its pages with this one: let it end, or cancel it")
     ending.cancel(conn, job_id)
-    ledger.update(conn, job_id, gone="deleted", purging=True, idempotency_key=None)
+    locking.update(conn, job_id, gone="deleted", purging=True, idempotency_key=None)
     outbox.discard(conn, job_id)
     step(conn, job_id)
 
@@ -57,7 +57,7 @@ def step(conn: Connection, job_id: str) -> None:
         deleted = max(deleted, len(batch))
     if deleted < _BATCH and not passages.delete_some(conn, job_id):
         outbox.discard(conn, job_id)
-        ledger.update(conn, job_id, purging=False)
+        locking.update(conn, job_id, purging=False)
         conn.execute(jobs.delete().where(jobs.c.id == job_id, jobs.c.gone == "deleted"))
     free_space(conn)
 

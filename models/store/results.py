@@ -9,9 +9,10 @@ import orjson
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from models.compression import compress, decompress
-from models.results import ACTIVE, timestamp
-from models.store.ledger import Ledger
+from common.compression import compress, decompress
+from common.times import timestamp
+from models.results import ACTIVE
+from models.store.locking import LockedJob
 from models.tables import results
 
 PAGE_BYTES = 16 << 20  # A read stops early past this, so that `limit` huge pages never sit in memory together.
@@ -44,7 +45,7 @@ def _encoded(fields: dict[str, Any]) -> bytes:
         return json.dumps(fields, ensure_ascii=False).encode(errors="replace")
 
 
-def append(conn: Connection, job: Ledger, rows: list[dict[str, Any]]) -> list[int]:
+def append(conn: Connection, job: LockedJob, rows: list[dict[str, Any]]) -> list[int]:
     """Store packed results, count them, and give each its `seq`."""
     seqs = list(range(job.last_seq + 1, job.last_seq + 1 + len(rows)))
     if rows:

@@ -9,10 +9,10 @@ from sqlalchemy import Connection
 from models.errors import Invalid, Precondition
 from models.requests import KINDS, JobRequest
 from models.requests.crawl import ResumeRequest
-from models.store import frontier, jobs, ledger, outbox
+from models.store import frontier, jobs, locking, outbox
 from models.store.frontier import GREETING_DEPTH, Link
 from models.store.keys import Caller
-from models.store.ledger import Ledger
+from models.store.locking import LockedJob
 from models.tables import State
 
 _SECRETS = ("headers", "cookies", "proxy", "actions")
@@ -20,7 +20,7 @@ _SECRETS = ("headers", "cookies", "proxy", "actions")
 
 def resume(conn: Connection, job_id: str, changes: ResumeRequest, caller: Caller, stack: str) -> sa.Row[Any]:
     jobs.get(conn, job_id, caller)
-    with ledger.locked(conn, job_id) as job:
+    with locking.locked(conn, job_id) as job:
         if job.active:
             raise Precondition("job_active", f"Job {job_id} has not ended, so there is nothing to resume")
         jobs.check_room(conn, caller)
@@ -44,7 +44,7 @@ def resume(conn: Connection, job_id: str, changes: ResumeRequest, caller: Caller
             paused = job.summary.get("paused_seconds", 0) + time.time() - ended.finished_at
             job.summary = job.summary | {"paused_seconds": round(paused, 3)}
         fresh = {"request": jobs.shown(request), "secrets": request.secrets() or None}
-        ledger.update(conn, job_id, stop_reason=None, error=None, finished_at=None, **fresh)
+        locking.update(conn, job_id, stop_reason=None, error=None, finished_at=None, **fresh)
         outbox.add(conn, job_id, stack, request.webhook, job.last_seq)
     return jobs.get(conn, job_id, caller)
 
@@ -65,7 +65,7 @@ def _amended(job: sa.Row[Any], changes: ResumeRequest) -> JobRequest:
     return schema.model_validate(kept | {name: value for name, value in given.items() if value is not None})
 
 
-def _reopen_frontier(conn: Connection, job: Ledger, changes: ResumeRequest) -> None:
+def _reopen_frontier(conn: Connection, job: LockedJob, changes: ResumeRequest) -> None:
     frontier.merge_pools(conn, job)
     job.pool = State.RETRY if changes.only_failed else State.QUEUED
     job.max_pages = changes.max_pages or job.max_pages

@@ -6,25 +6,25 @@ from collections.abc import Collection
 import sqlalchemy as sa
 from sqlalchemy import Connection, bindparam
 
-from models import limits
+from common import limits
 from models.errors import Upstream
 from models.results import ACTIVE
-from models.store import ending, holds
-from models.store.ledger import locked
-from models.tables import holds as holds_table
+from models.store import ending, leases
+from models.store.locking import locked
 from models.tables import jobs
+from models.tables import leases as leases_table
 
 REWAKE = 5.0
 _LATE = 5.0  # A worker that holds a job ends it itself, and saves what it has.
 
-_hold = sa.select(holds_table.c.id).where(holds_table.c.job_id == jobs.c.id)
+_hold = sa.select(leases_table.c.id).where(leases_table.c.job_id == jobs.c.id)
 _now = bindparam("now", type_=sa.Double)
 _NEEDY = (
     sa.select(jobs.c.id)
     .where(jobs.c.status.in_(ACTIVE), jobs.c.stack == bindparam("stack"))
     .where(
         sa.or_(
-            _hold.where(holds_table.c.expires_at < _now).exists(),
+            _hold.where(leases_table.c.expires_at < _now).exists(),
             sa.and_(~_hold.exists(), sa.or_(jobs.c.wake_at <= _now, jobs.c.deadline <= _now)),
             jobs.c.deadline + _LATE <= _now,
         )
@@ -49,10 +49,10 @@ def put_off(conn: Connection, job_ids: Collection[str]) -> None:
 def tend(conn: Connection, job_id: str) -> tuple[int, bool]:
     """How many leases were recovered, and whether the job needs a message."""
     with locked(conn, job_id) as job:
-        now, crew = time.time(), holds.of_job(conn, job_id)
+        now, crew = time.time(), leases.of_job(conn, job_id)
         lost = [hold for hold in crew if hold.expires_at < now]
         for hold in lost:
-            holds.drop(conn, job, hold.id, crashed=True)
+            leases.drop(conn, job, hold.id, crashed=True)
         job.crashes += len(lost)
         held = len(crew) > len(lost)
         if not job.active:

@@ -11,7 +11,7 @@ import httpx
 import pytest
 import redis
 
-from models.providers import ProviderKeys
+from common.providers import ProviderKeys
 from tests.cli.flower import check_flower
 from tests.support.servers import Redis, free_port, until
 from tests.support.stack import clean_env

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from models import chromium
-from models.settings import Settings
+from common import chromium
+from common.settings import Settings
 from models.store import keys
 from tests.doubles import Doubles
 from tests.support.stack import Stack

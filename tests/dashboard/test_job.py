@@ -5,7 +5,7 @@ from html import escape
 
 from playwright.sync_api import expect
 
-from models.store import ledger, results
+from models.store import locking, results
 from tests.doubles import Item
 from tests.support.site import html
 
@@ -105,7 +105,7 @@ def test_many_results_are_paged_and_filtered(page, visit, team, site):
     job = team.run("scrape", urls=[site.url])["id"]
     pages = ({"url": f"https://example.org/{n}", "title": f"Page {n}", "markdown": f"word{n}"} for n in range(2, 5_001))
     packed = list(map(results.pack, pages))
-    with team.db.transaction() as conn, ledger.locked(conn, job) as locked:
+    with team.db.transaction() as conn, locking.locked(conn, job) as locked:
         results.append(conn, locked, packed)
     assert len(team.http.get(f"/v1/jobs/{job}/insights").json()["progress"]) == 61
 

@@ -5,7 +5,7 @@ import threading
 
 from aiohttp import web
 
-from models.providers import SERVICES, ProviderKeys, Providers, ProviderSettings
+from common.providers import SERVICES, ProviderKeys, Providers, ProviderSettings
 from tests.doubles.code import GitHub, GrepApp, Sourcegraph
 from tests.doubles.context7 import Context7
 from tests.doubles.jev import Jev

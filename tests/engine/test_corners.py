@@ -9,9 +9,9 @@ from itertools import pairwise
 import pytest
 from aiohttp import web
 
+from common.settings import Settings, load
+from common.urls.patterns import matcher
 from models.errors import Invalid
-from models.patterns import matcher
-from models.settings import Settings, load
 from models.store import jobs, purge, results
 from tests.engine.test_crawl import causes, paths, urlset
 from tests.support.servers import until

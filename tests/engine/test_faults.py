@@ -10,7 +10,8 @@ import psutil
 import pytest
 
 from bench import faults
-from models import limits, tables
+from common import limits
+from models import tables
 from tests.conftest import BACKENDS
 from tests.support.servers import Postgres, until
 from tests.support.site import html
@@ -32,7 +33,7 @@ def test_a_short_fault_run_loses_and_repeats_nothing(backend, tmp_path):
 
 def expire_leases(stack):
     with stack.db.transaction() as conn:
-        conn.execute(tables.holds.update().values(expires_at=0))
+        conn.execute(tables.leases.update().values(expires_at=0))
 
 
 def test_a_page_that_kills_its_worker_fails_alone(new_stack, site):
@@ -58,8 +59,8 @@ def test_a_page_that_kills_its_worker_fails_alone(new_stack, site):
 
 def test_the_watchdog_ends_a_worker_whose_loop_hangs(embedded, tmp_path):
     hang = (
-        "import time, workers.chores, workers.main; from models.settings import Settings\n"
-        "workers.chores._HUNG = 3\n"
+        "import time, workers.maintenance, workers.main; from common.settings import Settings\n"
+        "workers.maintenance._HUNG = 3\n"
         "worker = workers.main.Worker(Settings(stack='apart'))\n"
         "workers.main.signals.worker_ready.connect(\n"
         "    lambda **_: worker.loop.call_soon_threadsafe(worker.loop.call_later, 1, time.sleep, 999), weak=False)\n"
@@ -80,7 +81,7 @@ def test_sigterm_hands_the_work_back(new_stack, backend, site):
     stack.workers[0].terminate()
     assert stack.workers[0].wait(30) == 0
     with stack.db.connect() as conn:
-        assert conn.execute(tables.holds.select()).all() == []
+        assert conn.execute(tables.leases.select()).all() == []
     site["/p29"] = html("Quick now")
     stack.revive()
     assert stack.finish(job_id)["counts"]["ok"] == 31

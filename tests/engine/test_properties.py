@@ -13,18 +13,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
+from common.settings import Settings
+from common.urls import mask, parse_url
+from common.urls.identity import identity, tidy
+from common.urls.patterns import matcher
 from models import tables
 from models.db import Database
 from models.errors import Precondition
-from models.identity import identity, tidy
-from models.patterns import matcher
 from models.requests.crawl import CrawlRequest, ResumeRequest
-from models.settings import Settings
-from models.store import ending, holds, jobs, results, resuming, sweep, turns
+from models.store import checkpoints, ending, jobs, leases, results, resuming, sweep
 from models.store.frontier import Link
 from models.store.keys import Caller
 from models.store.shares import share
-from models.urls import mask, parse_url
 from workers.crawl.scope import Scope
 
 quick = settings(derandomize=True, deadline=None, max_examples=200, database=None)
@@ -118,7 +118,7 @@ class JobMachine(RuleBasedStateMachine):
 
     @rule()
     def join(self):
-        if self.call(holds.take, self.id, hold := f"hold{len(self.held)}", "worker", "serve"):
+        if self.call(leases.take, self.id, hold := f"hold{len(self.held)}", "worker", "serve"):
             self.held[hold] = []
 
     @precondition(lambda self: self.held)
@@ -135,9 +135,15 @@ class JobMachine(RuleBasedStateMachine):
             error = {"code": "x", "message": "x"} if fate in ("failed", "skipped") else None
             row = results.pack({"url": (landed or entry).url, "outcome": fate if error else "ok", "error": error})
             found = data.draw(st.lists(links, min_size=2, max_size=5))
-            visits.append(turns.Visit(entry, retry_in=0) if fate == "retry" else turns.Visit(entry, row, found, landed))
-        report = turns.Report(self.id, hold, 0, visits, len(entries), 0, {}, 3, 32, 1, False, True, True, {}, {}, 0)
-        if turn := self.call(turns.take, report):
+            visits.append(
+                checkpoints.Visit(entry, retry_in=0)
+                if fate == "retry"
+                else checkpoints.Visit(entry, row, found, landed)
+            )
+        report = checkpoints.Report(
+            self.id, hold, 0, visits, len(entries), 0, {}, 3, 32, 1, False, True, True, {}, {}, 0
+        )
+        if turn := self.call(checkpoints.take, report):
             entries += turn.entries
 
     @precondition(lambda self: self.held)
@@ -145,11 +151,11 @@ class JobMachine(RuleBasedStateMachine):
     def go(self, data, crash):
         hold = data.draw(st.sampled_from(sorted(self.held)))
         if crash:
-            expire = tables.holds.update().where(tables.holds.c.id == hold).values(expires_at=time.time() - 1)
+            expire = tables.leases.update().where(tables.leases.c.id == hold).values(expires_at=time.time() - 1)
             self.call(lambda conn: conn.execute(expire))
             self.call(sweep.tend, self.id)
         else:
-            self.call(holds.leave, self.id, hold)
+            self.call(leases.leave, self.id, hold)
 
     @rule(more=st.integers(0, 3), retry=st.booleans(), only=st.booleans(), cancel=st.sampled_from([False] * 4 + [True]))
     def steer(self, more, retry, only, cancel):

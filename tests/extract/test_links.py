@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models import limits
+from common import limits
 from tests.extract.pages import URL, read
 from workers.extract.links import Resolver
 

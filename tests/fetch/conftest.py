@@ -10,8 +10,8 @@ import pytest_asyncio
 import trustme
 import uvloop
 
+from common.settings import Settings
 from models.requests.pages import PageRequest
-from models.settings import Settings
 from tests.fetch.servers import Proxy, Site
 from workers.fetch import Web
 

@@ -9,7 +9,7 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from models import limits
+from common import limits
 from models.errors import PageError, Skipped
 from tests.fetch.servers import drip, hang, html, redirect
 

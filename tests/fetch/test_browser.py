@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from models import chromium
+from common import chromium
+from common.settings import Settings
 from models.errors import PageError
-from models.settings import Settings
 from tests.fetch.servers import after, eventually, hang, redirect
 from workers.fetch.browser.gate import Gate
 

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
-from models import chromium
+from common import chromium
+from common.settings import Settings
+from common.urls.guard import Guard, is_public
 from models.errors import PageError
-from models.guard import Guard, is_public
-from models.settings import Settings
 
 PRIVATE = """127.0.0.1 10.1.2.3 172.16.0.1 192.168.1.1 169.254.169.254 100.64.0.1 0.0.0.0 224.0.0.1 255.255.255.255
 240.0.0.1 192.0.0.192 198.18.0.1 168.63.129.16 2130706433 0x7f.1 127.1 :: ::1 [::1] fe80::1 fd00::1 fec0::1 ff0e::1

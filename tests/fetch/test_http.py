@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models import limits
+from common import limits
 from models.errors import PageError
 from tests.fetch.servers import after, hang, html, redirect
 from workers.fetch import redirects, retry_after

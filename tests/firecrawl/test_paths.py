@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from api.firecrawl import paths
 from api.firecrawl.bodies import CrawlBody
-from models.patterns import matcher
+from common.urls.patterns import matcher
 from workers.crawl.scope import Scope
 
 seeded = settings(derandomize=True, max_examples=250, deadline=None)

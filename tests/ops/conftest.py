@@ -1,10 +1,10 @@
 import pytest
 
+from common.queue import Queue
+from common.settings import Settings
 from models.db import Database
-from models.queue import Queue
-from models.settings import Settings
+from workers.context import WorkerContext
 from workers.fetch import Web
-from workers.shop import Shop
 
 
 @pytest.fixture
@@ -16,6 +16,6 @@ def shop(tmp_path):
         settings = Settings(stack=stack, allow_hosts=allow_hosts, **local, **options)
         db = db or Database(settings)
         db.migrate()
-        return Shop("worker", settings, None, db, Queue(settings), Web(settings))
+        return WorkerContext("worker", settings, None, db, Queue(settings), Web(settings))
 
     return make

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from aiohttp import web
 
 from models.requests import CrawlRequest
-from models.store import ending, jobs, ledger, results
+from models.store import ending, jobs, locking, results
 from models.store.keys import Caller
 
 
@@ -29,7 +29,7 @@ def extend(db, job_id, pages=(), *, end=False):
 
 
 def _append(conn, job_id, pages, end):
-    with ledger.locked(conn, job_id) as job:
+    with locking.locked(conn, job_id) as job:
         results.append(conn, job, list(map(results.pack, pages)))
         if end:
             ending.end(conn, job, "completed")

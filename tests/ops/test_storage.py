@@ -10,7 +10,7 @@ from models.store import jobs, passages
 from models.tables import metadata
 from tests.ops.support import page, seed, sql
 from tests.support.servers import until
-from workers.chores import Chores
+from workers.maintenance import Maintenance
 
 AGE = "UPDATE jobs SET finished_at = finished_at - 86400 * :days WHERE id = :job"
 
@@ -40,10 +40,10 @@ async def test_only_a_retention_time_expires_jobs(stack, shop):
     assert stack.http.get(f"/v1/jobs/{old}/search?query=text&wait=100").json()["passages"]
     sql(stack.db, AGE, days=3_650, job=old)
     sql(stack.db, AGE, days=29, job=young)
-    await Chores(shop(db=stack.db), None).tidy()
+    await Maintenance(shop(db=stack.db), None).tidy()
     assert len(stack.results(old)) == 1
 
-    await Chores(shop(db=stack.db, retention_days=30), None).tidy()
+    await Maintenance(shop(db=stack.db, retention_days=30), None).tidy()
     until(lambda: rows_of(stack, old) == 0)
     for route in ("", "/results", "/export", "/events", "/search?query=x", "/webhooks"):
         reply = stack.http.get(f"/v1/jobs/{old}{route}")
@@ -63,7 +63,7 @@ async def test_the_sqlite_files_shrink_when_a_searched_job_expires(shop, tmp_pat
         return sum(file.stat().st_size for file in tmp_path.glob("longline.db*"))
 
     assert size() > 2_000_000
-    chores = Chores(worker, None)
+    chores = Maintenance(worker, None)
     await chores.tidy()
     await chores.purge()
     assert size() < 300_000

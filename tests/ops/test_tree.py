@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from models.passages import split
-from models.tree import Target, Tree, front_matter, relink
+from common.markdown.passages import split
+from common.markdown.tree import Target, Tree, front_matter, relink
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 PARTS = ["", "a", "A", "a.md", "A.MD", "a.html", "index", "index.html", "..", "%2e%2e", "%2F", "\\", "CON", "nul.txt"]

@@ -5,7 +5,7 @@ import httpx
 import pytest
 from standardwebhooks import Webhook
 
-from models.settings import SERVE
+from common.settings import SERVE
 from models.store import ending, outbox, purge
 from tests.ops.support import Receiver, page, seed, sql
 from tests.support.servers import until
@@ -92,7 +92,7 @@ def test_a_forbidden_address_is_refused_at_submit(embedded, site):
 
 
 async def deliver(shop, job_id):
-    await webhooks.Courier(shop).flush(60)
+    await webhooks.WebhookDispatcher(shop).flush(60)
     return (await shop.db.read(outbox.describe, job_id))[0]
 
 
@@ -141,7 +141,7 @@ async def test_a_private_stack_tries_as_it_stops_and_serve_takes_over(shop, site
 
     private, quick, stuck = shop("private-1"), Receiver(site), Receiver(site, answer, "/stuck")
     ids = [seed(private.db, stack="private-1", webhook={"url": receiver.url}) for receiver in (quick, stuck)]
-    await chores.Chores(private, None).stop()
+    await chores.Maintenance(private, None).stop()
     assert (len(quick.got), len(stuck.got)) == (1, 1)
     assert (await deliver(shop(SERVE), ids[1]))["status"] == "pending"
     await private.db.write(ending.interrupt, "private-1")

@@ -6,7 +6,7 @@ from models.errors import Precondition, Upstream
 from models.requests import ResearchRequest
 from tests.research.pages import page, paths
 from workers.document import Document, Page
-from workers.errand import Errand
+from workers.query import QueryJob
 from workers.research import run_research
 
 
@@ -82,7 +82,7 @@ async def ask(doubles, site, **keys):
         return Document(url, b""), Page("Tides", formats={"markdown": "High tide."})
 
     request = ResearchRequest(query="tides", seeds=[f"{site.url}/?token=hunter2"], scorer="jev")
-    return await run_research(request, Errand(None, doubles.providers(**keys), read, deadline=1e10))
+    return await run_research(request, QueryJob(None, doubles.providers(**keys), read, deadline=1e10))
 
 
 async def test_keys(doubles, site, jev):

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from models.providers import ProviderSettings
+from common.providers import ProviderSettings
 from tests.research.pages import page, paths
 from workers.research.scorers.loading import TOKENIZER, WEIGHTS, ModelMissing, load_encoder, locate
 

@@ -2,11 +2,11 @@ import time
 
 import pytest
 
+from common.settings import Settings
 from models.errors import PageError
 from models.requests import KINDS
-from models.settings import Settings
 from tests.doubles import Doubles
-from workers.errand import Errand
+from workers.query import QueryJob
 from workers.search import client, run_code, run_docs, run_search
 
 
@@ -32,22 +32,22 @@ def isolated(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def errand(doubles, tmp_path):
+def query_job(doubles, tmp_path):
     async def unreadable(url):
         raise PageError("not_read", "This test reads no pages")
 
     def make(env=None, read=unreadable, seconds=60):
-        return Errand(Settings(data_dir=tmp_path), doubles.providers(**env or {}), read, time.time() + seconds)
+        return QueryJob(Settings(data_dir=tmp_path), doubles.providers(**env or {}), read, time.time() + seconds)
 
     return make
 
 
 @pytest.fixture
-def run(errand):
+def run(query_job):
     """Run a job whose request has these fields, with some changes to the environment."""
 
     async def run(kind="search", env=None, **fields):
         job = {"search": run_search, "code": run_code, "docs": run_docs}[kind]
-        return await job(KINDS[kind](**{"query": "tides", **fields}), errand(env))
+        return await job(KINDS[kind](**{"query": "tides", **fields}), query_job(env))
 
     return run

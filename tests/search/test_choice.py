@@ -5,8 +5,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pydantic import create_model
 
+from common.providers import SERVICES, ProviderKeys, Providers, ProviderSettings
 from models.errors import Upstream
-from models.providers import SERVICES, ProviderKeys, Providers, ProviderSettings
 from models.requests import SearchRequest
 from tests.doubles import Item
 from workers.search import probe, run_search, web_search
@@ -17,16 +17,16 @@ NO_SEARXNG = {"LONGLINE_SEARXNG_URL": ""}
 KEYLESS = ["duckduckgo", "exa", "parallel", "keenable", "firecrawl"]
 
 
-def statuses(findings):
-    return {name: about["status"] for name, about in findings.summary["providers"].items()}
+def statuses(output):
+    return {name: about["status"] for name, about in output.summary["providers"].items()}
 
 
 async def test_keyless_providers_are_tried_in_turn(run, doubles):
     doubles["duckduckgo"].fail("challenge")
     doubles["exa"].fail("rate_limit")
-    findings = await run(env=NO_SEARXNG)
-    assert statuses(findings) == {"duckduckgo": "failed", "exa": "failed", "parallel": "ok"}
-    assert (len(findings.results), findings.stop_reason) == (3, None)
+    output = await run(env=NO_SEARXNG)
+    assert statuses(output) == {"duckduckgo": "failed", "exa": "failed", "parallel": "ok"}
+    assert (len(output.results), output.stop_reason) == (3, None)
 
 
 async def test_when_all_fail_each_is_named_and_no_paid_one_is_asked(run, doubles):
@@ -91,9 +91,9 @@ def test_fusion_loses_nothing_and_names_every_provider(rankings):
 
 async def test_one_failure_makes_the_job_partial(run, doubles):
     doubles["kagi"].fail("rate_limit")
-    findings = await run(backends=["kagi", "brave"])
-    assert (len(findings.results), findings.stop_reason) == (3, "provider_failed")
-    kagi = findings.summary["providers"]["kagi"]
+    output = await run(backends=["kagi", "brave"])
+    assert (len(output.results), output.stop_reason) == (3, "provider_failed")
+    kagi = output.summary["providers"]["kagi"]
     assert (kagi["trace_id"], kagi["error"]["status"], kagi["error"]["code"]) == ("kagi-trace", 429, "rate_limited")
 
 
@@ -104,16 +104,16 @@ async def test_a_silent_provider_times_out(run, doubles):
     assert caught.value.code == "provider_timeout"
 
 
-async def test_the_deadline_returns_what_there_is(errand, doubles):
+async def test_the_deadline_returns_what_there_is(query_job, doubles):
     doubles["brave"].fail("hang")
-    findings = await run_search(SearchRequest(query="tides", backends=["brave", "exa"]), errand(seconds=3))
-    assert (statuses(findings), findings.stop_reason) == ({"brave": "failed", "exa": "ok"}, "timeout")
+    output = await run_search(SearchRequest(query="tides", backends=["brave", "exa"]), query_job(seconds=3))
+    assert (statuses(output), output.stop_reason) == ({"brave": "failed", "exa": "ok"}, "timeout")
 
 
-async def test_research_gets_only_pages(errand, doubles):
+async def test_research_gets_only_pages(query_job, doubles):
     doubles["kagi"].buckets = {"related_search": [{"url": "/search?q=neap", "title": "neap"}]}
-    findings = await web_search("tides", 500, errand(), ["kagi"])
-    assert [hit["url"] for hit in findings.results] == [f"https://example.org/{n}" for n in (1, 2, 3)]
+    output = await web_search("tides", 500, query_job(), ["kagi"])
+    assert [hit["url"] for hit in output.results] == [f"https://example.org/{n}" for n in (1, 2, 3)]
 
 
 async def test_the_doctor_probes_every_service(doubles):

@@ -65,8 +65,8 @@ async def test_grepapp_gives_the_line_of_the_match(run, doubles, query, regex):
 
 
 async def test_a_regex_goes_only_to_those_that_take_one(run, doubles):
-    findings = await run("code", backends=["all"], regex=True)
-    assert list(findings.summary["providers"]) == ["grepapp", "sourcegraph"]
+    output = await run("code", backends=["all"], regex=True)
+    assert list(output.summary["providers"]) == ["grepapp", "sourcegraph"]
     assert doubles["sourcegraph"].calls[0].query["t"] == "regexp"
 
 
@@ -83,8 +83,8 @@ async def test_a_huge_line_is_read_and_cut(run, doubles):
 @pytest.mark.parametrize(("name", "kind"), [("sourcegraph", "cut_short"), ("github", "incomplete")])
 async def test_an_unfinished_search_is_partial_or_failed(run, doubles, name, kind):
     doubles[name].fail(kind)
-    findings = await run("code", backends=[name])
-    assert (len(findings.results), findings.stop_reason) == (3, "provider_failed")
+    output = await run("code", backends=[name])
+    assert (len(output.results), output.stop_reason) == (3, "provider_failed")
     doubles.give([])
     with pytest.raises(Upstream):
         await run("code", backends=[name])
@@ -109,8 +109,8 @@ async def test_a_code_failure_keeps_the_providers_words(run, doubles, name, kind
 
 async def test_an_alert_about_the_query_is_a_note(run, doubles):
     doubles["sourcegraph"].fail("no_repositories")
-    findings = await run("code", backends=["sourcegraph"])
-    assert findings.summary["providers"]["sourcegraph"]["notes"] == ["No repositories found"]
+    output = await run("code", backends=["sourcegraph"])
+    assert output.summary["providers"]["sourcegraph"]["notes"] == ["No repositories found"]
 
 
 async def test_the_token_chain(run, doubles, fake_gh):
@@ -127,8 +127,8 @@ async def test_a_logged_out_gh_is_a_missing_key(run, fake_gh):
     fake_gh("exit 1")
     with pytest.raises(Precondition, match="GITHUB_TOKEN or GH_TOKEN"):
         await run("code", NO_TOKEN, backends=["github"])
-    findings = await run("code", NO_TOKEN, backends=["all"])
-    assert (list(findings.summary["providers"]), findings.stop_reason) == (["grepapp", "sourcegraph"], None)
+    output = await run("code", NO_TOKEN, backends=["all"])
+    assert (list(output.summary["providers"]), output.stop_reason) == (["grepapp", "sourcegraph"], None)
 
 
 async def test_libraries_are_resolved(run):
@@ -139,21 +139,21 @@ async def test_libraries_are_resolved(run):
 
 @pytest.mark.parametrize(("library", "calls"), [(None, 2), ("tide", 2), (LIBRARY, 1), ("acme/tide", 1), (MOVED, 2)])
 async def test_a_library_is_queried(run, doubles, library, calls):
-    findings = await run("docs", library=library)
-    code, prose, *rest = findings.results
+    output = await run("docs", library=library)
+    code, prose, *rest = output.results
     assert (code["url"], code["markdown"]) == (
         "https://example.org/1#s0",
         "An example\n\n```python\nDaily tides 1\n```",
     )
     assert (prose["url"], prose["markdown"], len(rest)) == ("https://example.org/1", "Daily tides 1", 4)
-    assert (findings.summary["providers"]["context7"]["library"], len(doubles["context7"].calls)) == (LIBRARY, calls)
+    assert (output.summary["providers"]["context7"]["library"], len(doubles["context7"].calls)) == (LIBRARY, calls)
 
 
 async def test_passages_keep_within_the_budget(run, doubles):
     doubles.give([Item(f"https://example.org/{size}", snippet="x" * size) for size in (40, 90, 10)])
-    findings = await run("docs", library=LIBRARY, tokens=100)
-    assert [hit["metadata"]["tokens"] for hit in findings.results] == [40, 40, 10, 10]
-    assert findings.summary["providers"]["context7"]["left_out"] == 2
+    output = await run("docs", library=LIBRARY, tokens=100)
+    assert [hit["metadata"]["tokens"] for hit in output.results] == [40, 40, 10, 10]
+    assert output.summary["providers"]["context7"]["left_out"] == 2
 
 
 async def test_a_first_passage_over_the_budget_is_cut_with_its_fence_closed(run, doubles):

@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
+from common.providers import SERVICES
 from models.errors import Precondition, Upstream
-from models.providers import SERVICES
 from tests.doubles import Item
 from tests.doubles.double import reply
 from workers.search import client
@@ -34,8 +34,8 @@ def test_every_listed_service_has_an_adapter():
 async def test_web_hits_have_one_shape(ask, doubles, name, keyed):
     snippet = "A <div> & a sailor's 潮"
     doubles.give([Item("https://example.org/a?x=1&y=2", "Q&A: <T>", snippet), Item("https://example.org/b", None)])
-    findings = await ask(name, keyed)
-    first, second = findings.results
+    output = await ask(name, keyed)
+    first, second = output.results
     assert {
         field: first[field] for field in ("url", "title", "snippet", "rank", "bucket", "providers", "published")
     } == {
@@ -49,32 +49,32 @@ async def test_web_hits_have_one_shape(ask, doubles, name, keyed):
     }
     assert (second["url"], second["title"], second["snippet"]) == ("https://example.org/b", "", "Some text")
     assert first["score"] > second["score"]
-    assert findings.stop_reason is None
-    assert findings.summary["providers"][name]["status"] == "ok"
+    assert output.stop_reason is None
+    assert output.summary["providers"][name]["status"] == "ok"
 
 
 @pytest.mark.parametrize(("name", "keyed"), WEB_MODES)
 async def test_pages_follow_one_another(ask, doubles, name, keyed):
     doubles.give([Item(f"https://example.org/{n}") for n in range(30)])
-    findings = await ask(name, keyed, limit=4, page=2)
-    assert [hit["url"] for hit in findings.results] == [f"https://example.org/{n}" for n in (4, 5, 6, 7)]
-    assert findings.summary["unapplied"] == {}
+    output = await ask(name, keyed, limit=4, page=2)
+    assert [hit["url"] for hit in output.results] == [f"https://example.org/{n}" for n in (4, 5, 6, 7)]
+    assert output.summary["unapplied"] == {}
 
 
 @pytest.mark.parametrize(("name", "keyed"), WEB_MODES)
 async def test_invalid_urls_are_left_out(ask, doubles, name, keyed):
     bad = ["javascript:alert(1)", "https://user:pw@example.org/", "ftp://example.org/", "http://[", "not a url"]
     doubles.give([*map(Item, bad), Item("HTTPS://Example.org/ok")])
-    findings = await ask(name, keyed)
-    assert [(hit["url"], hit["rank"]) for hit in findings.results] == [("https://example.org/ok", 1)]
-    assert findings.summary["providers"][name]["invalid_urls"] == len(bad)
+    output = await ask(name, keyed)
+    assert [(hit["url"], hit["rank"]) for hit in output.results] == [("https://example.org/ok", 1)]
+    assert output.summary["providers"][name]["invalid_urls"] == len(bad)
 
 
 @pytest.mark.parametrize(("name", "keyed"), MODES)
 async def test_no_hits_is_no_error(ask, doubles, name, keyed):
     doubles.give([])
-    findings = await ask(name, keyed)
-    assert (findings.results, findings.stop_reason) == ([], None)
+    output = await ask(name, keyed)
+    assert (output.results, output.stop_reason) == ([], None)
 
 
 @pytest.mark.parametrize(("name", "keyed"), MODES)
@@ -119,9 +119,9 @@ async def test_a_wrong_key_names_its_variable(ask, name):
 async def test_an_echoed_key_is_hidden(ask, doubles, name):
     key = doubles[name].key
     doubles.give([Item(f"https://example.org/?k={key}", f"Key {key}", f"Key {key}")])
-    findings = await ask(name)
-    assert "Key ***" in json.dumps(findings.results)
-    assert key not in json.dumps([findings.results, findings.summary])
+    output = await ask(name)
+    assert "Key ***" in json.dumps(output.results)
+    assert key not in json.dumps([output.results, output.summary])
     for body in ({"message": f"Bad {key}"}, f"Bad {key}", "x" * 390 + key, f"<p>Bad {key}</p>"):
         doubles[name].script(lambda _, body=body: reply(body, 400, X_Request_Id=key, X_Kagi_Trace=key), times=1)
         with pytest.raises(Upstream, match=r"\*\*\*") as caught:

@@ -24,28 +24,28 @@ def search(**fields):
     return SearchRequest(query="tides", backends=["brave"], **fields)
 
 
-async def test_top_hits_are_read_and_unreadable_ones_stay(errand, doubles):
+async def test_top_hits_are_read_and_unreadable_ones_stay(query_job, doubles):
     doubles.give([Item(f"https://example.org/{name}") for name in ("slow", "gone", "good", "unread")])
-    findings = await run_search(search(extract_count=3, extract_timeout=0.1, concurrency=1), errand(read=read))
-    slow, gone, good, unread = findings.results
+    output = await run_search(search(extract_count=3, extract_timeout=0.1, concurrency=1), query_job(read=read))
+    slow, gone, good, unread = output.results
     assert slow["extract_error"]["code"] == "timeout"
     assert gone["extract_error"] == {"code": "http_error", "message": "The site answered 404"}
     assert (good["url"], good["title"], good["rank"]) == ("https://example.org/good", "A page", 3)
     assert good["markdown"] == "# https://example.org/good"
     assert good["metadata"] == {"language": "en", "final_url": "https://example.org/good/"}
     assert not {"markdown", "extract_error"} & set(unread)
-    assert findings.stop_reason is None
+    assert output.stop_reason is None
 
 
-async def test_the_deadline_ends_reading_and_keeps_the_hits(errand, doubles):
+async def test_the_deadline_ends_reading_and_keeps_the_hits(query_job, doubles):
     doubles.give([Item(f"https://example.org/{name}") for name in ("good", "slow", "late")])
-    findings = await run_search(search(extract_count=3, concurrency=1), errand(read=read, seconds=3))
-    assert ("markdown" in findings.results[0], len(findings.results), findings.stop_reason) == (True, 3, "timeout")
+    output = await run_search(search(extract_count=3, concurrency=1), query_job(read=read, seconds=3))
+    assert ("markdown" in output.results[0], len(output.results), output.stop_reason) == (True, 3, "timeout")
 
 
-async def test_kagi_can_read_another_providers_hits(errand, doubles):
+async def test_kagi_can_read_another_providers_hits(query_job, doubles):
     doubles["kagi"].pages["https://example.org/2"] = None
-    first, second, _ = (await run_search(search(extract_count=3, extract_via="kagi"), errand())).results
+    first, second, _ = (await run_search(search(extract_count=3, extract_via="kagi"), query_job())).results
     assert (first["markdown"], first["snippet"]) == ("# Read by Kagi\n\nhttps://example.org/1", "Daily tides 1")
     assert second["extract_error"] == {"code": "extract_failed", "message": "kagi: timed out (trace kagi-trace)"}
     assert len(doubles["kagi"].calls) == 1

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
+from common.providers import Providers
 from models.errors import Invalid, Precondition
-from models.providers import Providers
 from models.requests import KINDS, SearchRequest
 
 NO_KEYS = dict.fromkeys(["BRAVE_API_KEY", "KAGI_API_KEY", "GITHUB_TOKEN", "JEVON_KEY", "LONGLINE_SEARXNG_URL"], "")

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from common.providers import SERVICES
 from models.errors import Upstream
-from models.providers import SERVICES
 from tests.doubles import Item
 from tests.doubles.double import reply
 
@@ -76,11 +76,11 @@ WIRE = {
 @pytest.mark.parametrize("name", WIRE)
 async def test_each_filter_is_sent_applied_or_reported(run, doubles, name):
     doubles.give([Item("https://example.org/t.pdf", "Daily tides", published="2026-03-02T08:00:00Z")])
-    findings = await run(env=doubles.keys, backends=[name], **FILTERS)
+    output = await run(env=doubles.keys, backends=[name], **FILTERS)
     call, (wire, unapplied) = doubles[name].calls[0], WIRE[name]
     assert (call.body or dict(call.query)) == wire
-    assert findings.summary["unapplied"].get(name, []) == unapplied
-    assert len(findings.results) == 1
+    assert output.summary["unapplied"].get(name, []) == unapplied
+    assert len(output.results) == 1
 
 
 async def test_filters_are_applied_for_a_provider_that_takes_none(run, doubles):
@@ -99,24 +99,24 @@ async def test_filters_are_applied_for_a_provider_that_takes_none(run, doubles):
             hit(),
         ]
     )
-    findings = await run(backends=["exa"], **FILTERS)
-    assert [hit["url"] for hit in findings.results] == ["https://www.example.org/t.PDF?x"]
-    assert findings.summary["unapplied"] == {"exa": ["region", "safe_search"]}
+    output = await run(backends=["exa"], **FILTERS)
+    assert [hit["url"] for hit in output.results] == ["https://www.example.org/t.PDF?x"]
+    assert output.summary["unapplied"] == {"exa": ["region", "safe_search"]}
     local = ["after", "before", "include_sites", "exclude_sites", *WORDS]
-    assert findings.summary["providers"]["exa"]["applied_locally"] == local
+    assert output.summary["providers"]["exa"]["applied_locally"] == local
 
 
 async def test_an_undated_hit_stays_and_the_date_is_reported(run, doubles):
     doubles.give([Item("https://example.org/old", published="2020-01-01"), Item("https://example.org/undated")])
-    findings = await run(backends=["exa"], time_range="week")
-    assert [hit["url"] for hit in findings.results] == ["https://example.org/undated"]
-    assert findings.summary["unapplied"] == {"exa": ["time_range"]}
+    output = await run(backends=["exa"], time_range="week")
+    assert [hit["url"] for hit in output.results] == ["https://example.org/undated"]
+    assert output.summary["unapplied"] == {"exa": ["time_range"]}
 
 
 async def test_a_keyword_is_found_in_text_without_spaces(run, doubles):
     doubles.give([Item("https://example.org/a", "今日の潮汐表です"), Item("https://example.org/b", "天気")])
-    findings = await run(backends=["exa"], include_keywords=["潮汐"])
-    assert [hit["url"] for hit in findings.results] == ["https://example.org/a"]
+    output = await run(backends=["exa"], include_keywords=["潮汐"])
+    assert [hit["url"] for hit in output.results] == ["https://example.org/a"]
 
 
 async def test_time_ranges_are_sent(run, doubles):
@@ -145,22 +145,22 @@ async def test_workflows(run, name, workflow):
 @pytest.mark.parametrize("name", ["brave", "searxng"])
 async def test_a_long_page_is_gathered_from_several_calls(run, doubles, name):
     doubles.give([Item(f"https://example.org/{n}") for n in range(100)])
-    findings = await run(backends=[name], limit=25, page=2)
-    assert [hit["url"] for hit in findings.results] == [f"https://example.org/{n}" for n in range(25, 50)]
+    output = await run(backends=[name], limit=25, page=2)
+    assert [hit["url"] for hit in output.results] == [f"https://example.org/{n}" for n in range(25, 50)]
 
 
 async def test_hits_outlive_the_failure_of_a_later_call(run, doubles):
     doubles.give([Item(f"https://example.org/{n}") for n in range(40)])
     doubles["brave"].script(doubles["brave"].answer, times=1)
     doubles["brave"].fail("rate_limit")
-    findings = await run(backends=["brave"], limit=40)
-    assert (len(findings.results), findings.stop_reason) == (20, "provider_failed")
+    output = await run(backends=["brave"], limit=40)
+    assert (len(output.results), output.stop_reason) == (20, "provider_failed")
 
 
 async def test_a_page_out_of_reach_is_reported(run, doubles):
     doubles.give([Item(f"https://example.org/{n}") for n in range(30)])
-    findings = await run(backends=["duckduckgo"], page=2)
-    assert (findings.results, findings.summary["unapplied"]) == ([], {"duckduckgo": ["page"]})
+    output = await run(backends=["duckduckgo"], page=2)
+    assert (output.results, output.summary["unapplied"]) == ([], {"duckduckgo": ["page"]})
 
 
 @pytest.mark.parametrize(
@@ -215,16 +215,16 @@ async def test_kagi_keeps_every_bucket(run, doubles):
         "direct_answer": [{"url": "", "title": "2 + 2", "snippet": "4"}],
         "a_new_bucket": [{"url": page, "title": "New"}],
     }
-    findings = await run(backends=["kagi"], limit=2)
+    output = await run(backends=["kagi"], limit=2)
     buckets = ["search", "search", "adjacent_question", "adjacent_question", "related_search", "a_new_bucket"]
-    assert [(hit["rank"], hit["bucket"]) for hit in findings.results] == list(enumerate(buckets, 1))
-    assert findings.results[3]["metadata"] == {"question": "Why 1?"}
-    kagi = findings.summary["providers"]["kagi"]
+    assert [(hit["rank"], hit["bucket"]) for hit in output.results] == list(enumerate(buckets, 1))
+    assert output.results[3]["metadata"] == {"question": "Why 1?"}
+    kagi = output.summary["providers"]["kagi"]
     assert (kagi["trace_id"], kagi["provider_ms"], kagi["notes"]) == ("kagi-trace", 240, ["direct_answer: 2 + 2 4"])
 
 
 @pytest.mark.parametrize(("lens", "sent"), [("Small Web", "107"), ("15", "15"), ("https://kagi.com/lenses/x",) * 2])
 async def test_a_lens_goes_to_kagi_and_is_reported_for_others(run, doubles, lens, sent):
-    findings = await run(backends=["kagi", "brave"], lens=lens)
+    output = await run(backends=["kagi", "brave"], lens=lens)
     assert doubles["kagi"].calls[0].body["lens_id"] == sent
-    assert findings.summary["unapplied"] == {"brave": ["lens"]}
+    assert output.summary["unapplied"] == {"brave": ["lens"]}

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import httpx
 
+from common.settings import Settings
 from models.db import Database
-from models.settings import Settings
 from tests.doubles import Doubles
 from tests.support.servers import free_port, until
 

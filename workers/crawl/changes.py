@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from common.urls.identity import identity, page_of
 from models.db import Database
 from models.errors import PageError
-from models.identity import identity, page_of
 from models.requests.crawl import CrawlRequest
 from models.requests.pages import ReadOptions
 from models.store import frontier, jobs, results

@@ -8,15 +8,16 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from common.times import timestamp
 from models.errors import PageError, Unavailable
 from models.requests.crawl import ScrapeRequest, SiteRequest
-from models.results import timestamp
-from models.store import fleet, turns
+from models.store import checkpoints, fleet
+from models.store.checkpoints import Report, Turn, Visit
 from models.store.frontier import LISTINGS, NO_HOST, Entry
 from models.store.hosts import HORIZON, leaving_room
-from models.store.ledger import Ledger
+from models.store.locking import LockedJob
 from models.store.sweep import REWAKE
-from models.store.turns import Report, Turn, Visit
+from workers.context import WorkerContext
 from workers.crawl import retries
 from workers.crawl.lanes import Lanes
 from workers.crawl.site import SiteVisitor
@@ -25,7 +26,6 @@ from workers.crawl.visitor import KagiVisitor, ScrapeVisitor, Visitor
 from workers.line import CROWD
 from workers.reader import SLOT
 from workers.shift import Shift
-from workers.shop import Shop
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +42,8 @@ _IDLE = 3.0  # Longer than the wait before any page's retry.
 class CrawlShift(Shift):
     request: SiteRequest | ScrapeRequest
 
-    def __init__(self, shop: Shop, row: sa.Row[Any]) -> None:
-        super().__init__(shop, row)
+    def __init__(self, context: WorkerContext, row: sa.Row[Any]) -> None:
+        super().__init__(context, row)
         many_hosts = isinstance(self.request, ScrapeRequest) or self.request.external or self.request.scope == "domain"
         self.lanes = Lanes(many_hosts)
         self.held: dict[int, Entry] = {}  # Leased and not saved yet.
@@ -57,12 +57,12 @@ class CrawlShift(Shift):
 
     def _visitor(self) -> Visitor:
         if isinstance(self.request, SiteRequest):
-            return SiteVisitor(self.shop, self.request, self.trusted)
+            return SiteVisitor(self.context, self.request, self.trusted)
         if self.request.via == "kagi":
-            return KagiVisitor(self.shop, self.request)
-        return ScrapeVisitor(self.shop, self.request, self.trusted)
+            return KagiVisitor(self.context, self.request)
+        return ScrapeVisitor(self.context, self.request, self.trusted)
 
-    async def work(self, job: Ledger) -> None:
+    async def work(self, job: LockedJob) -> None:
         self.visitor = self._visitor()
         try:
             await self._loop()
@@ -72,9 +72,9 @@ class CrawlShift(Shift):
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            if self.shop.probing is self:
-                self.shop.probing = None
-            self.shop.erased |= bool(self.cookie_version)
+            if self.context.probing is self:
+                self.context.probing = None
+            self.context.erased |= bool(self.cookie_version)
             await self.visitor.close()
 
     async def _loop(self) -> None:
@@ -103,7 +103,7 @@ class CrawlShift(Shift):
     def _patience(self) -> float:
         """On a crowded worker, long jobs take fewer and larger turns. A short one never waits."""
         is_long = self.job and self.job.last_seq + min(self.job.queued, self.job.budget) > SHORT_JOB
-        return max(1, self.shop.line.jobs / 2) if is_long else 1
+        return max(1, self.context.line.jobs / 2) if is_long else 1
 
     def _nothing_to_stay_for(self) -> bool:
         now = time.time()
@@ -188,16 +188,16 @@ class CrawlShift(Shift):
 
     async def _turn(self) -> bool:
         """False once there is nothing more to do here: the job has ended, or the hold is lost."""
-        async with self.shop.long_turns if self._patience() > 1 else nullcontext():
+        async with self.context.long_turns if self._patience() > 1 else nullcontext():
             report = self._report()
-            turn = await self.shop.db.write(turns.take, report)
+            turn = await self.context.db.write(checkpoints.take, report)
         self.turned_at = time.time()
         if not turn:
             return False
         self.job, self.cookie_version = turn.job, turn.job.cookie_version
         for visit in report.visits:
             if visit.result:
-                self.shop.meter.count(f"pages {visit.result['outcome']}")
+                self.context.meter.count(f"pages {visit.result['outcome']}")
         if not turn.job.active:
             return False
         self.visitor.jar.merge(turn.new_cookies)
@@ -209,8 +209,8 @@ class CrawlShift(Shift):
         self.lanes.grant(turn.slots, turn.permits)
         due = min(self.request.concurrency // len(turn.crew), self.lanes.waiting + self.lanes.running)
         self.handing_over = not report.reserved <= turn.slots >= due
-        if self.shop.probing is self and not any(entry.crashes for entry in self.held.values()):
-            self.shop.probing = None
+        if self.context.probing is self and not any(entry.crashes for entry in self.held.values()):
+            self.context.probing = None
         self._start()
         await self._call_for_help(turn)
         return True
@@ -237,19 +237,19 @@ class CrawlShift(Shift):
         listings = sum(entry.role in LISTINGS for entry in self.held.values())
         going_on = now < self.until and not self.stopping and not self.visits
         takes_suspect = (
-            going_on and self.shop.probing in (None, self) and not any(e.crashes for e in self.held.values())
+            going_on and self.context.probing in (None, self) and not any(e.crashes for e in self.held.values())
         )
         if takes_suspect and self.job and self.job.crashes:
-            self.shop.probing = self
+            self.context.probing = self
         # Enough rows to last until the next turn at the present rate, and half as many again.
         span = min(_BATCH * self._patience(), _LONGEST)
         ahead = min(_MOST_AHEAD, round(1.5 * len(visits) * min(2, span / max(now - self.turned_at, _EAGER))))
-        allowance = self.shop.settings.host_concurrency
+        allowance = self.context.settings.host_concurrency
         if self._patience() > 1:  # It would be slow to give way.
             allowance = leaving_room(allowance)
         return Report(
             job_id=self.job_id,
-            hold_id=self.hold_id,
+            lease_id=self.lease_id,
             since=self.since,
             visits=visits,
             pages=len(self.held) - listings,
@@ -260,7 +260,7 @@ class CrawlShift(Shift):
             ahead=ahead if going_on else None,
             exact_depth=getattr(self.request, "max_depth", None) is not None,
             takes_listing=going_on and not listings,
-            takes_suspect=takes_suspect and self.shop.probing is self,
+            takes_suspect=takes_suspect and self.context.probing is self,
             left_out={why: list(urls) for why, urls in self.visitor.left_out.items()},
             cookie_changes=self.visitor.jar.take_changes(),
             cookie_version=self.cookie_version,
@@ -271,8 +271,8 @@ class CrawlShift(Shift):
         if not turn.surplus or time.time() < self.call_at or all(lane.delay for lane in self.lanes.by_host.values()):
             return
         self.call_at, self.call_pause = time.time() + self.call_pause, min(1.5 * self.call_pause, 3)
-        live = await self.shop.db.read(fleet.live, self.shop.settings.stack)
-        room = max(CROWD, self.shop.line.jobs // 2)
+        live = await self.context.db.read(fleet.live, self.context.settings.stack)
+        room = max(CROWD, self.context.line.jobs // 2)
         absent = [worker.name for worker in live if worker.name not in turn.crew and worker.status["jobs"] < room]
         for worker in absent[: self.request.concurrency - len(turn.crew)]:
-            self.shop.queue.send(self.job_id, worker)
+            self.context.queue.send(self.job_id, worker)

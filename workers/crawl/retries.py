@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from models import limits
+from common import limits
 from models.errors import PageError
 from models.store.frontier import Entry
 

@@ -2,10 +2,10 @@
 
 import re
 
-from models import limits
-from models.patterns import matcher
+from common import limits
+from common.urls import host_of
+from common.urls.patterns import matcher
 from models.requests.crawl import SiteRequest
-from models.urls import host_of
 from workers.fetch.domains import domain_of
 
 _ASSET = re.compile(

@@ -5,22 +5,22 @@ import contextlib
 from collections.abc import Iterable
 from typing import Any
 
-from models import limits
+from common import limits
+from common.urls import folded, host_of, mask, origin_of
+from common.urls.identity import page_of, tidy
 from models.errors import PageError, Skipped
-from models.identity import page_of, tidy
 from models.requests.crawl import CrawlRequest, SiteRequest
+from models.store.checkpoints import Visit
 from models.store.frontier import NO_HOST, Entry, Link
-from models.store.turns import Visit
-from models.urls import folded, host_of, mask, origin_of
 from workers.cache import validators
+from workers.context import WorkerContext
 from workers.crawl import changes, sitemaps
 from workers.crawl.changes import Earlier
 from workers.crawl.scope import Scope, is_asset
 from workers.crawl.visitor import Visitor, error_fields, packed
 from workers.document import Document
-from workers.errand import page_result
+from workers.query import page_result
 from workers.reader import NotModified, Reader
-from workers.shop import Shop
 
 _REMEMBERED = 20_000  # The frontier knows every URL. This only saves asking it about a site's navigation.
 _SAMPLES = 5
@@ -29,13 +29,13 @@ _SAMPLES = 5
 class SiteVisitor(Visitor):
     scope: Scope
 
-    def __init__(self, shop: Shop, request: SiteRequest, trusted: set[str] | None) -> None:
-        super().__init__(Reader(shop, request, trusted, content=request.kind == "crawl"))
+    def __init__(self, context: WorkerContext, request: SiteRequest, trusted: set[str] | None) -> None:
+        super().__init__(Reader(context, request, trusted, content=request.kind == "crawl"))
         self.request = request
         self._only_lists = request.kind == "map" and request.sitemap == "only"
         self._root: str | None = None
         self._seen: dict[str, int] = {}
-        self._earlier = Earlier(shop.db, request) if isinstance(request, CrawlRequest) and request.since else None
+        self._earlier = Earlier(context.db, request) if isinstance(request, CrawlRequest) and request.since else None
 
     def follow(self, root: str) -> None:
         if root != self._root:

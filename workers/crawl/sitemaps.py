@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 import ada_url
 
-from models import limits
+from common import limits
+from common.urls import mask
 from models.errors import PageError
-from models.urls import mask
 from workers.document import Document
 
 _ROOT = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")

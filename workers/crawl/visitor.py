@@ -3,15 +3,15 @@
 import contextlib
 from typing import Any
 
+from common.urls import origin_of
 from models.errors import PageError, Skipped
 from models.requests.crawl import ScrapeRequest
 from models.store import results
+from models.store.checkpoints import Visit
 from models.store.frontier import LISTINGS, Entry
-from models.store.turns import Visit
-from models.urls import origin_of
-from workers.errand import page_result
+from workers.context import WorkerContext
+from workers.query import page_result
 from workers.reader import Reader
-from workers.shop import Shop
 
 
 def packed(entry: Entry, fields: dict[str, Any]) -> dict[str, Any]:
@@ -49,8 +49,8 @@ class Visitor:
 
 
 class ScrapeVisitor(Visitor):
-    def __init__(self, shop: Shop, request: ScrapeRequest, trusted: set[str] | None) -> None:
-        super().__init__(Reader(shop, request, trusted))
+    def __init__(self, context: WorkerContext, request: ScrapeRequest, trusted: set[str] | None) -> None:
+        super().__init__(Reader(context, request, trusted))
         self._llms_txt = request.llms_txt
 
     async def visit(self, entry: Entry) -> Visit:
@@ -65,12 +65,12 @@ class ScrapeVisitor(Visitor):
 class KagiVisitor(Visitor):
     """Kagi fetches the pages, so their sites hear nothing from us."""
 
-    def __init__(self, shop: Shop, request: ScrapeRequest) -> None:
+    def __init__(self, context: WorkerContext, request: ScrapeRequest) -> None:
         from workers.search.kagi_extract import KagiExtract
 
-        super().__init__(Reader(shop, request, None))
+        super().__init__(Reader(context, request, None))
         self._delay = request.delay
-        self._kagi = KagiExtract(shop.providers)
+        self._kagi = KagiExtract(context.providers)
 
     async def delay(self, url: str) -> float:
         return self._delay

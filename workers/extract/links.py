@@ -7,7 +7,7 @@ from itertools import islice
 
 import ada_url
 
-from models import limits
+from common import limits
 
 _WEB = ("http://", "https://")
 _TRIMMED = "".join(map(chr, range(33)))

@@ -9,8 +9,8 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 import aiohappyeyeballs
 
+from common.urls.guard import Guard
 from models.errors import PageError
-from models.guard import Guard
 
 _REPLY_BYTES = 65_536
 

@@ -11,11 +11,11 @@ from aiohttp.client_proto import ResponseHandler
 from multidict import CIMultiDict
 from yarl import URL
 
-from models import limits
+from common import limits
+from common.urls import mask, origin_of
 from models.errors import PageError
 from models.requests.pages import PageRequest
 from models.store.cookies import Cookie
-from models.urls import mask, origin_of
 from workers.document import Document
 from workers.fetch import redirects
 from workers.fetch.dialer import Dialer, authority

@@ -9,8 +9,8 @@ from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from itertools import islice
 
+from common.urls import host_of, origin_of
 from models.store.cookies import Changes, Cookie, Key
-from models.urls import host_of, origin_of
 from workers.fetch.domains import domain_of, is_address
 
 FOREVER = 2.0**33

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 import ada_url
 
-from models import limits
+from common import limits
+from common.urls import mask
 from models.errors import PageError
-from models.urls import mask
 
 Admit = Callable[[str], Awaitable[object]]
 """Is given each redirect's target before that is requested. It raises to stop there, and gives True to defer it."""

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache, cached
 from protego import Protego
 
-from models import limits
+from common import limits
 from models.errors import PageError
 from workers.document import Document
 from workers.fetch import redirects

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from yarl import URL
 
-from models.guard import Guard
+from common.settings import Settings
+from common.urls import origin_of
+from common.urls.guard import Guard
 from models.requests.pages import PageRequest
-from models.settings import Settings
-from models.urls import origin_of
 from workers.document import Document
 from workers.fetch import http
 from workers.fetch.dialer import Dialer

@@ -3,9 +3,9 @@
 import heapq
 from collections.abc import Iterable
 
-from models.identity import identity
+from common.urls import host_of
+from common.urls.identity import identity
 from models.requests.research import ResearchRequest
-from models.urls import host_of
 from workers.crawl.scope import is_asset
 from workers.research.sources import Lead, Source
 

@@ -5,12 +5,12 @@ import math
 import time
 from typing import Any
 
+from common.urls.identity import identity
 from models.errors import PageError, Skipped, Upstream, job_error
-from models.identity import identity
 from models.requests.research import ResearchRequest
 from workers.document import Document, Page
-from workers.errand import Errand, Findings, page_result
 from workers.extract import extract
+from workers.query import QueryJob, QueryOutput, page_result
 from workers.research.frontier import Frontier
 from workers.research.reading import read_page
 from workers.research.scorers import choose_scorer
@@ -21,43 +21,43 @@ from workers.search import web_search
 RANKING_SECONDS = 2  # Kept back from fetching, so that what was read can be ranked by the deadline.
 
 
-async def run_research(request: ResearchRequest, errand: Errand) -> Findings:
+async def run_research(request: ResearchRequest, job: QueryJob) -> QueryOutput:
     started = time.monotonic()
-    scorer, fallback = await choose_scorer(request, errand)
-    search = None if request.seeds else await _search(request, errand)
+    scorer, fallback = await choose_scorer(request, job)
+    search = None if request.seeds else await _search(request, job)
     first_urls = [hit["url"] for hit in search.results] if search else request.seeds
-    findings = await Inquiry(request, errand, scorer, first_urls).run()
+    output = await Inquiry(request, job, scorer, first_urls).run()
     if fallback:
-        findings.summary["scorer_fallback"] = fallback
+        output.summary["scorer_fallback"] = fallback
     if search:
-        findings.summary["search"] = search.summary
-        findings.stop_reason = findings.stop_reason or search.stop_reason
-    findings.summary["seconds"] = round(time.monotonic() - started, 3)
-    return findings
+        output.summary["search"] = search.summary
+        output.stop_reason = output.stop_reason or search.stop_reason
+    output.summary["seconds"] = round(time.monotonic() - started, 3)
+    return output
 
 
-async def _search(request: ResearchRequest, errand: Errand) -> Findings:
+async def _search(request: ResearchRequest, job: QueryJob) -> QueryOutput:
     # Where links may be followed, half of the budget is kept for them.
     limit = math.ceil(request.max_pages / 2) if request.depth else request.max_pages
-    return await web_search(request.query, limit, errand, request.backends)
+    return await web_search(request.query, limit, job, request.backends)
 
 
 class Inquiry:
-    def __init__(self, request: ResearchRequest, errand: Errand, scorer: Scorer, first_urls: list[str]) -> None:
+    def __init__(self, request: ResearchRequest, job: QueryJob, scorer: Scorer, first_urls: list[str]) -> None:
         self._request = request
-        self._errand = errand
+        self._job = job
         self._scorer = scorer
         self._threshold = scorer.threshold if request.threshold is None else request.threshold
         self._frontier = Frontier(request, first_urls, self._threshold)
         self._slots = asyncio.Semaphore(request.concurrency)
-        self._fetch_until = errand.deadline - min(RANKING_SECONDS, (errand.deadline - time.time()) / 5)
+        self._fetch_until = job.deadline - min(RANKING_SECONDS, (job.deadline - time.time()) / 5)
         self._sources: list[Source] = []
         self._failures: list[dict[str, Any]] = []
         self._seen: set[object] = set()  # Final URLs, and each source's content: `/` is often `/index.html`.
         self._unfinished = 0  # Fetches that the deadline cut short.
         self._scorer_error: Upstream | None = None
 
-    async def run(self) -> Findings:
+    async def run(self) -> QueryOutput:
         stop_reason = await self._gather()
         if not self._sources and self._failures:
             raise job_error(**self._failures[0]["error"])
@@ -69,7 +69,7 @@ class Inquiry:
             {**source.result, "score": round(source.score, 4), "rank": rank, "excerpt": source.excerpt}
             for rank, source in enumerate(ranked, start=1)
         ]
-        return Findings(results + self._failures, self._summary(), stop_reason)
+        return QueryOutput(results + self._failures, self._summary(), stop_reason)
 
     async def _gather(self) -> str | None:
         """Read and rate batch after batch. Returns the bound that left work undone, if any."""
@@ -107,7 +107,7 @@ class Inquiry:
     async def _read(self, lead: Lead) -> tuple[Document, Page] | PageError | None:
         try:
             async with asyncio.timeout(self._fetch_until - time.time()), self._slots:
-                return await self._errand.read(lead.url)
+                return await self._job.read(lead.url)
         except PageError as error:
             return error
         except TimeoutError:

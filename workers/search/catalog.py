@@ -1,4 +1,4 @@
-"""The adapter of each search service in `models.providers.SERVICES`."""
+"""The adapter of each search service in `common.providers.SERVICES`."""
 
 from typing import Any
 

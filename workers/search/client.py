@@ -11,10 +11,10 @@ from urllib.parse import quote
 import aiohttp
 import tenacity
 
-from models import __version__, limits
+from common import __version__, limits
+from common.providers import SERVICES, Providers
+from common.urls import mask
 from models.errors import Precondition
-from models.providers import SERVICES, Providers
-from models.urls import mask
 from workers.search.reply import ProviderError, Reply, explain, server_events
 
 REPLY_BYTES = 32 * limits.MIB

@@ -7,8 +7,8 @@ from typing import Any
 
 import aiohttp
 
+from common.providers import SERVICES, Providers
 from models.errors import LonglineError
-from models.providers import SERVICES, Providers
 from models.requests import KINDS
 from workers.search.catalog import PROVIDERS
 from workers.search.client import new_session

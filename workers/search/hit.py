@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import Any
 
-from models.urls import parse_url
+from common.urls import parse_url
 from workers.search.client import present
 
 TITLE_LENGTH = 1_000

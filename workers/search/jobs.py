@@ -6,7 +6,7 @@ from typing import Any
 
 from models.errors import Precondition, Upstream
 from models.requests.search import CodeRequest, DocsRequest, LookupRequest, SearchRequest
-from workers.errand import Errand, Findings
+from workers.query import QueryJob, QueryOutput
 from workers.search.catalog import PROVIDERS
 from workers.search.client import new_session
 from workers.search.fusion import fuse
@@ -14,42 +14,42 @@ from workers.search.provider import Answer, Provider
 from workers.search.reading import read_hits
 
 
-async def run_search(request: SearchRequest, errand: Errand) -> Findings:
-    findings = await _look_up(request, errand)
-    if request.extract_count and not await read_hits(findings.results, request, errand):
-        findings.stop_reason = "timeout"
-    return findings
+async def run_search(request: SearchRequest, job: QueryJob) -> QueryOutput:
+    output = await _look_up(request, job)
+    if request.extract_count and not await read_hits(output.results, request, job):
+        output.stop_reason = "timeout"
+    return output
 
 
-async def run_code(request: CodeRequest, errand: Errand) -> Findings:
-    return await _look_up(request, errand)
+async def run_code(request: CodeRequest, job: QueryJob) -> QueryOutput:
+    return await _look_up(request, job)
 
 
-async def run_docs(request: DocsRequest, errand: Errand) -> Findings:
-    return await _look_up(request, errand)
+async def run_docs(request: DocsRequest, job: QueryJob) -> QueryOutput:
+    return await _look_up(request, job)
 
 
-async def web_search(query: str, limit: int, errand: Errand, backends: list[str] | None = None) -> Findings:
+async def web_search(query: str, limit: int, job: QueryJob, backends: list[str] | None = None) -> QueryOutput:
     """At most `limit` web pages, and never more than 100, with none of Kagi's other buckets."""
-    findings = await _look_up(SearchRequest(query=query, limit=min(limit, 100), backends=backends or []), errand)
-    findings.results = [result for result in findings.results if result["bucket"] == "search"]
-    return findings
+    output = await _look_up(SearchRequest(query=query, limit=min(limit, 100), backends=backends or []), job)
+    output.results = [result for result in output.results if result["bucket"] == "search"]
+    return output
 
 
-async def _look_up(request: LookupRequest, errand: Errand) -> Findings:
-    errand.providers.check(request)
-    choice = errand.providers.choose(request.kind, request.ability, request.backends)
+async def _look_up(request: LookupRequest, job: QueryJob) -> QueryOutput:
+    job.providers.check(request)
+    choice = job.providers.choose(request.kind, request.ability, request.backends)
     async with new_session() as session:
-        providers = [PROVIDERS[name](session, errand.providers, request) for name in choice.names]
+        providers = [PROVIDERS[name](session, job.providers, request) for name in choice.names]
         if choice.mode == "in_turn":
-            answers = await _in_turn(providers, errand.deadline)
+            answers = await _in_turn(providers, job.deadline)
         else:
-            answers = await asyncio.gather(*(provider.ask(errand.deadline) for provider in providers))
+            answers = await asyncio.gather(*(provider.ask(job.deadline) for provider in providers))
     if choice.mode == "all":  # An installed `gh` proves to be logged out only when it is asked.
         answers = [answer for answer in answers if not answer.error or answer.error.code != "missing_key"]
     for answer in answers:
         if answer.error:
-            errand.count(f"provider_errors {answer.name}")
+            job.count(f"provider_errors {answer.name}")
     if all(answer.failed for answer in answers):
         raise _failure(answers)
 
@@ -60,11 +60,11 @@ async def _look_up(request: LookupRequest, errand: Errand) -> Findings:
         "providers": {answer.name: answer.describe() for answer in answers},
         "unapplied": {answer.name: answer.unapplied for answer in answers if answer.unapplied and not answer.failed},
     }
-    findings = Findings([hit.result(rank) for rank, hit in enumerate(hits, 1)], summary)
+    output = QueryOutput([hit.result(rank) for rank, hit in enumerate(hits, 1)], summary)
     # Taking turns, a failure that the next provider made good has cost nothing.
     if any(answer.error for answer in (answers[-1:] if choice.mode == "in_turn" else answers)):
-        findings.stop_reason = "timeout" if _is_past(errand.deadline) else "provider_failed"
-    return findings
+        output.stop_reason = "timeout" if _is_past(job.deadline) else "provider_failed"
+    return output
 
 
 async def _in_turn(providers: list[Provider[Any]], deadline: float) -> list[Answer]:

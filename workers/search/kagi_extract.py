@@ -6,8 +6,8 @@ from typing import Any
 
 import aiohttp
 
+from common.providers import Providers
 from models.errors import LonglineError, PageError
-from models.providers import Providers
 from workers.document import Document, Page
 from workers.search.client import new_session, present
 from workers.search.hit import page_identity, web_url

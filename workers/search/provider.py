@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import aiohttp
 
+from common.providers import Providers
 from models.errors import LonglineError
-from models.providers import Providers
 from models.requests.search import LookupRequest
 from workers.search.client import Client, present
 from workers.search.hit import Hit

@@ -9,24 +9,24 @@ from typing import Any
 from models.errors import LonglineError
 from models.requests.search import SearchRequest
 from workers.document import Document, Page
-from workers.errand import Errand, page_result
+from workers.query import QueryJob, page_result
 from workers.search.kagi_extract import BATCH, KagiExtract
 from workers.search.web.kagi import NOT_PAGES
 
 
-async def read_hits(results: list[dict[str, Any]], request: SearchRequest, errand: Errand) -> bool:
+async def read_hits(results: list[dict[str, Any]], request: SearchRequest, job: QueryJob) -> bool:
     """Add its page, or an `extract_error`, to each of the top results. False if the job's time ran out first."""
     top = [result for result in results if result["bucket"] not in NOT_PAGES][: request.extract_count]
     async with AsyncExitStack() as stack:
-        read, slots = errand.read, asyncio.Semaphore(request.concurrency)
+        read, slots = job.read, asyncio.Semaphore(request.concurrency)
         if request.extract_via == "kagi":
-            kagi = KagiExtract(errand.providers, request.extract_timeout)
+            kagi = KagiExtract(job.providers, request.extract_timeout)
             stack.push_async_callback(kagi.close)
             read, slots = kagi.read, asyncio.Semaphore(max(request.concurrency, BATCH))
 
         async def read_in_slot(result: dict[str, Any]) -> bool:
             async with slots:
-                left = errand.deadline - time.time()
+                left = job.deadline - time.time()
                 timed_out = await _read(result, read, min(request.extract_timeout, left))
                 return not timed_out or left > request.extract_timeout
 

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 import psutil
 from playwright.async_api import Browser, CDPSession, Page, async_playwright
 
-from models import limits
+from common import limits
+from common.settings import Settings
 from models.errors import PageError
-from models.settings import Settings
 from workers.fetch.browser import launch
 from workers.fetch.browser.gate import Gate
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from playwright.async_api import BrowserContext, Error
 
+from common.urls import origin_of
 from models.store.cookies import Cookie, Key
-from models.urls import origin_of
 from workers.fetch.browser.chromium import attempt
 from workers.fetch.jar import FOREVER, Jar, domains_for
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from playwright.async_api import Browser, Error, Playwright
 from yarl import URL
 
-from models import chromium
+from common import chromium
+from common.settings import Settings
 from models.errors import PageError
-from models.settings import Settings
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 import asyncio
 from typing import Any
 
+from common.settings import Settings
 from models.errors import PageError, Skipped
-from models.settings import Settings
 from workers.document import Document
 from workers.fetch.browser.chromium import Chromium, crashed
 from workers.fetch.browser.context import Context

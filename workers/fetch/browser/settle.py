@@ -13,7 +13,7 @@ from time import monotonic
 from playwright.async_api import Error, Frame
 from pydantic import BaseModel, ValidationError
 
-from models import limits
+from common import limits
 from models.errors import PageError
 from models.requests.pages import PageRequest
 from workers.fetch.browser.tab import Tab

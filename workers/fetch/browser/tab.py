@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 from playwright.async_api import CDPSession, Error, Page, Request
 
+from common.urls import host_of, origin_of
 from models.requests.pages import PageRequest
-from models.urls import host_of, origin_of
 from workers.fetch.browser.chromium import attempt
 from workers.fetch.browser.gate import USER, Permit
 from workers.fetch.browser.traffic import Traffic

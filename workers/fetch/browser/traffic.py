@@ -10,7 +10,7 @@ from typing import Literal
 
 from playwright.async_api import Page, Request
 
-from models.urls import origin_of
+from common.urls import origin_of
 
 _CONTENT = frozenset({"document", "script", "stylesheet", "xhr", "fetch"})
 _PICTURES = frozenset({"image", "font"})

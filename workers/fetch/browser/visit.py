@@ -9,10 +9,10 @@ from time import monotonic
 from multidict import CIMultiDict
 from playwright.async_api import Error
 
-from models import limits
+from common import limits
+from common.urls import mask, origin_of
 from models.errors import PageError
 from models.requests.pages import PageRequest
-from models.urls import mask, origin_of
 from workers.document import Document
 from workers.fetch import http, redirects
 from workers.fetch.browser import actions

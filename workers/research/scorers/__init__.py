@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from models.requests.research import ResearchRequest
-from workers.errand import Errand
+from workers.query import QueryJob
 from workers.research.scorers.base import Scorer
 from workers.research.scorers.jev import JevScorer
 from workers.research.scorers.loading import ModelMissing, load_encoder
@@ -13,17 +13,17 @@ from workers.research.scorers.meaning import Meaning
 from workers.research.scorers.words import Words
 
 
-async def choose_scorer(request: ResearchRequest, errand: Errand) -> tuple[Scorer, str | None]:
+async def choose_scorer(request: ResearchRequest, job: QueryJob) -> tuple[Scorer, str | None]:
     """The scorer to run, and the reason if it is not the one that was asked for."""
     if request.scorer == "jev":
-        return JevScorer(request.query, errand), None
+        return JevScorer(request.query, job), None
     fallback = None
     if request.scorer == "local":
         try:
-            encoder = await load_encoder(errand.providers.settings.research_model, (errand.deadline - time.time()) / 3)
+            encoder = await load_encoder(job.providers.settings.research_model, (job.deadline - time.time()) / 3)
         except ModelMissing as missing:
             fallback = str(missing)
         else:
-            meaning = await asyncio.to_thread(Meaning, request.query, encoder, errand.deadline)
+            meaning = await asyncio.to_thread(Meaning, request.query, encoder, job.deadline)
             return LocalScorer("local", meaning), None
     return LocalScorer("words", Words(request.query)), fallback

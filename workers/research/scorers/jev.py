@@ -6,8 +6,8 @@ import json
 import time
 from collections.abc import Iterator, Sequence
 
-from models.urls import mask
-from workers.errand import Errand
+from common.urls import mask
+from workers.query import QueryJob
 from workers.research.scorers.base import Mentions
 from workers.research.scorers.words import Words
 from workers.research.sources import Lead, Source
@@ -45,18 +45,18 @@ class JevScorer:
     name = "jev"
     threshold = 0.5
 
-    def __init__(self, query: str, errand: Errand) -> None:
-        errand.providers.require(self.name)
+    def __init__(self, query: str, job: QueryJob) -> None:
+        job.providers.require(self.name)
         self._query = query
-        self._errand = errand
+        self._job = job
         self._words = Words(query)
         self._usage = {"input_tokens": 0, "output_tokens": 0}
 
     async def rate(self, sources: Sequence[Source], mentions: Mentions) -> None:
         items = await asyncio.to_thread(self._describe, sources, mentions)
-        async with new_session() as session, asyncio.timeout(self._errand.deadline - time.time()):
+        async with new_session() as session, asyncio.timeout(self._job.deadline - time.time()):
             for part in _by_size(items):
-                await self._ask(JevClient(session, self._errand.providers), part)
+                await self._ask(JevClient(session, self._job.providers), part)
 
     async def review(self, sources: Sequence[Source]) -> None:
         """Jev's first word on a page is final."""

@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from models.urls import mask
+from common.urls import mask
 
 if TYPE_CHECKING:
     from workers.research.scorers.encoder import Encoder

@@ -4,7 +4,7 @@ import asyncio
 import subprocess
 import time
 
-from models.providers import missing_key
+from common.providers import missing_key
 from workers.search.code.base import CodeProvider, code_hit
 from workers.search.reply import ProviderError, Reply
 

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 import turbohtml
 
+from common.urls import host_of
 from models.requests.search import SearchRequest, is_under
-from models.urls import host_of
 from workers.search.hit import Hit, as_text
 from workers.search.provider import Provider
 

@@ -1,0 +1,222 @@
+"""What each tool takes: a part of a request schema, with an agent's bounds. The request schema has the last word."""
+
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
+
+from common.providers import SERVICES
+from models.requests.fields import JobId, Query, Schema
+from models.results import Outcome
+
+PAGE_CHARS = 6_000
+MOST = 2**31 - 1
+
+
+def _unmasked(url: str) -> str:
+    if "=***" in url:
+        raise ValueError(
+            "a secret in this URL was masked as ***, so it leads elsewhere; only the user has the real one"
+        )
+    return url
+
+
+def _backends(kind: str) -> Any:
+    names = ", ".join(name for name, service in SERVICES.items() if service.kind == kind)
+    return Field(default=[], description=f"Providers to ask at once ({names}), or `all`. Omit for the default.")
+
+
+_listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Address = Annotated[str, AfterValidator(_unmasked)]
+Addresses = Annotated[list[Address], _listed]
+Texts = Annotated[list[str], _listed]
+Chars = Annotated[int, Field(ge=0, le=MOST, description="Characters to show of each page. The rest stays readable.")]
+Limit = Annotated[int, Field(ge=1, le=100, description="Hits to give.")]
+Patience = Annotated[float, Field(gt=0, le=600, description="Seconds. After that it returns what it has.")]
+
+
+class Arguments(Schema):
+    def fields(self) -> dict[str, Any]:
+        """Those of the job's request."""
+        return self.model_dump(exclude={"max_chars"}, exclude_none=True)
+
+
+class _Pages(Arguments):
+    render: Literal["auto", "always", "never"] = "auto"
+    """Whether to run the page's scripts in a browser. `auto` does when the page needs it."""
+    extractor: Literal["auto", "reader", "full"] = "auto"
+    """`auto` keeps the main content; `full` keeps the whole body."""
+    keep_selectors: Texts = Field(default=[])
+    """Read only the elements that these CSS selectors match."""
+    links: bool = True
+    """False leaves out the addresses of links, which saves room."""
+    images: bool = True
+    max_age: float = 0
+    """Accept a cached page of at most this many seconds."""
+
+
+class Scrape(_Pages):
+    urls: Addresses = Field(min_length=1, max_length=20, validation_alias=AliasChoices("urls", "url"))
+    max_chars: Chars = PAGE_CHARS
+    format: Literal["markdown", "text", "html", "raw_html", "links"] = "markdown"
+    drop_selectors: Texts = Field(default=[])
+    """Leave out the elements that these CSS selectors match."""
+    wait_for: str | None = None
+    """Render, and wait until this CSS selector matches."""
+    scroll: int = 0
+    """Render, and scroll to the bottom at most this many times."""
+    llms_txt: bool = False
+    """Read the site's /llms.txt in place of the page, where it has one."""
+    timeout: Patience = 120
+
+    def fields(self) -> dict[str, Any]:
+        fields = super().fields()
+        fields["formats"] = [fields.pop("format")]
+        return fields
+
+
+class _Site(Arguments):
+    url: Address
+    """Where to start: a page or a sitemap."""
+    scope: Literal["host", "path", "domain"] = "host"
+    """`path` stays under the start URL's folder; `domain` takes in subdomains."""
+    include: Texts = Field(default=[])
+    """Follow only these paths: globs such as /docs/*, or `re:` and a regular expression."""
+    exclude: Texts = Field(default=[])
+    sitemap: Literal["include", "skip", "only"] = "include"
+
+
+class Map(_Site):
+    max_pages: int = Field(default=500, ge=1, le=10_000)
+    max_depth: int = Field(default=3, ge=0)
+    """Link hops from the start page."""
+    timeout: Patience = 180
+
+
+class Crawl(_Pages, _Site):
+    max_pages: int = Field(default=30, ge=1, le=1_000)
+    max_depth: int = Field(default=3, ge=0)
+    """Link hops from the start page."""
+    timeout: Patience = 180
+    max_chars: Chars = PAGE_CHARS
+
+
+class StartCrawl(_Pages, _Site):
+    max_pages: int = Field(default=1_000, ge=1)
+    max_depth: int | None = Field(default=None, ge=0)
+    """Link hops from the start page. Omit for no limit."""
+    timeout: float = Field(default=3_600, gt=0)
+    """Seconds."""
+
+
+class Search(Arguments):
+    query: str
+    limit: Limit = 10
+    backends: Texts = _backends("search")
+    workflow: Literal["web", "images", "videos", "news", "podcasts"] = "web"
+    page: int = Field(default=1, ge=1)
+    """Which run of `limit` hits to give."""
+    include_sites: Texts = Field(default=[])
+    """Host names, such as example.org."""
+    exclude_sites: Texts = Field(default=[])
+    include_keywords: Texts = Field(default=[])
+    """Words or phrases that a hit must all have."""
+    exclude_keywords: Texts = Field(default=[])
+    time_range: Literal["day", "week", "month", "year"] | None = None
+    after: date | None = None
+    """Published on or after this day, as YYYY-MM-DD."""
+    before: date | None = None
+    region: str | None = None
+    """A two-letter country code."""
+    safe_search: bool | None = None
+    file_type: str | None = None
+    """An extension, such as pdf."""
+    lens: str | None = None
+    """A Kagi lens."""
+    extract_count: int = Field(default=0, ge=0, le=20)
+    """Also read this many of the top hits into Markdown."""
+    max_chars: Chars = PAGE_CHARS
+    timeout: Patience = 120
+
+
+class Research(Arguments):
+    query: str
+    """The question, in plain words."""
+    seeds: Addresses = Field(default=[], max_length=20)
+    """Pages to start from. Without them, a web search gives the first pages."""
+    backends: Texts = _backends("search")
+    depth: int = Field(default=1, ge=0)
+    """Link hops from the first pages. From a site's front page, use 3 or 4."""
+    max_pages: int = Field(default=12, ge=1, le=100)
+    order: Literal["best", "breadth"] = "best"
+    scorer: Literal["local", "words", "jev"] = "local"
+    """`jev` sends page text to an outside service: use it only if the user asks."""
+    threshold: float | None = Field(default=None, ge=0, le=1)
+    """The score that a link needs to be followed."""
+    max_chars: Chars = PAGE_CHARS
+    timeout: Patience = 180
+
+
+class Code(Arguments):
+    query: str
+    """Text as it stands in the code, not a question."""
+    regex: bool = False
+    """The query is a regular expression (RE2)."""
+    language: str | None = None
+    repository: str | None = None
+    """As owner/name."""
+    path: str | None = None
+    """Text in the file's path."""
+    limit: Limit = 10
+    backends: Texts = _backends("code")
+    timeout: Patience = 60
+
+
+class Docs(Arguments):
+    query: Query = Field(max_length=500)
+    library: str | None = None
+    """A name, or an id such as /pallets/flask. Without it, the library that best matches the query."""
+    resolve: bool = False
+    """List the libraries that match the query, with their ids."""
+    tokens: int | None = None
+    """The budget for a library's passages: 4,000 unless given."""
+    job_id: JobId | None = None
+    """Search the pages that this crawl has read, in place of a library."""
+    after: int = Field(default=0, ge=0, le=100)
+    """With `job_id`, skip this many passages."""
+    limit: Limit = 10
+    timeout: Patience = 60
+
+    def fields(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"after"}, exclude_none=True)
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.job_id and (self.library or self.resolve or self.tokens):
+            raise ValueError("`job_id` searches a crawl, so it cannot go with `library`, `resolve` or `tokens`")
+        if self.after and not self.job_id:
+            raise ValueError("`after` needs `job_id`")
+        return self
+
+
+class Cancel(Arguments):
+    job_id: JobId
+
+
+class Status(Arguments):
+    job_id: JobId
+    wait: float = Field(default=0, ge=0, le=600)
+    """Seconds to wait for the job to end."""
+
+
+class Results(Arguments):
+    job_id: JobId
+    after: int = Field(default=0, ge=0, le=MOST)
+    """Start after the result with this number."""
+    seq: int | None = Field(default=None, ge=1, le=MOST)
+    """Read only the result with this number."""
+    offset: int = Field(default=0, ge=0, le=MOST)
+    """Start the first result's text at this character."""
+    max_chars: Chars = PAGE_CHARS
+    outcome: Outcome | None = None
+    url_contains: Query | None = None

@@ -1,0 +1,1 @@
+"""Working with the Markdown that pages became."""

@@ -1,0 +1,55 @@
+"""URLs as users give them and as we show them. Parsing is WHATWG's, so it agrees with the browser."""
+
+import re
+from urllib.parse import urlsplit
+
+import ada_url
+
+from common import limits
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)  # "localhost:8000" has none.
+_USERINFO = re.compile(r"(?<=://)[^/?#\s]*@")
+_SIMILAR = re.compile(r"https?://(?:www\.)?([^?#]*?)(?:/|/index\.html|/index\.php)?([?#].*)?")
+_TOKEN = re.compile(
+    r"([?&#;](?:[\w.-]{0,40}(?:token|secret|passw(?:or)?d|signature|credential|api[_-]?key|session(?:_?id)?)"
+    r"|key|sig|auth|authorization|code|jwt|pwd|sid|access[_-]?key)=)[^&#\s\"'<>)]+",
+    re.I,
+)
+
+
+def parse_url(text: str) -> str:
+    """The normal form of a URL that a user typed. With no scheme it means https."""
+    text = text.strip()
+    if len(text) > limits.URL_LENGTH:
+        raise ValueError(f"a URL may have at most {limits.URL_LENGTH:,} characters")
+    try:
+        if text.startswith((".", "/")) and not text.startswith("//"):
+            raise ValueError(text)
+        url = ada_url.URL(text if _SCHEME.match(text) else f"https://{text}")
+    except ValueError:
+        raise ValueError(f"{mask(text)!r} is not a URL") from None
+    if url.protocol not in ("http:", "https:"):
+        raise ValueError(f"{mask(text)!r} is not an http or https URL")
+    if url.username or url.password:
+        raise ValueError(f"{mask(text)!r} holds credentials; send them in `headers` instead")
+    return str(url.href)
+
+
+def origin_of(url: str) -> str:
+    """`https://example.org:8443` for any URL there. Takes a URL in normal form."""
+    return "/".join(url.split("/", 3)[:3])
+
+
+def host_of(url: str) -> str:
+    return urlsplit(origin_of(url)).hostname or ""
+
+
+def folded(url: str) -> str:
+    """What URLs have in common that differ only in scheme, `www.`, a last slash or `index.html`."""
+    match = _SIMILAR.fullmatch(url)
+    return match[1] + (match[2] or "") if match else url
+
+
+def mask(text: str) -> str:
+    """Hide credentials and token-like parameters of every URL in `text`."""
+    return _TOKEN.sub(r"\1***", _USERINFO.sub("***@", text))

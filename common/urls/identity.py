@@ -1,0 +1,46 @@
+"""Which spellings of a URL are the same page."""
+
+import re
+from urllib.parse import unquote
+
+from common.urls import folded
+
+_TRACKING = re.compile(
+    r"(?:utm_\w+|gclid|gclsrc|dclid|gbraid|wbraid|fbclid|msclkid|yclid|twclid|igshid|srsltid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi"
+    r"|mkt_tok|phpsessid|jsessionid)(?:=|$)",
+    re.I,
+)
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_UNRESERVED = re.compile(r"[\w.~-]", re.A)
+
+
+def tidy(url: str) -> str:
+    """A URL without the parameters that only track its visitor."""
+    address, mark, route = url.partition("#")
+    if "?" not in address:
+        return url
+    path, _, query = address.partition("?")
+    kept = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
+    return f"{path}{'?' if kept else ''}{kept}{mark}{route}"
+
+
+def identity(url: str, ignore_query: bool = False) -> str:
+    """What all spellings of one page have in common."""
+    address, mark, route = tidy(url).partition("#")
+    if "%" in address:
+        address = _ESCAPE.sub(_normal_escape, address)
+    path, _, query = address.partition("?")
+    if query and not ignore_query:
+        path += "?" + "&".join(sorted(query.split("&"), key=lambda pair: pair.partition("=")[0]))
+    return path + mark + route if route.startswith(("/", "!")) and route.strip("/!") else path
+
+
+def page_of(url: str, ignore_query: bool, fold_similar: bool) -> str:
+    """A URL's identity in a crawl that has these options."""
+    page = identity(url, ignore_query)
+    return folded(page) if fold_similar else page
+
+
+def _normal_escape(match: re.Match[str]) -> str:
+    char = unquote(match[0])
+    return char if _UNRESERVED.match(char) else match[0].upper()
