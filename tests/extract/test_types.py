@@ -10,7 +10,7 @@ from workers.extract import pdf as pdf_reader
 
 def make_pdf(*pages, info=""):
     """A PDF from pages of lines: (font, size, x, y, text). The fonts are R(egular), B(old) and M(onospaced)."""
-    faces = {"R": "Helvetica", "B": "Helvetica-Bold", "M": "WebhookDispatcher"}
+    faces = {"R": "Helvetica", "B": "Helvetica-Bold", "M": "Courier"}
     fonts = "".join(f"/{k}<</Type/Font/Subtype/Type1/BaseFont/{v}/Encoding/WinAnsiEncoding>>" for k, v in faces.items())
     kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>", f"<<{info}>>"]

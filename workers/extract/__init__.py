@@ -1,7 +1,9 @@
 """From a fetched document to a page. Synchronous and pure."""
 
 import base64
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any, Protocol
 
 from models.requests.pages import ReadOptions
 from workers.document import Document, Page
@@ -16,29 +18,52 @@ __all__ = ["extract", "is_challenge"]
 _CHALLENGE_BYTES = 1 << 20  # Anything longer is no interstitial, and not worth a parse.
 
 
+class Reader(Protocol):
+    """Reads one kind of document, and writes the formats that hold its content: `markdown`, `text` and `html`."""
+
+    def __call__(self, document: Document, options: ReadOptions, *, content: bool, anchors: bool) -> Page: ...
+
+
+def _read_pdf(document: Document, options: ReadOptions, *, content: bool, anchors: bool) -> Page:
+    from workers.extract.pdf import read_pdf  # pdfium is slow to load
+
+    return read_pdf(document, options, content=content)
+
+
+def _raw_html(document: Document, page: Page) -> str | None:
+    return None if document.content_type == "application/pdf" else decode(document)
+
+
+def _screenshot(document: Document, page: Page) -> str | None:
+    return "data:image/png;base64," + base64.b64encode(document.screenshot).decode() if document.screenshot else None
+
+
+# By media type. Any other type that `media_type` accepts is text, and goes to `read_plain`.
+READERS: dict[str, Reader] = {
+    "text/html": read_html,
+    "application/xhtml+xml": read_html,
+    "application/pdf": _read_pdf,
+}
+
+# The formats that are made in the same way for every media type, once its reader has run.
+FORMATS: dict[str, Callable[[Document, Page], Any]] = {
+    "raw_html": _raw_html,
+    "links": lambda document, page: page.links,
+    "screenshot": _screenshot,
+}
+
+
 def extract(document: Document, options: ReadOptions, *, content: bool = True, anchors: bool = False) -> Page:
     """Read a document, or raise `PageError`. Without `content`, give only what a map of the site needs."""
     if isinstance(document.body, str) and not document.body.isascii():
         # A script can leave half a character in a page, and no store or JSON writer takes that.
         document = replace(document, body=document.body.encode(errors="replace").decode())
-    kind = media_type(document)
-    if kind in ("text/html", "application/xhtml+xml"):
-        page = read_html(document, options, content=content, anchors=anchors)
-    elif kind == "application/pdf":
-        from workers.extract.pdf import read_pdf  # pdfium is slow to load
-
-        page = read_pdf(document, options, content=content)
-    else:
-        page = read_plain(document, kind, options, content=content, anchors=anchors)
+    if (kind := media_type(document)) != document.content_type:
+        document = replace(document, content_type=kind)
+    page = READERS.get(kind, read_plain)(document, options, content=content, anchors=anchors)
     if content:
         page.metadata["content_type"] = kind
-        if "raw_html" in options.formats:
-            page.formats["raw_html"] = None if kind == "application/pdf" else decode(document)
-        if "links" in options.formats:
-            page.formats["links"] = page.links
-        if "screenshot" in options.formats:
-            shot = document.screenshot
-            page.formats["screenshot"] = shot and "data:image/png;base64," + base64.b64encode(shot).decode()
+        page.formats |= {name: write(document, page) for name, write in FORMATS.items() if name in options.formats}
     return page
 
 

@@ -27,7 +27,7 @@ _PARSED_FOR_LINKS = 300_000
 _CONVERTED = 4_000_000
 
 
-def read_plain(document: Document, kind: str, options: ReadOptions, *, content: bool, anchors: bool) -> Page:
+def read_plain(document: Document, options: ReadOptions, *, content: bool, anchors: bool) -> Page:
     text, page = decode(document), Page()
     if content:
         if not text.strip():
@@ -35,7 +35,7 @@ def read_plain(document: Document, kind: str, options: ReadOptions, *, content: 
         page.formats = {name: text for name in options.formats if name in ("markdown", "text")}
         if "html" in options.formats:
             page.formats["html"] = f"<pre>{escape(text, quote=False)}</pre>"
-    if kind != "text/markdown":
+    if document.content_type != "text/markdown":
         return page
 
     front = _FRONT_MATTER.match(text)
