@@ -6,14 +6,14 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from api.firecrawl import paths
-from api.firecrawl.body import Body, Milliseconds, NeedsModel, Options, Url, refuse, refused, web_url
-from api.firecrawl.pages import Location, ScrapeOptions
+from api.firecrawl.scrape_options import Location, ScrapeOptions
+from api.firecrawl.validation import Body, Milliseconds, NeedsModel, Options, Url, refuse, refused, web_url
 from common import limits
 from models.errors import Invalid
 from models.requests import CrawlRequest, MapRequest, ScrapeRequest
 from models.requests.fields import Headers, JobId, Line
 
-_MOST_AT_ONCE = 1_024
+_MAX_CONCURRENCY = 1_024
 _MAP_LINKS = 100_000
 
 
@@ -52,7 +52,7 @@ class JobBody(Body):
             events = dict.fromkeys(event if event in ("started", "page") else "finished" for event in hook.events)
             fields["webhook"] = hook.model_dump() | {"events": list(events), "style": "firecrawl"}
         if self.max_concurrency:
-            fields["concurrency"] = min(self.max_concurrency, _MOST_AT_ONCE)
+            fields["concurrency"] = min(self.max_concurrency, _MAX_CONCURRENCY)
         return fields | {"timeout": limits.JOB_SECONDS}  # Firecrawl's jobs have no time limit.
 
 
@@ -61,7 +61,7 @@ class ScrapeBody(ScrapeOptions):
 
     def request(self) -> ScrapeRequest:
         urls = [web_url(self.url)]
-        timeout = self.seconds if self.timeout else 2 * self.seconds  # Time enough to try again.
+        timeout = self.seconds if self.timeout else 2 * self.seconds  # Leaves time for one retry.
         return ScrapeRequest(urls=urls, timeout=timeout, **self.page_fields(urls, self.origin, meta_tags=True))
 
 
@@ -99,11 +99,11 @@ class SiteBody(Body):
     def site_fields(self, *, subdomains: bool, any_path: bool) -> dict[str, Any]:
         translate = paths.on_url if self.regex_on_full_url else paths.on_path
         path = "/" if any_path else urlsplit(self.url).path
-        # To Firecrawl, a sitemap's pages are as near as the start page.
+        # Firecrawl gives a sitemap's pages depth 0, like the start page.
         sitemap = "only" if self.max_discovery_depth == 0 and self.sitemap == "include" else self.sitemap
         return {
             "url": self.url,
-            # A scope follows a start URL that redirects and patterns do not, so they are the last resort.
+            # Prefer a scope to path patterns: a scope moves with a start URL that redirects.
             "scope": "domain" if subdomains else "host" if path == "/" else "prefix",
             "include": list(map(translate, self.include_paths)),
             "exclude": list(map(translate, self.exclude_paths)) + (paths.outside(path) if subdomains else []),
@@ -145,7 +145,7 @@ class MapBody(SiteBody):
     timeout: Milliseconds = Field(default=60_000, gt=0, le=86_400_000)
     headers: Headers = Field(default={})
     location: Location = Location()
-    # A map always asks the site, which is all that either value can ask for.
+    # Accepted and ignored: there is no index or cache of maps, so the site is always asked.
     use_index: bool = True
     ignore_cache: bool = False
 
@@ -153,7 +153,7 @@ class MapBody(SiteBody):
         page = ScrapeOptions(headers=self.headers, location=self.location).page_fields([self.url], self.origin)
         return MapRequest(
             **self.site_fields(subdomains=self.include_subdomains, any_path=not self.filter_by_path),
-            max_pages=_MAP_LINKS if self.search else self.limit,  # The best may be found last.
+            max_pages=_MAP_LINKS if self.search else self.limit,  # The best match may be found last.
             ignore_query=self.ignore_query_parameters,
             fold_similar=True,
             headers=page["headers"],

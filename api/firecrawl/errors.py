@@ -11,7 +11,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from models.errors import Invalid, LonglineError
 from models.requests.explain import explain
 
-_SHOWN = 20
+_MAX_DETAILS = 20
 _CODES = {
     "invalid_request": (400, "BAD_REQUEST"),
     "invalid_json": (400, "BAD_REQUEST_INVALID_JSON"),
@@ -39,13 +39,13 @@ _HINTS = {"tls_error": "This server always verifies certificates, whatever `skip
 
 
 class BadRequest(Invalid):
-    """Pydantic's complaints, each of which also goes into `details`."""
+    """A body that failed validation. Each of Pydantic's errors also goes into `details`."""
 
     def __init__(self, errors: Sequence[Any]) -> None:
         code = "invalid_json" if errors[0]["type"] == "json_invalid" else "invalid_request"
         super().__init__(code, explain(errors).message)
         self.details = [
-            {"path": error["loc"], "message": explain([error | {"loc": ()}]).message} for error in errors[:_SHOWN]
+            {"path": error["loc"], "message": explain([error | {"loc": ()}]).message} for error in errors[:_MAX_DETAILS]
         ]
 
 
@@ -76,7 +76,7 @@ class ErrorReply(Response):
             pass
 
     async def end(self, socket: WebSocket) -> None:
-        """Close a watcher. After a fault of our own it is told nothing, so that it polls rather than gives up."""
+        """Close a watcher's websocket. A 5xx sends no error message, so that the SDK polls rather than gives up."""
         if self.status_code < 500:
             await socket.send_json({"type": "error", "error": self._fields["error"]})
         await socket.close(_CLOSE_CODES.get(self.status_code, 1011))

@@ -1,4 +1,4 @@
-"""A quick map: the sitemaps, and the links of the pages that can be read in a moment."""
+"""Firecrawl's map, which answers at once: the sitemaps' URLs, and the links that a two-second crawl finds."""
 
 import re
 import time
@@ -12,15 +12,15 @@ from models.requests import MapRequest
 from models.results import ACTIVE
 from models.store.keys import Caller
 
-_MOMENT = 2.0
-_LOOK = 0.2
+_CRAWL_SECONDS = 2.0
+_POLL_SECONDS = 0.2
 _CUT_SHORT = "Links were followed for only a moment, so the site may have more pages. POST /v1/map follows them all"
 
 
 async def run(service: Service, caller: Caller, body: MapBody, request: MapRequest) -> Json:
     job = await service.submit(request, caller)
     try:
-        job = await _enough(service, caller, job, request)
+        job = await _wait_for_links(service, caller, job, request)
     finally:
         if job["status"] in ACTIVE:
             job = await service.cancel(job["id"], caller)
@@ -39,24 +39,24 @@ async def run(service: Service, caller: Caller, body: MapBody, request: MapReque
         raise job_error(job["error"]["code"], job["error"]["message"])
 
     if words := set(_words(body.search)):
-        links.sort(key=lambda link: _distance(link, words))
+        links.sort(key=lambda link: _sort_key(link, words))
     warning = _CUT_SHORT if cut_short and len(links) < request.max_pages else None
     if job["error"] and not links:
         warning = job["error"]["message"]
     return present(id=job["id"], links=links[: body.limit], warning=warning)
 
 
-async def _enough(service: Service, caller: Caller, job: Json, request: MapRequest) -> Json:
-    """Wait out the moment, and then only for the start page and the sitemaps."""
+async def _wait_for_links(service: Service, caller: Caller, job: Json, request: MapRequest) -> Json:
+    """Let the job crawl for `_CRAWL_SECONDS`, and longer only until the start page and the sitemaps are read."""
     deadline = time.monotonic() + request.timeout
-    job = await service.get(job["id"], caller, min(_MOMENT, request.timeout))
+    job = await service.get(job["id"], caller, min(_CRAWL_SECONDS, request.timeout))
     while job["status"] in ACTIVE and (left := deadline - time.monotonic()) > 0 and not service.closing:
         counts = job["counts"]
         if counts["ok"] + counts["queued"] > request.max_pages:
             break
         if (counts["ok"] or counts["skipped"]) and not (await service.unread(job["id"], caller, 0))[1]:
             break
-        job = await service.get(job["id"], caller, min(_LOOK, left))
+        job = await service.get(job["id"], caller, min(_POLL_SECONDS, left))
     return job
 
 
@@ -64,7 +64,7 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())
 
 
-def _distance(link: Json, words: set[str]) -> tuple[int, int]:
+def _sort_key(link: Json, words: set[str]) -> tuple[int, int]:
     """Links that hold more of the words come first, and among those the shortest."""
     text = f"{unquote(link['url']).partition('://')[2]} {link.get('title', '')}".casefold()
     found = sum(word in text for word in words)

@@ -31,12 +31,12 @@ def on_url(regex: str) -> str:
 
 
 def on_path(regex: str) -> str:
-    """A match starts in the path, cannot take a step past its end, and finds `$` there."""
+    """Rewrite a regex so that it matches only within a URL's path, with `$` meaning the end of the path."""
     return f"re:^[^?#]*(?:{_TOKEN.sub(_confine, regex)})"
 
 
 def outside(prefix: str) -> list[str]:
-    """Patterns for the paths that do not start with `prefix`, but for the prefix without its last slash."""
+    """Patterns that match every path outside `prefix`. The prefix without its last slash counts as inside."""
     patterns = []
     for at, char in enumerate(prefix[1:], 1):
         head = re.escape(prefix[:at])
@@ -52,7 +52,7 @@ def _confine(token: re.Match[str]) -> str:
 
 @lru_cache(maxsize=256)
 def _narrow(atom: str) -> str:
-    """What matches one character, less the two that end a path."""
+    """Rewrite a one-character pattern so that it does not match `?` or `#`, which end a path."""
     test = matcher([f"re:^/{atom}"])
     taken = {char for char in _IN_URLS if test(f"https://x/{char}")}
     if taken.isdisjoint("?#"):

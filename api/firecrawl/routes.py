@@ -8,10 +8,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, Router, WebSocketRoute
 
-from api.firecrawl import mapping, reading, search, watcher
+from api.firecrawl import mapping, search, watcher
 from api.firecrawl.bodies import BatchBody, CrawlBody, MapBody, ScrapeBody
-from api.firecrawl.body import CLOUD, MODEL, Options, in_their_words, their_name
-from api.firecrawl.reading import PAGE_DOCUMENTS, Reading
+from api.firecrawl.status import PAGE_DOCUMENTS, JobSnapshot, build_document
+from api.firecrawl.validation import CLOUD, MODEL, Options, firecrawl_errors, firecrawl_name
 from api.problems import reply
 from api.service import Json, Service
 from models import firecrawl
@@ -20,7 +20,7 @@ from models.results import ACTIVE
 from models.store.keys import Caller
 from models.store.results import Cursor
 
-_MOST = 2**31 - 1
+_MAX_INT = 2**31 - 1
 _REFUSED = {
     **dict.fromkeys(("extract", "agent", "crawl/params-preview"), MODEL),
     **dict.fromkeys(("browser", "monitor", "team", "concurrency-check", "scrape/{id}/interact"), CLOUD),
@@ -38,8 +38,8 @@ class Call(NamedTuple):
     def idempotency_key(self) -> str | None:
         return self.http.headers.get("x-idempotency-key")
 
-    async def reading(self) -> Reading:
-        return await Reading.of(self.service, self.caller, self.http.path_params["id"])
+    async def snapshot(self) -> JobSnapshot:
+        return await JobSnapshot.of(self.service, self.caller, self.http.path_params["id"])
 
     def started(self, job: Json) -> Json:
         url = self.http.url
@@ -47,13 +47,13 @@ class Call(NamedTuple):
 
 
 class Paging(Options):
-    skip: int = Field(default=0, ge=0, le=_MOST)
+    skip: int = Field(default=0, ge=0, le=_MAX_INT)
     limit: int = Field(default=PAGE_DOCUMENTS, ge=1)
-    after: int = Field(default=0, ge=0, le=_MOST)  # Our cursor, which needs no counting from the start.
+    after: int = Field(default=0, ge=0, le=_MAX_INT)  # Unlike `skip`, needs no count of the earlier results.
 
 
 async def scrape(call: Call) -> Json:
-    with in_their_words():
+    with firecrawl_errors():
         body = ScrapeBody.model_validate_json(await call.http.body())
         request = body.request()
     job = await call.service.submit(request, call.caller)
@@ -69,19 +69,19 @@ async def scrape(call: Call) -> Json:
     result = page["results"][0]
     if not firecrawl.is_document(result):
         raise job_error(**result["error"])
-    document = await reading.document(result, firecrawl.Extras.of(job))
+    document = await build_document(result, firecrawl.Extras.of(job))
     document["metadata"] |= {"sourceURL": body.url, "scrapeId": job["id"]}
     return {"data": document}
 
 
 async def start_crawl(call: Call) -> Json:
-    with in_their_words():
+    with firecrawl_errors():
         request = CrawlBody.model_validate_json(await call.http.body()).request()
     return call.started(await call.service.submit(request, call.caller, call.idempotency_key))
 
 
 async def start_batch(call: Call) -> Json:
-    with in_their_words():
+    with firecrawl_errors():
         body = BatchBody.model_validate_json(await call.http.body())
         request, invalid = body.request()
     if not body.append_to_id:
@@ -91,48 +91,48 @@ async def start_batch(call: Call) -> Json:
             job = await call.service.extend(body.append_to_id, request, call.caller)
         except Invalid as error:
             field, _, problem = error.message.partition(": ")
-            raise Invalid(error.code, f"{their_name(field)}: {problem}") from None
+            raise Invalid(error.code, f"{firecrawl_name(field)}: {problem}") from None
     return call.started(job) | {"invalidURLs": invalid}
 
 
 async def map_site(call: Call) -> Json:
-    with in_their_words():
+    with firecrawl_errors():
         body = MapBody.model_validate_json(await call.http.body())
         request = body.request()
     return await mapping.run(call.service, call.caller, body, request)
 
 
 async def search_web(call: Call) -> Json:
-    with in_their_words():
+    with firecrawl_errors():
         body = search.SearchBody.model_validate_json(await call.http.body())
         requests = body.requests()
     return await search.run(call.service, call.caller, body, requests)
 
 
 async def status(call: Call) -> Json:
-    with in_their_words():
+    with firecrawl_errors():
         query = Paging.model_validate(dict(call.http.query_params))
-    job = await call.reading()
+    job = await call.snapshot()
     page = await job.page(query.after, query.skip, min(query.limit, PAGE_DOCUMENTS))
     url = call.http.url.remove_query_params("skip").include_query_params(after=page.after)
     return await job.status() | {"data": page.documents} | ({"next": str(url)} if page.more else {})
 
 
 async def cancel(call: Call) -> Json:
-    job = await call.service.cancel((await call.reading()).job["id"], call.caller)
+    job = await call.service.cancel((await call.snapshot()).job["id"], call.caller)
     if job["status"] != "cancelled":
         raise Precondition("job_ended", f"Job {job['id']} has already {firecrawl.status(job)}")
     return {"status": "cancelled"}
 
 
 async def errors(call: Call) -> Json:
-    return await (await call.reading()).errors()
+    return await (await call.snapshot()).errors()
 
 
 async def active(call: Call) -> Json:
     crawls = {}
     for state in ACTIVE:  # In the order that a job passes through them, so that none is missed.
-        for job in (await call.service.listing(call.caller, _MOST, state, "crawl"))["jobs"]:
+        for job in (await call.service.listing(call.caller, _MAX_INT, state, "crawl"))["jobs"]:
             asked = job["request"]
             options = {"limit": asked["max_pages"], "sitemap": asked["sitemap"]}
             head = {"id": job["id"], "teamId": call.caller.id or "operator", "created_at": job["created_at"]}

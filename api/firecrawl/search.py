@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from api.firecrawl.body import CLOUD, Body, Milliseconds, NeedsCloud, Options, only, refuse, their_name, typed
-from api.firecrawl.pages import ScrapeOptions
+from api.firecrawl.scrape_options import ScrapeOptions
+from api.firecrawl.validation import CLOUD, Body, Milliseconds, NeedsCloud, Options, firecrawl_name, only, refuse, typed
 from api.service import Json, Service
 from common.urls import host_of
 from models.errors import LonglineError, Upstream, job_error
@@ -17,7 +17,7 @@ from models.requests.search import SearchRequest, Site, is_under
 from models.results import ACTIVE
 from models.store.keys import Caller
 
-_GRACE = 2  # A job that meets its timeout still gives what it has.
+_GRACE_SECONDS = 2  # A job that meets its timeout still gives what it has.
 _BUCKETS = {"web": "search", "news": "news", "images": "image"}
 _PERIODS = {"d": ("day", 1), "w": ("week", 7), "m": ("month", 31), "y": ("year", 365)}
 _SITES = {
@@ -53,7 +53,7 @@ def _country(place: str) -> str:
     return place if len(place) in (0, 2) else refuse("a place by name", "give a two-letter `country`")
 
 
-class Source(Options):
+class SearchSource(Options):
     type: Literal["web", "news", "images"]
 
 
@@ -72,7 +72,7 @@ class HitOptions(ScrapeOptions):
 class SearchBody(Body):
     query: Query
     limit: int = Field(default=10, ge=1, le=100)
-    sources: list[Annotated[Source, typed({"alexandria": CLOUD})]] = Field(default=[])
+    sources: list[Annotated[SearchSource, typed({"alexandria": CLOUD})]] = Field(default=[])
     categories: list[Annotated[Category, typed({"developer": CLOUD, "gov": CLOUD})]] = Field(default=[])
     include_domains: list[Site] = Field(default=[])
     exclude_domains: list[Site] = Field(default=[])
@@ -117,7 +117,7 @@ async def run(service: Service, caller: Caller, body: SearchBody, requests: list
     errors: list[LonglineError] = []
     for request, job in zip(requests, started, strict=True):
         source = request.workflow
-        job = await service.get(job["id"], caller, request.timeout + _GRACE)
+        job = await service.get(job["id"], caller, request.timeout + _GRACE_SECONDS)
         if job["status"] in ACTIVE or job["status"] == "cancelled":
             await service.cancel(job["id"], caller)
             errors.append(Upstream("timeout", f"The {source} search did not end within {request.timeout:g} s"))
@@ -155,7 +155,7 @@ def _warnings(job: Json, hits: list[Json]) -> list[str]:
     summary = job["summary"]
     names = dict.fromkeys(("after", "before", "time_range"), "tbs")
     warnings = [
-        f"{provider} could not apply `{names.get(name) or their_name(name)}`"
+        f"{provider} could not apply `{names.get(name) or firecrawl_name(name)}`"
         for provider, filters in summary["unapplied"].items()
         for name in filters
     ]

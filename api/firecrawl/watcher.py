@@ -7,18 +7,18 @@ import orjson
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from api.firecrawl.errors import ErrorReply, accept
-from api.firecrawl.reading import Reading
+from api.firecrawl.status import JobSnapshot
 from api.service import Json, Service
 from models.errors import LonglineError
 from models.results import ACTIVE
 from models.store.results import Cursor
 
-_RESTARTING = 1012  # The SDKs then poll.
+_RESTARTING = 1012  # The websocket close code for a restart. The SDKs fall back to polling.
 
 
 async def watch(socket: WebSocket) -> None:
     await accept(socket)
-    tasks = [asyncio.create_task(_tell(socket)), asyncio.create_task(_until_closed(socket))]
+    tasks = [asyncio.create_task(_send_updates(socket)), asyncio.create_task(_until_closed(socket))]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         done.pop().result()
@@ -32,7 +32,7 @@ async def _until_closed(socket: WebSocket) -> None:
         pass
 
 
-async def _tell(socket: WebSocket) -> None:
+async def _send_updates(socket: WebSocket) -> None:
     with suppress(WebSocketDisconnect):
         try:
             await socket.close(await _follow(socket))
@@ -41,26 +41,26 @@ async def _tell(socket: WebSocket) -> None:
 
 
 async def _follow(socket: WebSocket) -> int:
-    """Gives the code to close with."""
+    """Send the job's documents until it ends, and return the websocket close code."""
 
     async def send(kind: str, data: Json | orjson.Fragment) -> None:
         await socket.send_text(orjson.dumps({"type": kind, "data": data}).decode())
 
     service: Service = socket.app.state.service
     caller, job_id = socket.state.caller, socket.path_params["id"]
-    reading = await Reading.of(service, caller, job_id)
-    page = await reading.page()
+    snapshot = await JobSnapshot.of(service, caller, job_id)
+    page = await snapshot.page()
     # A status that says the job has ended stops the watcher, so it must wait for the last document.
     unfinished = {"status": "scraping"} if page.more else {}
-    await send("catchup", await reading.status() | unfinished | {"data": page.documents})
-    while page.more or reading.job["status"] in ACTIVE:
+    await send("catchup", await snapshot.status() | unfinished | {"data": page.documents})
+    while page.more or snapshot.job["status"] in ACTIVE:
         if service.closing:
             return _RESTARTING
         await service.results(job_id, caller, Cursor(page.after, limit=0), wait=2)
-        reading = await Reading.of(service, caller, job_id)
-        page = await reading.page(page.after)
+        snapshot = await JobSnapshot.of(service, caller, job_id)
+        page = await snapshot.page(page.after)
         for document in page.documents:
             await send("document", document)
-    status = await reading.status()
+    status = await snapshot.status()
     await send("done" if status["status"] == "completed" else "catchup", status | {"data": []})
     return 1000

@@ -16,7 +16,7 @@ MODEL = "it needs a language model"
 OTHER_MODEL = "it needs a model that this server does not run"
 CLOUD = "it needs Firecrawl's cloud"
 
-# Our fields, by the options that they are made from.
+# For each field of our requests, the Firecrawl option that it is made from.
 _NAMES = {
     "include": "includePaths",
     "exclude": "excludePaths",
@@ -103,17 +103,17 @@ class Body(Options):
     tool_detail: NeedsCloud = None
 
 
-def their_name(field: str) -> str:
+def firecrawl_name(field: str) -> str:
     return _NAMES.get(field, field)
 
 
 @contextmanager
-def in_their_words() -> Iterator[None]:
+def firecrawl_errors() -> Iterator[None]:
     """Report what is wrong with a body, or with the request that is made from it, by Firecrawl's names."""
     try:
         yield
     except ValidationError as error:
         problems = error.errors(include_input=False)
         for problem in problems if error.title.endswith("Request") else ():
-            problem["loc"] = tuple(their_name(str(part)) for part in problem["loc"][:1]) + problem["loc"][1:]
+            problem["loc"] = tuple(firecrawl_name(str(part)) for part in problem["loc"][:1]) + problem["loc"][1:]
         raise BadRequest(problems) from None

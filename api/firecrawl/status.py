@@ -1,4 +1,4 @@
-"""A crawl or a batch, read back: its status with its documents, and its errors."""
+"""The status, documents and errors of a crawl or a batch, in Firecrawl's shape."""
 
 import asyncio
 from dataclasses import dataclass
@@ -24,15 +24,15 @@ _INLINE_CHARS = 200_000  # More HTML than this is parsed off the event loop.
 
 
 @dataclass
-class Page:
+class DocumentPage:
     documents: list[orjson.Fragment]
     after: int
     more: bool  # Results are stored past `after`.
 
 
 @dataclass
-class Reading:
-    """A job as it stood at one moment. Whatever is read afterwards holds all the results that it had by then."""
+class JobSnapshot:
+    """A job's row, read before its results, so that a finished status never comes with documents missing."""
 
     service: Service
     caller: Caller
@@ -71,15 +71,15 @@ class Reading:
         expires = timestamp((end + timedelta(days)).timestamp()) if days else None
         return {"completedAt": self.job["finished_at"], "duration": (end - start).total_seconds(), "expiresAt": expires}
 
-    async def page(self, after: int = 0, skip: int = 0, limit: int = PAGE_DOCUMENTS) -> Page:
-        """The next documents, less the first `skip`. It is empty only if none are left."""
-        extras, page, size = Extras.of(self.job), Page([], after, more=False), 0
+    async def page(self, after: int = 0, skip: int = 0, limit: int = PAGE_DOCUMENTS) -> DocumentPage:
+        """The documents after the cursor, without the first `skip` of them. Empty only if none are left."""
+        extras, page, size = Extras.of(self.job), DocumentPage([], after, more=False), 0
         async for result in self.service.all_results(self.job["id"], self.caller, Cursor(after, limit + 1)):
             if firecrawl.is_document(result) and (skip := skip - 1) < 0:
                 if len(page.documents) >= limit or size >= _PAGE_BYTES:
                     page.more = True
                     break
-                text = orjson.dumps(await document(result, extras))
+                text = orjson.dumps(await build_document(result, extras))
                 page.documents.append(orjson.Fragment(text))
                 size += len(text)
             page.after = result["seq"]
@@ -92,18 +92,18 @@ class Reading:
                 error, url = result["error"], result["requested_url"]
                 if error["code"] == "robots_disallowed":
                     blocked.append(url)
-                elif not (firecrawl.is_document(result) or _is_no_page(result)):
+                elif not (firecrawl.is_document(result) or _is_harmless_skip(result)):
                     head = {"id": f"{self.job['id']}-{result['seq']}", "url": url, "timestamp": result["fetched_at"]}
                     found.append(head | errors.describe(error["code"], error["message"]))
         return {"errors": found, "robotsBlocked": blocked}
 
 
-async def document(result: Json, extras: Extras) -> Json:
+async def build_document(result: Json, extras: Extras) -> Json:
     if len(result.get("raw_html") or "") > _INLINE_CHARS:
         return await asyncio.to_thread(firecrawl.document, result, extras)
     return firecrawl.document(result, extras)
 
 
-def _is_no_page(result: Json) -> bool:
-    """A link to media, or to a page that has a document already."""
+def _is_harmless_skip(result: Json) -> bool:
+    """Media links and duplicates are skipped, but Firecrawl's clients do not expect them among the errors."""
     return result["outcome"] == "skipped" and result["error"]["code"] in ("duplicate", "unsupported_type")

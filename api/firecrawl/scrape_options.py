@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from api.firecrawl.body import (
+from api.firecrawl.validation import (
     CLOUD,
     MODEL,
     OTHER_MODEL,
@@ -26,8 +26,8 @@ from models.firecrawl import FORMATS, Extras
 from models.requests.fields import Headers, Line, Selector
 
 _SDK_MAX_AGE = 14_400_000
-_LONGEST_MAX_AGE = 365 * 86_400
-_PAGE_SECONDS, _LONGEST_PAGE_SECONDS = 30, 600
+_MAX_CACHE_SECONDS = 365 * 86_400
+_PAGE_SECONDS, _MAX_PAGE_SECONDS = 30, 600
 _WHOLE_PDF = "a PDF is read whole, as one text"
 _REFUSED_FORMATS = {
     **dict.fromkeys(("json", "summary", "question", "highlights", "query", "branding"), MODEL),
@@ -137,7 +137,7 @@ class ScrapeOptions(Body):
     store_in_cache: bool = True
     parsers: list[Annotated[PdfParser, typed({"image": OTHER_MODEL})]] | None = None
 
-    # Either value of these gives the same, as docs/firecrawl.md explains.
+    # Accepted and ignored, as docs/firecrawl.md explains.
     skip_tls_verification: bool = False
     fast_mode: bool = False
     block_ads: bool = True
@@ -166,7 +166,7 @@ class ScrapeOptions(Body):
 
     @property
     def seconds(self) -> float:
-        """For one try at a page."""
+        """The timeout of one attempt at a page."""
         waits = self.wait_for + sum(step.milliseconds or 0 for step in self._steps if isinstance(step, Wait))
         return self.timeout / 1_000 if self.timeout else _PAGE_SECONDS + waits / 1_000
 
@@ -188,7 +188,7 @@ class ScrapeOptions(Body):
         """`urls` are the addresses that the caller named, and `origin` names the caller's SDK."""
         shot = next(iter(self._screenshots), None)
         wait = [Wait(type="wait", milliseconds=self.wait_for)] if self.wait_for else []
-        # The Python SDK sends its four hours for users who never asked. They get the page as it is now.
+        # The Python SDK sends a `maxAge` of four hours by default. Users who did not choose it get a fresh page.
         unasked = self.max_age == _SDK_MAX_AGE and origin.startswith("python-sdk")
         return self._outputs(extras) | {
             "extractor": "auto" if self.only_main_content else "full",
@@ -199,8 +199,8 @@ class ScrapeOptions(Body):
             "mobile": self.mobile,
             "viewport": f"{shot.viewport.width}x{shot.viewport.height}" if shot and shot.viewport else None,
             "full_page": shot.full_page if shot else True,
-            "page_timeout": min(self.seconds, _LONGEST_PAGE_SECONDS),
-            "max_age": 0 if unasked or not self.store_in_cache else min(self.max_age / 1_000, _LONGEST_MAX_AGE),
+            "page_timeout": min(self.seconds, _MAX_PAGE_SECONDS),
+            "max_age": 0 if unasked or not self.store_in_cache else min(self.max_age / 1_000, _MAX_CACHE_SECONDS),
         }
 
     def _outputs(self, more: dict[str, Any]) -> dict[str, Any]:
