@@ -17,7 +17,6 @@ from api.service import Service
 from common import __version__, stacks
 from models.errors import Unavailable
 from models.results import Problem
-from models.store import ending
 
 
 def create(service: Service) -> FastAPI:
@@ -66,5 +65,5 @@ async def _clear_dead_stacks(service: Service) -> None:
     for folder in stacks.folders(service.settings.data_dir):
         if not stacks.is_alive(folder):
             with contextlib.suppress(Unavailable):
-                await service.db.write(ending.interrupt, folder.name)
+                await service.interrupt(folder.name)
                 shutil.rmtree(folder, ignore_errors=True)

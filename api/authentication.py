@@ -1,6 +1,5 @@
 """What every request passes first: who is calling, from where, and with how much."""
 
-import hmac
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -12,7 +11,6 @@ from api.service import Service
 from common import limits
 from common.settings import SERVE
 from models.errors import Forbidden, LonglineError, TooLarge, Unauthorized
-from models.store import keys
 from models.store.keys import Caller
 
 _LOCAL = ("localhost", "127.0.0.1", "::1")
@@ -24,14 +22,13 @@ class Authentication:
 
     def __init__(self, app: ASGIApp, service: Service) -> None:
         self.app, self.service = app, service
-        self._has_keys = service.settings.api_key is not None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
         headers = Headers(scope=scope)
         try:
-            if _is_foreign(scope, headers) and not await self._needs_key():
+            if _is_foreign(scope, headers) and not await self.service.keys.required():
                 message = "With no API key set, only requests to and from localhost are answered. Set LONGLINE_API_KEY"
                 raise Forbidden("foreign_origin", message)
             if scope["path"].startswith(_GUARDED):
@@ -43,28 +40,19 @@ class Authentication:
             MutableHeaders(scope=scope)["content-type"] = "application/json"  # What `curl -d` means here.
         await self.app(scope, _bounded(receive), send)
 
-    async def _needs_key(self) -> bool:
-        self._has_keys = self._has_keys or await self.service.db.share(keys.exist)
-        return self._has_keys
-
     async def _identify(self, scope: Scope, headers: Headers) -> Caller:
-        settings = self.service.settings
-        operator = Caller(max_queued_jobs=settings.max_queued_jobs, is_command=settings.trust_command)
+        keys = self.service.keys
         signed_in = session.key_of(scope)
         # A private stack listens on a socket that only its owner can open.
-        if settings.stack != SERVE or not await self._needs_key():
-            return operator
+        if self.service.settings.stack != SERVE or not await keys.required():
+            return keys.operator
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         # A browser's websocket cannot send headers, so clients name the key as its subprotocol.
         secret = secret.strip() if scheme.lower() == "bearer" else next(iter(scope.get("subprotocols", ())), "")
         secret = secret or signed_in
         if not secret:
             raise Unauthorized("missing_api_key", "Send an API key as `Authorization: Bearer KEY` (LONGLINE_API_KEY)")
-        if settings.api_key and hmac.compare_digest(secret.encode(), settings.api_key.get_secret_value().encode()):
-            return operator
-        if key := await self.service.db.share(keys.find, secret):
-            return Caller(key.id, key.admin, key.max_queued_jobs or settings.max_queued_jobs)
-        raise Unauthorized("invalid_api_key", "The API key is wrong or was revoked")
+        return await keys.caller(secret)
 
 
 def _is_foreign(scope: Scope, headers: Headers) -> bool:

@@ -15,7 +15,7 @@ from starlette.responses import Response
 from models.errors import Invalid, LonglineError, NotFound, Unauthorized
 from models.requests.explain import explain
 
-# Faces that answer errors in a shape of their own, by the start of their paths.
+# Interfaces that answer errors in a shape of their own, by the start of their paths.
 STYLES: dict[str, Callable[[LonglineError], Response]] = {}
 
 

@@ -12,7 +12,10 @@ parser.add_argument("--data", help="the labelled pages for `extraction` (see doc
 options = parser.parse_args()
 
 ARGUMENTS = {
-    **{name: [] for name in ("crawl", "render", "research", "service", "faces", "scale", "leaks", "faults", "hosts")},
+    **{
+        name: []
+        for name in ("crawl", "render", "research", "service", "interfaces", "scale", "leaks", "faults", "hosts")
+    },
     "manuals": list(MANUALS.values()),
     "extraction": [options.data, "--cross-validate"],
 }

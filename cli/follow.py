@@ -9,7 +9,8 @@ from typing import Any
 from cli.client import Client, Json, error_of, job_path
 from cli.flags import in_flags
 from cli.output import progress, report
-from cli.output.sinks import Output, Sink
+from cli.output.options import Output
+from cli.output.sinks import Sink
 from cli.output.terminal import say
 from models.errors import Cancelled, LonglineError
 from models.results import ACTIVE

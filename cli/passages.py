@@ -2,7 +2,7 @@
 
 from cli.client import Json, job_path
 from cli.connect import connect
-from cli.output.sinks import Output
+from cli.output.options import Output
 from cli.output.terminal import one_line, say, show, show_json, write_text
 
 _REPORT_SECONDS = 2

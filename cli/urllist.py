@@ -13,7 +13,7 @@ from common import limits
 from common.urls import parse_url
 from models.errors import Invalid
 
-Line = tuple[int, str]
+NumberedLine = tuple[int, str]
 
 _DELIMITERS = "\t;,|"
 _URL = re.compile(
@@ -64,7 +64,7 @@ def parse(data: bytes, source: str) -> list[str]:
     return urls
 
 
-def _lines(data: bytes) -> list[Line]:
+def _lines(data: bytes) -> list[NumberedLine]:
     if len(data) > limits.REQUEST_BYTES:
         raise ValueError(f"a list may have at most {limits.REQUEST_BYTES // limits.MIB} MiB")
     text = _INVISIBLE.sub("", data.decode(json.detect_encoding(data), "replace")).rstrip("\0")
@@ -75,7 +75,7 @@ def _lines(data: bytes) -> list[Line]:
     return list(enumerate((line.rstrip("\n") for line in io.StringIO(text, newline=None)), 1))
 
 
-def _entries(lines: list[Line], source: str) -> Iterator[Line]:
+def _entries(lines: list[NumberedLine], source: str) -> Iterator[NumberedLine]:
     lines = [(number, text) for number, text in lines if text.strip() and not _COMMENT.match(text.strip())]
     start = next((index for index, (_, text) in enumerate(lines) if _ANY_URL.search(text)), len(lines))
     above = [(number, text) for number, text in lines[:start] if text.strip(f'{_DELIMITERS}" -:')]
@@ -106,7 +106,7 @@ def _bare(text: str) -> str:
     return (wrapped[wrapped.lastindex or 0] if wrapped else text).strip()
 
 
-def _delimiter(header: str, rows: list[Line]) -> str | None:
+def _delimiter(header: str, rows: list[NumberedLine]) -> str | None:
     """None for a plain list. URLs may hold commas and semicolons, so those need more proof than their presence."""
     texts = [text.strip(" ") for _, text in rows[:100] if text.strip(f"{_DELIMITERS} ")]
     for delimiter in sorted(_DELIMITERS, key=lambda sign: -header.count(sign)) if texts else ():
@@ -125,7 +125,7 @@ def _delimiter(header: str, rows: list[Line]) -> str | None:
     return None
 
 
-def _column(header: str, rows: list[Line], delimiter: str) -> Iterator[Line]:
+def _column(header: str, rows: list[NumberedLine], delimiter: str) -> Iterator[NumberedLine]:
     names = [name.strip() for name in next(csv.reader([header], delimiter=delimiter, skipinitialspace=True))]
     reader = csv.reader((text for _, text in rows), delimiter=delimiter, skipinitialspace=True)
     table = [(rows[reader.line_num - 1][0], [cell.strip() for cell in cells]) for cells in reader]

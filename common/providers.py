@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import AfterValidator, SecretStr, field_validator
 from pydantic_settings import SettingsConfigDict
 
-from common.settings import Source, load
+from common.settings import SettingsGroup, load
 from models.errors import Invalid, Precondition
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def check_ability(names: list[str], ability: str) -> None:
             raise ValueError(f"{name} has no {ability} search; these backends do: {able}")
 
 
-class ProviderKeys(Source):
+class ProviderKeys(SettingsGroup):
     """These keep their usual names, and may also come from a `.env` in the current folder."""
 
     model_config = SettingsConfigDict(env_prefix="")
@@ -113,7 +113,7 @@ def _base_url(text: str) -> str:
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 
 
-class ProviderSettings(Source):
+class ProviderSettings(SettingsGroup):
     """Never read from the current folder: a cloned repository must not choose where keys are sent."""
 
     search_backend: str | None = None

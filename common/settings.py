@@ -22,7 +22,7 @@ def config_file() -> Path:
     return platformdirs.user_config_path("longline") / ".env"
 
 
-class Source(BaseSettings):
+class SettingsGroup(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="LONGLINE_",
         env_ignore_empty=True,
@@ -32,7 +32,7 @@ class Source(BaseSettings):
     )
 
 
-class Settings(Source):
+class Settings(SettingsGroup):
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("longline"))
     """Holds the SQLite database and the files of running stacks."""
     database_url: SecretStr | None = None

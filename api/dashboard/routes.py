@@ -9,7 +9,6 @@ from api.problems import reply
 from api.routes import Jobs, Who
 from models.errors import NotFound
 from models.results import Change
-from models.store import fleet, jobs, overview
 from models.store.results import Cursor
 
 router = APIRouter(prefix="/v1", tags=["dashboard"])
@@ -22,20 +21,13 @@ Position = Annotated[int, Query(ge=0, le=_MOST)]
 @router.get("/overview")
 async def get_overview(service: Jobs, caller: Who, span: Literal["10m", "1h", "24h"] = "10m") -> Response:
     """The caller's jobs by status. An admin also gets `service`: workers, queue depth, pages over time and hosts."""
-    db, settings = service.db, service.settings
-    shared = None
-    if caller.admin:
-        shared = await db.scan(overview.service, settings.stack, _SPANS[span])
-        shared |= {"queue_depth": await asyncio.to_thread(service.queue.depth), "flower_url": settings.flower_url}
-    has_workers = bool(await db.read(fleet.live, settings.stack))
-    return reply({"jobs": await db.scan(overview.job_counts, caller), "has_workers": has_workers, "service": shared})
+    return reply(await service.monitoring.overview(caller, _SPANS[span]))
 
 
 @router.get("/jobs/{job_id}/insights")
 async def get_insights(job_id: str, service: Jobs, caller: Who) -> Response:
     """`progress` as pairs of time and `seq`, failures and skips by cause, and a re-crawl's pages by change."""
-    job = await service.db.read(jobs.get, job_id, caller)
-    return reply(await service.db.scan(overview.insights, job))
+    return reply(await service.insights.summary(job_id, caller))
 
 
 @router.get("/jobs/{job_id}/changes")
@@ -48,8 +40,7 @@ async def get_changes(
     limit: Annotated[int, Query(ge=1, le=1_000)] = 100,
 ) -> Response:
     """The pages of a re-crawl that have one kind of change, without their text."""
-    job = await service.db.read(jobs.get, job_id, caller)
-    return reply(await service.db.scan(overview.changed, job, change, after, limit))
+    return reply(await service.insights.changes(job_id, caller, change, after, limit))
 
 
 @router.get("/jobs/{job_id}/preview/{seq}")

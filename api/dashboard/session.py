@@ -21,7 +21,7 @@ _SECONDS = 7 * 86_400
 
 @router.post("")
 async def sign_in(request: Request) -> Response:
-    """The door has already checked the key."""
+    """`Authentication` has already checked the key."""
     key = request.headers.get("authorization", "").partition(" ")[2].strip().encode()
     token = secrets.token_bytes(len(key))
     response = reply({"token": token.hex()}, headers={"Cache-Control": "no-store"})

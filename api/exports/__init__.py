@@ -4,13 +4,13 @@ from collections.abc import AsyncIterator, Callable
 from typing import Literal, NamedTuple
 
 from api.exports import archive, texts
-from api.exports.source import Source
+from api.exports.job import ExportedJob
 
 Name = Literal["jsonl", "zip", "llms", "llms-full", "chunks"]
 
 
 class Format(NamedTuple):
-    write: Callable[[Source], AsyncIterator[bytes]]
+    write: Callable[[ExportedJob], AsyncIterator[bytes]]
     ending: str  # Of the file's name.
     media_type: str
     needs_text: bool

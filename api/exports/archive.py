@@ -10,17 +10,17 @@ from contextlib import closing
 from functools import lru_cache
 from typing import IO
 
-from api.exports.source import Source
+from api.exports.job import ExportedJob
 from api.service import Json
 from common.markdown.tree import Tree
 
 _FULL = 0xFFFF_FFFF  # In a 32-bit field: look in the Zip64 record.
 
 
-async def markdown_tree(source: Source) -> AsyncIterator[bytes]:
+async def markdown_tree(export: ExportedJob) -> AsyncIterator[bytes]:
     """Two passes, as a page may link to a later one."""
     with closing(_Names()) as names, tempfile.TemporaryFile() as directory:
-        tree, archive, last = Tree(source.job["request"], names), Zip(directory), 0
+        tree, archive, last = Tree(export.job["request"], names), Zip(directory), 0
         lookup = lru_cache(maxsize=2_000)(tree.find)
 
         def note(result: Json) -> bytes:
@@ -35,9 +35,9 @@ async def markdown_tree(source: Source) -> AsyncIterator[bytes]:
             path, text = file
             return archive.add(path, text.encode())
 
-        async for _ in source.each(note, outcome=None):
+        async for _ in export.each(note, outcome=None):
             pass
-        async for data in source.each(write):
+        async for data in export.each(write):
             yield data
         for data in archive.end():
             yield data

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 
 import orjson
 
-from api.exports.source import Source
+from api.exports.job import ExportedJob
 from api.service import Json
 from common.markdown.passages import fences, split, text_of
 from models.store.results import Cursor
@@ -24,22 +24,22 @@ def json_line(value: Json) -> bytes:
     )
 
 
-def jsonl(source: Source) -> AsyncIterator[bytes]:
-    return source.each(json_line, outcome=None)
+def jsonl(export: ExportedJob) -> AsyncIterator[bytes]:
+    return export.each(json_line, outcome=None)
 
 
-def chunks(source: Source) -> AsyncIterator[bytes]:
+def chunks(export: ExportedJob) -> AsyncIterator[bytes]:
     def write(result: Json) -> bytes:
         page = {name: result[name] for name in ("seq", "url", "title")}
         return b"".join(
             json_line({"id": f"{page['seq']}-{number}", **page, "headings": headings, "text": text})
-            for number, (headings, text) in enumerate(split(text_of(result), source.chunk_chars), 1)
+            for number, (headings, text) in enumerate(split(text_of(result), export.chunk_chars), 1)
         )
 
-    return source.each(write)
+    return export.each(write)
 
 
-async def llms(source: Source) -> AsyncIterator[bytes]:
+async def llms(export: ExportedJob) -> AsyncIterator[bytes]:
     """As llmstxt.org has it: a title, a summary, and a list of links."""
 
     def write(result: Json) -> bytes:
@@ -47,12 +47,12 @@ async def llms(source: Source) -> AsyncIterator[bytes]:
         about = _line(result["metadata"].get("description") or result.get("snippet"))
         return f"- [{_title(result)}]({address}){': ' if about else ''}{about}\n".encode()
 
-    yield f"{await _preface(source)}## Pages\n\n".encode()
-    async for data in source.each(write):
+    yield f"{await _preface(export)}## Pages\n\n".encode()
+    async for data in export.each(write):
         yield data
 
 
-def llms_full(source: Source) -> AsyncIterator[bytes]:
+def llms_full(export: ExportedJob) -> AsyncIterator[bytes]:
     def write(result: Json) -> bytes:
         title, text = f"# {_title(result)}", text_of(result).strip("\n")
         if text.partition("\n")[0] == title:
@@ -62,13 +62,13 @@ def llms_full(source: Source) -> AsyncIterator[bytes]:
                 text += f"\n{fence.closing}"
         return f"{title}\n\nSource: {result['url']}\n\n{text}\n\n---\n\n".encode()
 
-    return source.each(write)
+    return export.each(write)
 
 
-async def _preface(source: Source) -> str:
+async def _preface(export: ExportedJob) -> str:
     """A site is named by its first page, and any other job by what it was asked."""
-    request = source.job["request"]
-    first = await source.service.results(source.job["id"], source.caller, Cursor(limit=1, outcome="ok"))
+    request = export.job["request"]
+    first = await export.service.results(export.job["id"], export.caller, Cursor(limit=1, outcome="ok"))
     if "url" not in request or not first["results"]:
         return f"# {_line(request.get('query') or request.get('url')) or 'Pages'}\n\n"
     page = first["results"][0]

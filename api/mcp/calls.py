@@ -8,7 +8,7 @@ from dataclasses import replace
 import anyio
 from pydantic import ValidationError
 
-from api.mcp import reading, reports
+from api.mcp import reports, results
 from api.mcp.arguments import PAGE_CHARS, Arguments, Cancel, Docs, Results, StartCrawl, Status
 from api.mcp.reply import Reply, call_of, failure
 from api.mcp.tools import Json, Progress, Tool
@@ -48,18 +48,18 @@ class Call:
             case Results():
                 return await self._results(await service.get(asked.job_id, caller), asked)
             case Docs(job_id=str(job_id)):
-                return await reading.passages(service, caller, job_id, asked)
+                return await results.passages(service, caller, job_id, asked)
         assert tool.kind
         request = KINDS[tool.kind].model_validate(asked.fields())
         if isinstance(asked, StartCrawl):
             return await self._status(await service.submit(request, caller))
         job = await self._complete(request)
-        reply = await reading.report(service, caller, job, is_error=True)
+        reply = await results.report(service, caller, job, is_error=True)
         if job["status"] == "cancelled" and not job["stop_reason"]:
             reply.fail(Cancelled("cancelled", "Someone else cancelled the job").describe())
         if not job["error"] or job["counts"]["failed"] + job["counts"]["skipped"] > 1:  # Else its error says it all.
             first = Results(job_id=job["id"], max_chars=getattr(asked, "max_chars", PAGE_CHARS))
-            await reading.add_results(service, caller, job, first, reply)
+            await results.add_results(service, caller, job, first, reply)
         return reply
 
     async def _complete(self, request: JobRequest) -> Json:
@@ -89,7 +89,7 @@ class Call:
         return job
 
     async def _status(self, job: Json) -> Reply:
-        reply = await reading.report(self._service, self._caller, job)
+        reply = await results.report(self._service, self._caller, job)
         if job["status"] in ACTIVE:
             reply.go_on(
                 "`results` reads what it has so far. Wait for it with", call_of("status", job_id=job["id"], wait=30)
@@ -100,6 +100,6 @@ class Call:
 
     async def _results(self, job: Json, asked: Results) -> Reply:
         reads_on = asked.after or asked.seq or asked.offset
-        reply = reports.begin(job) if reads_on else await reading.report(self._service, self._caller, job)
-        await reading.add_results(self._service, self._caller, job, asked, reply)
+        reply = reports.begin(job) if reads_on else await results.report(self._service, self._caller, job)
+        await results.add_results(self._service, self._caller, job, asked, reply)
         return reply

@@ -1,4 +1,4 @@
-"""MCP over streamable HTTP. The door has already checked the key, the Host and the Origin."""
+"""MCP over streamable HTTP. `Authentication` has already checked the key, the Host and the Origin."""
 
 import asyncio
 

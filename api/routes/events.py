@@ -18,7 +18,6 @@ from api.service import Json, Service
 from models.errors import LonglineError
 from models.requests.fields import Schema
 from models.results import ACTIVE, Error, Reply
-from models.store import outbox
 from models.store.keys import Caller
 from models.store.results import Cursor
 
@@ -104,12 +103,10 @@ def _event(name: str, data: Json) -> bytes:
 @router.get("/jobs/{job_id}/webhooks", responses={200: {"model": Webhooks}})
 async def webhooks(job_id: str, service: Jobs, caller: Who) -> Response:
     """One entry for each run of the job that had a webhook."""
-    await service.get(job_id, caller)
-    return reply({"webhooks": await service.db.read(outbox.describe, job_id)})
+    return reply({"webhooks": await service.webhooks.deliveries(job_id, caller)})
 
 
 @router.get("/webhook-secret", responses={200: {"model": Secret}})
 async def webhook_secret(service: Jobs, caller: Who) -> Response:
     """What signs the caller's webhooks that name no `secret`."""
-    secret = None if service.settings.webhook_secret else await service.db.write(outbox.secret_of, caller.id)
-    return reply({"secret": secret}, headers={"Cache-Control": "no-store"})
+    return reply({"secret": await service.webhooks.secret(caller)}, headers={"Cache-Control": "no-store"})

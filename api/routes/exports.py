@@ -7,7 +7,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from api.exports import FORMATS, Name
-from api.exports.source import Source
+from api.exports.job import ExportedJob
 from api.routes import Jobs, Who
 from models.errors import Precondition
 from models.requests.fields import Schema
@@ -37,5 +37,5 @@ async def export(job_id: str, query: Annotated[ExportQuery, Query()], service: J
         "X-Content-Type-Options": "nosniff",
     }
     return StreamingResponse(
-        format.write(Source(service, caller, job, query.chunk_chars)), 200, headers, format.media_type
+        format.write(ExportedJob(service, caller, job, query.chunk_chars)), 200, headers, format.media_type
     )

@@ -8,7 +8,7 @@ from pydantic import Field
 from api.problems import reply
 from api.routes import Jobs, Wait, Who
 from models.requests.crawl import ResumeRequest
-from models.requests.fields import Line, Schema
+from models.requests.fields import Schema, ShortText
 from models.results import Job, JobList, Outcome, ResultPage, Status
 from models.store.results import Cursor
 
@@ -27,8 +27,8 @@ class ResultsQuery(Schema):
     after: int = Field(default=0, ge=0, le=_MOST)
     limit: int = Field(default=100, ge=1, le=1_000)
     outcome: Outcome | None = None
-    error_code: Line | None = None
-    url_contains: Line | None = None
+    error_code: ShortText | None = None
+    url_contains: ShortText | None = None
     max_chars: int | None = Field(default=None, ge=0, le=_MOST)
     """Cut each page's text to this length."""
     offset: int = Field(default=0, ge=0, le=_MOST)

@@ -1,6 +1,5 @@
 """Prometheus metrics. All come from the database and the broker, so every API process gives the same."""
 
-import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
@@ -13,7 +12,6 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from api.routes import Jobs, Who
-from models.errors import Forbidden
 from models.results import Outcome, Status
 from models.store import fleet
 
@@ -30,11 +28,7 @@ _COUNTERS = {
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def metrics(service: Jobs, caller: Who) -> Response:
-    if not caller.admin:
-        raise Forbidden("admin_only", "Metrics cover every key's jobs, so they need an admin key")
-    census, depth = await asyncio.gather(
-        service.db.scan(fleet.census, service.settings.stack), asyncio.to_thread(service.queue.depth)
-    )
+    census, depth = await service.monitoring.metrics(caller)
     return Response(generate_latest(_Report(census, depth)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 

@@ -16,14 +16,14 @@ from cli.group import new_app
 from cli.output.terminal import say, show_json, show_table
 from cli.settings import providers, read_file, settings
 from common.providers import ProviderKeys, ProviderSettings
-from common.settings import Settings, Source, config_file
+from common.settings import Settings, SettingsGroup, config_file
 from common.urls import mask
 from models.errors import Invalid
 
 _PREFIX = "LONGLINE_"
 _INTERNAL = ("stack", "stack_dir", "trust_command")
 # Each variable's group and field.
-VARIABLES: dict[str, tuple[type[Source], str]] = {
+VARIABLES: dict[str, tuple[type[SettingsGroup], str]] = {
     f"{group.model_config['env_prefix']}{field}".upper(): (group, field)
     for group in (Settings, ProviderSettings, ProviderKeys)
     for field in group.model_fields
@@ -39,7 +39,9 @@ def show(ctx: typer.Context, json: Annotated[bool, typer.Option("--json", help="
     if ctx.invoked_subcommand:
         return
     found = providers()
-    loaded: dict[type[Source], Source] = {type(group): group for group in (settings(), found.settings, found.keys)}
+    loaded: dict[type[SettingsGroup], SettingsGroup] = {
+        type(group): group for group in (settings(), found.settings, found.keys)
+    }
     layers: dict[str, Mapping[str, str | None]] = {
         "environment": os.environ,
         "./.env": read_file(Path(".env")),

@@ -16,7 +16,8 @@ from cli.flags import build, takes
 from cli.follow import Follower
 from cli.output import progress, report
 from cli.output.folder import replacing
-from cli.output.sinks import Detach, Output, Sink
+from cli.output.options import Detach, Output
+from cli.output.sinks import Sink
 from cli.output.terminal import count, one_line, say, show, show_json, show_table, write, write_text
 from cli.settings import settings
 from models.errors import Invalid

@@ -11,7 +11,7 @@ from cli.client import Json
 from cli.connect import connect
 from cli.flags import build, flag, takes
 from cli.follow import Follower
-from cli.output.sinks import Detach, Output
+from cli.output.options import Detach, Output
 from cli.output.terminal import show, show_json
 from models.errors import Invalid
 from models.requests import CrawlRequest, JobRequest, MapRequest, ScrapeRequest

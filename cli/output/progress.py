@@ -25,7 +25,7 @@ class Progress:
     def clear(self) -> None: ...
 
 
-class Lines(Progress):
+class PlainProgress(Progress):
     _EVERY = 2
 
     def __init__(self) -> None:
@@ -80,4 +80,4 @@ class Bar(Progress):
 def new(quiet: bool) -> Progress:
     if quiet:
         return Progress()
-    return Bar() if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" else Lines()
+    return Bar() if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" else PlainProgress()

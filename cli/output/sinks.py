@@ -1,14 +1,7 @@
 """Where results go. Each sink takes them as they arrive, so memory does not grow with the job."""
 
-from dataclasses import dataclass, fields
-from pathlib import Path
-from typing import Annotated, Any, Self
-
-import typer
-
 from cli.client import Json
 from cli.output.terminal import as_json, write
-from models.errors import Invalid
 
 
 class Sink:
@@ -54,51 +47,3 @@ class JsonLines(Sink):
 
     def add(self, results: list[Json]) -> None:
         write(b"".join(as_json(self._origin | result) + b"\n" for result in results))
-
-
-def _option(*names: str, **more: Any) -> Any:
-    return typer.Option(*names, rich_help_panel="Output", show_default=False, **more)
-
-
-Detach = Annotated[bool, _option("--detach", help="Print the job's id and leave it running. Needs a server.")]
-
-
-@dataclass(frozen=True)
-class Output:
-    """The flags of every command that gives results."""
-
-    out: Annotated[Path | None, _option("--out", "-o", metavar="DIR", help="Write a tree of Markdown files.")] = None
-    json: Annotated[bool, _option("--json", help="Print one object: {job, results}.")] = False
-    jsonl: Annotated[bool, _option("--jsonl", help="Print each result as a line of JSON, as it arrives.")] = False
-    max_chars: Annotated[int | None, _option(min=0, metavar="N", help="Cut each page's text to this length.")] = None
-    offset: Annotated[int | None, _option(min=0, metavar="N", help="Start each page's text at this character.")] = None
-    quiet: Annotated[bool, _option("--quiet", "-q", help="Show no progress, only problems.")] = False
-
-    @classmethod
-    def of(cls, options: dict[str, Any]) -> Self:
-        output = cls(**{field.name: options[field.name] for field in fields(cls)})
-        if output.json and output.jsonl:
-            raise Invalid("invalid_request", "Give either --json or --jsonl")
-        if max(output.max_chars or 0, output.offset or 0) >= 2**31:
-            raise Invalid("invalid_request", f"--max-chars and --offset must be less than {2**31:,}")
-        if options.get("detach") and (output.out or output.jsonl or output.cursor):
-            message = "--detach gives no results, so pass -o, --jsonl, --max-chars and --offset to `longline results`"
-            raise Invalid("invalid_request", message)
-        return output
-
-    @property
-    def cursor(self) -> Json:
-        return {name: value for name in ("max_chars", "offset") if (value := getattr(self, name)) is not None}
-
-    @property
-    def is_text(self) -> bool:
-        return not (self.out or self.json or self.jsonl)
-
-    def sinks(self, several: bool = False) -> list[Sink]:
-        from cli.output.folder import Folder
-        from cli.output.text import Text
-
-        if self.is_text:
-            return [Text(several)]
-        printed: list[Sink] = [JsonObject(several)] if self.json else [JsonLines(several)] if self.jsonl else []
-        return [Folder(self.out, self.quiet), *printed] if self.out else printed

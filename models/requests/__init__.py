@@ -1,4 +1,4 @@
-"""One request schema for each kind of job. Every face (HTTP, CLI, MCP, Firecrawl) ends in these."""
+"""One request schema for each kind of job. Every interface (HTTP, CLI, MCP, Firecrawl) ends in these."""
 
 from models.requests.crawl import CrawlRequest, MapRequest, ScrapeRequest
 from models.requests.job import JobRequest

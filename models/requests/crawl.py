@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from common import limits
-from models.requests.fields import JobId, Line, Pattern, Schema, Seconds, Url
+from models.requests.fields import JobId, Pattern, Schema, Seconds, ShortText, Url
 from models.requests.job import Webhook
 from models.requests.pages import Action, Credentials, PageRequest
 from models.requests.search import check_kagi_can_read
@@ -86,6 +86,6 @@ class ResumeRequest(Schema):
     headers: Credentials | None = None
     """Secrets are erased when a job ends, so a job that had them needs them again."""
     cookies: Credentials | None = None
-    proxy: Line | None = None
+    proxy: ShortText | None = None
     actions: list[Action] | None = None
     webhook: Webhook | None = None

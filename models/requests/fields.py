@@ -33,12 +33,12 @@ def _origin(text: str) -> str:
     return origin_of(parse_url(text))
 
 
-Line = Annotated[str, StringConstraints(min_length=1, max_length=limits.PATTERN_LENGTH, pattern=r"^[^\x00]*$")]
-Query = Annotated[Line, StringConstraints(strip_whitespace=True)]
+ShortText = Annotated[str, StringConstraints(min_length=1, max_length=limits.PATTERN_LENGTH, pattern=r"^[^\x00]*$")]
+Query = Annotated[ShortText, StringConstraints(strip_whitespace=True)]
 Url = Annotated[str, AfterValidator(parse_url), Field(examples=["https://example.org/"])]
 Origin = Annotated[str, StringConstraints(pattern="://"), AfterValidator(_origin)]
-Selector = Annotated[Line, AfterValidator(_selector)]
-Pattern = Annotated[Line, AfterValidator(_pattern)]
+Selector = Annotated[ShortText, AfterValidator(_selector)]
+Pattern = Annotated[ShortText, AfterValidator(_pattern)]
 JobId = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,64}$")]
 Seconds = Annotated[float, Field(gt=0, le=limits.JOB_SECONDS)]
 HeaderName = Annotated[str, StringConstraints(pattern=r"^[!#$%&'*+.^_`|~0-9A-Za-z-]+$", max_length=256)]

@@ -4,16 +4,16 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from models.requests.fields import Headers, Line, Schema, Seconds, Url
+from models.requests.fields import Headers, Schema, Seconds, ShortText, Url
 
 
 class Webhook(Schema):
     url: Url
     events: list[Literal["started", "page", "finished"]] = Field(default=["finished"], min_length=1)
-    secret: Line | None = None
+    secret: ShortText | None = None
     """Signs each delivery. Without it, `LONGLINE_WEBHOOK_SECRET` does, or else the caller's generated secret."""
     headers: Headers = Field(default={})
-    metadata: dict[Line, Line] = Field(default={}, max_length=100)
+    metadata: dict[ShortText, ShortText] = Field(default={}, max_length=100)
     """Sent back with each delivery."""
     style: Literal["standard", "firecrawl"] = "standard"
     """The shape of the body and its signature."""

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from common import limits
 from common.urls import origin_of
-from models.requests.fields import Headers, Line, Origin, Schema, Selector
+from models.requests.fields import Headers, Origin, Schema, Selector, ShortText
 from models.requests.job import JobRequest
 
 Format = Literal["markdown", "text", "html", "raw_html", "links", "screenshot"]
@@ -24,14 +24,14 @@ class Click(Schema):
 
 class Type(Schema):
     type: Literal["type"]
-    text: Line
+    text: ShortText
     selector: Selector | None = None
     """Without it, the text goes to the focused element."""
 
 
 class Press(Schema):
     type: Literal["press"]
-    key: Line
+    key: ShortText
 
 
 class Wait(Schema):
@@ -110,7 +110,7 @@ class PageRequest(ReadOptions, JobRequest):
     headers: Credentials = Field(default={})
     """For the start origin, or keyed by origin."""
     cookies: Credentials = Field(default={})
-    proxy: Annotated[Line, AfterValidator(_proxy)] | None = None
+    proxy: Annotated[ShortText, AfterValidator(_proxy)] | None = None
     note: str | None = Field(default=None, max_length=20_000, pattern=r"^[^\x00]*$")
     """Your own text, kept with the job."""
 

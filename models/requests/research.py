@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from common.providers import backend_names
-from models.requests.fields import Line, Query, Seconds, Url
+from models.requests.fields import Query, Seconds, ShortText, Url
 from models.requests.pages import PageRequest
 
 
@@ -15,7 +15,7 @@ class ResearchRequest(PageRequest):
     query: Query
     seeds: list[Url] = Field(default=[], max_length=100)
     """The pages to start from. Without them, a web search for the query gives the first pages."""
-    backends: list[Line] = Field(default=[], max_length=20)
+    backends: list[ShortText] = Field(default=[], max_length=20)
     """The providers of that search, or `all`. Without them, the operator's default."""
     depth: int = Field(default=1, ge=0, le=100)
     """Link hops from the first pages. 0 reads only those."""

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, StringConstraints, field_validator, 
 from common.providers import backend_names, check_ability
 from common.urls import host_of, mask, origin_of, parse_url
 from common.urls.patterns import matcher
-from models.requests.fields import Line, Query, Seconds
+from models.requests.fields import Query, Seconds, ShortText
 from models.requests.job import JobRequest
 from models.requests.pages import PageRequest, ReadOptions
 
@@ -75,7 +75,7 @@ class LookupRequest(JobRequest):
     """A query for outside providers."""
 
     query: Query
-    backends: list[Line] = Field(default=[], max_length=20)
+    backends: list[ShortText] = Field(default=[], max_length=20)
     """Providers to ask at once, or `all` usable ones. Without them, the default."""
     limit: int = Field(default=10, ge=1, le=100)
     search_timeout: float = Field(default=20, gt=0, le=600)

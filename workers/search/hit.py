@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import Any
 
-from common.urls import parse_url
+from common.urls import folded, parse_url
+from common.urls.identity import identity
 from workers.search.client import present
 
 TITLE_LENGTH = 1_000
 SNIPPET_LENGTH = 4_000
-
-_TRACKING = re.compile(r"(utm_\w+|gclid|fbclid|msclkid|srsltid)=", re.I)
 
 
 @dataclass
@@ -72,11 +71,7 @@ def web_url(value: Any) -> str:
 
 def page_identity(url: str) -> str:
     """A URL without what providers spell differently for one page: scheme, `www.`, last slash, tracking and anchor."""
-    address, _, fragment = url.partition("://")[2].removeprefix("www.").partition("#")
-    path, _, query = address.partition("?")
-    parameters = sorted(part for part in query.split("&") if part and not _TRACKING.match(part))
-    route = fragment if fragment.startswith(("/", "!")) else ""
-    return f"{path.rstrip('/')}?{'&'.join(parameters)}#{route}"
+    return folded(identity(url))
 
 
 def _timestamp(value: Any) -> str | None:

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from api.routes import events
 from api.service import Service
 from models.store.keys import Caller
-from tests.ops.support import extend, page, seed
+from tests.support.jobs import extend, page, seed
 
 
 @contextmanager
@@ -40,9 +40,9 @@ def test_progress_alone_and_a_bad_id(embedded):
     assert embedded.http.get(f"/v1/jobs/{job_id}/events", headers={"Last-Event-ID": "x"}).status_code == 422
 
 
-async def test_a_quiet_stream_is_kept_alive_until_the_server_closes(shop, monkeypatch):
+async def test_a_quiet_stream_is_kept_alive_until_the_server_closes(worker_context, monkeypatch):
     monkeypatch.setattr(events, "KEEP_ALIVE", 0.05)
-    service = Service(shop().settings)
+    service = Service(worker_context().settings)
     stream = events.stream(service, seed(service.db, end=False), Caller(), None)
     assert (await anext(stream)).startswith(b"event: progress")
     assert await anext(stream) == b": keep-alive\n\n"

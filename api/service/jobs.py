@@ -1,4 +1,4 @@
-"""What can be done with jobs. Every face (HTTP, MCP, Firecrawl, the dashboard) calls this and nothing below it."""
+"""Submitting, reading, cancelling and deleting jobs."""
 
 import asyncio
 import math
@@ -26,10 +26,10 @@ from models.store.results import Cursor
 
 Json = dict[str, Any]
 
-_TOP_RATE = 5_000  # Pages a second that no job reaches.
+_TOP_RATE = 5_000  # Pages a second. No job is faster, so a long poll can sleep while many pages are still to come.
 
 
-class Service:
+class JobService:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.providers = Providers()
@@ -39,25 +39,25 @@ class Service:
 
     async def submit(self, request: JobRequest, caller: Caller, idempotency_key: str | None = None) -> Json:
         self.providers.check(request)
-        await self._check(request.webhook)
+        await self._check_webhook(request.webhook)
         job, new = await self.db.write(jobs.create, request, caller, self.settings.stack, idempotency_key)
         if new:
             self.queue.send(job.id)
         return jobs.describe(job)
 
     async def resume(self, job_id: str, changes: ResumeRequest, caller: Caller) -> Json:
-        await self._check(changes.webhook)
+        await self._check_webhook(changes.webhook)
         job = await self.db.write(resuming.resume, job_id, changes, caller, self.settings.stack)
         self.queue.send(job.id)
         return jobs.describe(job)
 
     async def extend(self, job_id: str, request: ScrapeRequest, caller: Caller) -> Json:
-        await self._check(request.webhook)
+        await self._check_webhook(request.webhook)
         job = await self.db.write(jobs.extend, job_id, request, caller, self.settings.stack)
         self.queue.send(job.id)
         return jobs.describe(job)
 
-    async def _check(self, webhook: Webhook | None) -> None:
+    async def _check_webhook(self, webhook: Webhook | None) -> None:
         if webhook:
             try:
                 await Guard(self.settings.allow_hosts).resolve(host_of(webhook.url), 443)
@@ -66,15 +66,16 @@ class Service:
 
     async def get(self, job_id: str, caller: Caller, wait: float = 0) -> Json:
         """A job, as soon as it has ended or `wait` seconds have passed."""
-        return jobs.describe(await self._await_news(job_id, caller, math.inf, wait))
+        return jobs.describe(await self._long_poll(job_id, caller, math.inf, wait))
 
-    async def _await_news(self, job_id: str, caller: Caller, after: float, wait: float) -> sa.Row[Any]:
+    async def _long_poll(self, job_id: str, caller: Caller, after: float, wait: float) -> sa.Row[Any]:
+        """The job's row, once it has ended, has results past `after`, or `wait` seconds have passed."""
         start, job = time.monotonic(), await self.db.share(jobs.get, job_id, caller)
         if not wait or job.status not in ACTIVE or job.last_seq > after:
             return job
         ahead: float | None = 0
         while ahead is not None and (waited := time.monotonic() - start) < wait and not self.closing:
-            pause = max(0.004 + waited / 100, ahead / _TOP_RATE)  # It adds about 1% to the wait.
+            pause = max(0.004 + waited / 100, ahead / _TOP_RATE)  # Polling adds about 1% to the time waited.
             await asyncio.sleep(min(pause, 0.25, wait - waited))
             ahead = await self.db.read(jobs.pages_to_news, job_id, after)
         return await self.db.read(jobs.get, job_id, caller)
@@ -89,8 +90,8 @@ class Service:
         }
 
     async def results(self, job_id: str, caller: Caller, cursor: Cursor, wait: float = 0) -> Json:
-        """`{results, next, done}`. With `wait`, it holds until there is something new or the job ends."""
-        job = await self._await_news(job_id, caller, cursor.after, wait)
+        """`{results, next, done}`. With `wait`, it waits until there is a new result or the job ends."""
+        job = await self._long_poll(job_id, caller, cursor.after, wait)
         few = min(cursor.limit, job.last_seq - cursor.after) <= 5 and not (cursor.outcome or cursor.url_contains)
         return await (self.db.read if few else self.db.scan)(results.read, job, cursor)
 
@@ -98,15 +99,15 @@ class Service:
         """Every result that is stored now, in constant memory."""
         job, cursor = await self.db.read(jobs.get, job_id, caller), cursor or Cursor()
         while cursor.after < job.last_seq:
-            page = await self.db.scan(self._read_on, job, caller, cursor)
+            page = await self.db.scan(self._read_page, job, caller, cursor)
             for result in page["results"]:
                 yield result
             cursor = replace(cursor, after=page["next"])
 
     @staticmethod
-    def _read_on(conn: Connection, job: sa.Row[Any], caller: Caller, cursor: Cursor) -> Json:
+    def _read_page(conn: Connection, job: sa.Row[Any], caller: Caller, cursor: Cursor) -> Json:
         page = results.read(conn, job, cursor)
-        jobs.get(conn, job.id, caller)  # Were it deleted meanwhile, the stream must break rather than end short.
+        jobs.get(conn, job.id, caller)  # Raises if the job was deleted, so that no export looks whole but is not.
         return page
 
     async def failures(self, job_id: str, caller: Caller) -> dict[str, int]:
@@ -125,3 +126,7 @@ class Service:
     async def delete(self, job_id: str, caller: Caller) -> None:
         await self.db.read(jobs.get, job_id, caller, expired_too=True)
         await self.db.write(purge.delete, job_id)
+
+    async def interrupt(self, stack: str) -> None:
+        """End the unfinished jobs of a local stack whose processes have died."""
+        await self.db.write(ending.interrupt, stack)

@@ -2,7 +2,7 @@ import httpx
 import pytest
 
 from models.store import keys
-from tests.ops.support import sql
+from tests.support.jobs import sql
 from tests.support.servers import Redis
 from tests.support.stack import Stack
 

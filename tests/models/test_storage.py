@@ -8,7 +8,7 @@ import migrations
 from models.db import REVISION
 from models.store import jobs, passages
 from models.tables import metadata
-from tests.ops.support import page, seed, sql
+from tests.support.jobs import page, seed, sql
 from tests.support.servers import until
 from workers.maintenance import Maintenance
 
@@ -35,15 +35,15 @@ def test_a_large_job_is_gone_at_once_and_its_rows_soon_after(stack):
     assert rows_of(stack, job_id) == 0 and len(stack.results(kept)) == 1
 
 
-async def test_only_a_retention_time_expires_jobs(stack, shop):
+async def test_only_a_retention_time_expires_jobs(stack, worker_context):
     old, young, unfinished = (seed(stack.db, [page("/")], end=end) for end in (True, True, False))
     assert stack.http.get(f"/v1/jobs/{old}/search?query=text&wait=100").json()["passages"]
     sql(stack.db, AGE, days=3_650, job=old)
     sql(stack.db, AGE, days=29, job=young)
-    await Maintenance(shop(db=stack.db), None).tidy()
+    await Maintenance(worker_context(db=stack.db), None).tidy()
     assert len(stack.results(old)) == 1
 
-    await Maintenance(shop(db=stack.db, retention_days=30), None).tidy()
+    await Maintenance(worker_context(db=stack.db, retention_days=30), None).tidy()
     until(lambda: rows_of(stack, old) == 0)
     for route in ("", "/results", "/export", "/events", "/search?query=x", "/webhooks"):
         reply = stack.http.get(f"/v1/jobs/{old}{route}")
@@ -52,8 +52,8 @@ async def test_only_a_retention_time_expires_jobs(stack, shop):
     assert len(stack.results(young)) == len(stack.results(unfinished)) == 1
 
 
-async def test_the_sqlite_files_shrink_when_a_searched_job_expires(shop, tmp_path):
-    worker, noise = shop(retention_days=1), random.Random(0)
+async def test_the_sqlite_files_shrink_when_a_searched_job_expires(worker_context, tmp_path):
+    worker, noise = worker_context(retention_days=1), random.Random(0)
     job_id = seed(worker.db, [page(f"/{number}", noise.randbytes(5_000).hex(" ", 5)) for number in range(60)])
     for batch in await worker.db.read(passages.prepare, await worker.db.read(jobs.find, job_id)):
         await worker.db.write(passages.add, batch)

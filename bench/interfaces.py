@@ -1,4 +1,4 @@
-"""The same warm jobs through each face: /v1, the tools, MCP over HTTP and stdio, Firecrawl's /v2 and the command."""
+"""The same warm jobs through each interface: /v1, the tools, MCP (HTTP and stdio), Firecrawl and the command."""
 
 import argparse
 import asyncio
@@ -36,7 +36,7 @@ def requests(url):
     }
 
 
-# Each face gives the number of results, which shows that it did the same work.
+# Each interface gives the number of results, which shows that it did the same work.
 
 
 async def v1(http, kind, request):
@@ -90,7 +90,7 @@ async def measure(stack, url, rounds, command_rounds):
         Client(f"{stack.url}/mcp", mode="legacy") as legacy,
         Client(StdioServerParameters(command=LONGLINE, args=["mcp"], env=env)) as stdio,
     ):
-        faces = {
+        interfaces = {
             "/v1": partial(v1, http),
             "/v1/tools (Pi)": partial(tools, http),
             "MCP, HTTP": partial(mcp, modern),
@@ -102,7 +102,7 @@ async def measure(stack, url, rounds, command_rounds):
         for kind, request in requests(url).items():
             expected = await v1(http, kind, request)
             for number in range(-WARM_UP, rounds):
-                for name, run in faces.items():  # In turns, so that a slow moment falls on all alike.
+                for name, run in interfaces.items():  # In turns, so that a slow moment falls on all alike.
                     if name == COMMAND and not 0 <= number < command_rounds:
                         continue
                     await asyncio.sleep(0.02 + number % 7 * 0.003)  # Out of step with the workers' polling.

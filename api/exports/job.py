@@ -14,7 +14,7 @@ _BATCH_CHARS = 1 << 20
 
 
 @dataclass
-class Source:
+class ExportedJob:
     service: Service
     caller: Caller
     job: Json

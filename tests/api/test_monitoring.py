@@ -7,7 +7,7 @@ from pathlib import Path
 from prometheus_client.parser import text_string_to_metric_families
 
 from models.store import fleet
-from tests.ops.support import Receiver, extend, page, seed, sql
+from tests.support.jobs import Receiver, extend, page, seed, sql
 from tests.support.servers import Postgres, until
 
 RULES = Path(__file__).parents[2] / "deploy/alerts.yml"
@@ -46,8 +46,8 @@ def test_metrics_add_up_over_workers(stack, site):
     promtool("check", "metrics", text=stack.http.get("/metrics").text)
 
 
-def test_waiting_and_silent_jobs_show(shop):
-    db = shop().db
+def test_waiting_and_silent_jobs_show(worker_context):
+    db = worker_context().db
     _, running, _ = seed(db, end=False), seed(db, end=False), seed(db)
     sql(db, "UPDATE jobs SET created_at = created_at - 5000")
     started = "UPDATE jobs SET status = 'running', started_at = 1, deadline = :at + timeout WHERE id = :job"

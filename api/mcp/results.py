@@ -4,7 +4,6 @@ from api.mcp import entries, reports
 from api.mcp.arguments import PAGE_CHARS, Docs, Results
 from api.mcp.reply import Reply, call_of, spelled
 from api.mcp.tools import Json
-from api.routes.search import SearchQuery, search
 from api.service import Service
 from models.errors import NotFound
 from models.results import ACTIVE
@@ -61,8 +60,7 @@ async def add_results(service: Service, caller: Caller, job: Json, asked: Result
 
 async def passages(service: Service, caller: Caller, job_id: str, asked: Docs) -> Reply:
     job = await service.get(job_id, caller)
-    query = SearchQuery(query=asked.query, limit=asked.limit, wait=asked.timeout)
-    found = await search(service, job_id, caller, query)
+    found = await service.search.passages(job_id, caller, asked.query, asked.limit, asked.timeout)
     reply = Reply(f"Passages of {job['kind']} {job_id}: {len(found['passages'])}, best first.")
     if not found["complete"]:
         reply.note(f"Only {found['indexed']:,} of {found['total']:,} pages are indexed yet. Call again for them all.")

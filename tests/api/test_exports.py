@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from api.exports.archive import Zip
-from tests.ops.support import page, seed
+from tests.support.jobs import page, seed
 from tests.support.site import html
 
 

@@ -7,10 +7,10 @@ from standardwebhooks import Webhook
 
 from common.settings import SERVE
 from models.store import ending, outbox, purge
-from tests.ops.support import Receiver, page, seed, sql
+from tests.support.jobs import Receiver, page, seed, sql
 from tests.support.servers import until
 from tests.support.site import Site, html
-from workers import chores, webhooks
+from workers import maintenance, webhooks
 
 ALL = ["started", "page", "finished"]
 
@@ -91,9 +91,9 @@ def test_a_forbidden_address_is_refused_at_submit(embedded, site):
     assert (reply.status_code, reply.json()["code"]) == (422, "blocked_address")
 
 
-async def deliver(shop, job_id):
-    await webhooks.WebhookDispatcher(shop).flush(60)
-    return (await shop.db.read(outbox.describe, job_id))[0]
+async def deliver(worker_context, job_id):
+    await webhooks.WebhookDispatcher(worker_context).flush(60)
+    return (await worker_context.db.read(outbox.describe, job_id))[0]
 
 
 @pytest.mark.parametrize(
@@ -105,26 +105,26 @@ async def deliver(shop, job_id):
         (410, ["job.page"], 1),
     ],
 )
-async def test_tries_are_bounded(shop, site, monkeypatch, status, types, dropped):
+async def test_tries_are_bounded(worker_context, site, monkeypatch, status, types, dropped):
     async def answer(_):
         return status
 
     monkeypatch.setattr(webhooks, "WAITS", (0, 0, 0))
-    worker, receiver = shop(), Receiver(site, answer)
+    worker, receiver = worker_context(), Receiver(site, answer)
     job_id = seed(worker.db, map(page, "abc"), webhook={"url": receiver.url, "events": ["page", "finished"]})
     state = await deliver(worker, job_id)
     assert (receiver.types, state["status"], state["dropped"]) == (types, "failed", dropped)
     assert sql(worker.db, "SELECT target, due_at FROM outbox") == [(None, None)]
 
 
-async def test_the_guard_is_asked_again_on_delivery(shop, site):
-    worker = shop(allow_hosts=[])
+async def test_the_guard_is_asked_again_on_delivery(worker_context, site):
+    worker = worker_context(allow_hosts=[])
     state = await deliver(worker, seed(worker.db, webhook={"url": Receiver(site).url}))
     assert (state["status"], state["error"]["code"], site.hits) == ("failed", "blocked_address", [])
 
 
-async def test_the_requests_secret_outranks_the_servers_and_may_be_a_plain_word(shop, site):
-    worker, receiver = shop(webhook_secret="whsec_c2VydmVy"), Receiver(site)
+async def test_the_requests_secret_outranks_the_servers_and_may_be_a_plain_word(worker_context, site):
+    worker, receiver = worker_context(webhook_secret="whsec_c2VydmVy"), Receiver(site)
     for more in ({}, {"secret": "plainword"}, {"secret": "mysecret"}, {"secret": "key", "style": "firecrawl"}):
         await deliver(worker, seed(worker.db, webhook={"url": receiver.url, **more}))
     server, plain, both, firecrawl = receiver.got
@@ -134,23 +134,23 @@ async def test_the_requests_secret_outranks_the_servers_and_may_be_a_plain_word(
     assert firecrawl.headers["x-firecrawl-signature"] == f"sha256={hmac.digest(b'key', firecrawl.body, 'sha256').hex()}"
 
 
-async def test_a_private_stack_tries_as_it_stops_and_serve_takes_over(shop, site):
+async def test_a_private_stack_tries_as_it_stops_and_serve_takes_over(worker_context, site):
     async def answer(_):
         await asyncio.sleep(0 if len(stuck.got) > 1 else 100)
         return 200
 
-    private, quick, stuck = shop("private-1"), Receiver(site), Receiver(site, answer, "/stuck")
+    private, quick, stuck = worker_context("private-1"), Receiver(site), Receiver(site, answer, "/stuck")
     ids = [seed(private.db, stack="private-1", webhook={"url": receiver.url}) for receiver in (quick, stuck)]
-    await chores.Maintenance(private, None).stop()
+    await maintenance.Maintenance(private, None).stop()
     assert (len(quick.got), len(stuck.got)) == (1, 1)
-    assert (await deliver(shop(SERVE), ids[1]))["status"] == "pending"
+    assert (await deliver(worker_context(SERVE), ids[1]))["status"] == "pending"
     await private.db.write(ending.interrupt, "private-1")
-    assert (await deliver(shop(SERVE), ids[1]))["status"] == "delivered"
+    assert (await deliver(worker_context(SERVE), ids[1]))["status"] == "delivered"
     assert stuck.got[0].headers["webhook-id"] == stuck.got[1].headers["webhook-id"] and len(quick.got) == 1
 
 
-async def test_a_dead_workers_lease_expires_and_the_job_is_kept_until_then(shop, site):
-    worker, receiver = shop(), Receiver(site)
+async def test_a_dead_workers_lease_expires_and_the_job_is_kept_until_then(worker_context, site):
+    worker, receiver = worker_context(), Receiver(site)
     job_id = seed(worker.db, webhook={"url": receiver.url})
     dead = await worker.db.write(outbox.lease, sql(worker.db, "SELECT id FROM outbox")[0][0])
     await worker.db.write(purge.expire, 0)

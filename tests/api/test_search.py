@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from models.store import jobs, passages, purge
-from tests.ops.support import extend, page, seed, sql
+from tests.support.jobs import extend, page, seed, sql
 from tests.support.servers import until
 
 MANUAL = {
