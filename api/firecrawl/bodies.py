@@ -11,7 +11,7 @@ from api.firecrawl.validation import Body, Milliseconds, NeedsModel, Options, Ur
 from common import limits
 from models.errors import Invalid
 from models.requests import CrawlRequest, MapRequest, ScrapeRequest
-from models.requests.fields import Headers, JobId, Line
+from models.requests.fields import Headers, JobId, ShortText
 
 _MAX_CONCURRENCY = 1_024
 _MAP_LINKS = 100_000
@@ -29,7 +29,7 @@ Event = Literal["started", "page", "completed", "failed"]
 class Webhook(Options):
     url: Url
     headers: Headers = Field(default={})
-    metadata: dict[Line, Line] = Field(default={})
+    metadata: dict[ShortText, ShortText] = Field(default={})
     events: list[Event] = Field(default=["started", "page", "completed", "failed"], min_length=1)
 
     @model_validator(mode="after")

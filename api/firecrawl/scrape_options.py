@@ -23,7 +23,7 @@ from common import limits
 from common.urls import origin_of
 from models.errors import TooLarge
 from models.firecrawl import FORMATS, Extras
-from models.requests.fields import Headers, Line, Selector
+from models.requests.fields import Headers, Selector, ShortText
 
 _SDK_MAX_AGE = 14_400_000
 _MAX_CACHE_SECONDS = 365 * 86_400
@@ -57,7 +57,7 @@ class Screenshot(Options):
 
 class Attribute(Options):
     selector: Selector
-    attribute: Line
+    attribute: ShortText
 
 
 class Attributes(Options):
@@ -85,12 +85,12 @@ class Click(Options):
 
 class Write(Options):
     type: Literal["write"]
-    text: Line
+    text: ShortText
 
 
 class Press(Options):
     type: Literal["press"]
-    key: Line
+    key: ShortText
 
 
 class Scroll(Options):
