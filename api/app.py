@@ -1,4 +1,4 @@
-"""The application: every interface, behind one authentication."""
+"""The ASGI application: every interface, behind one authentication middleware."""
 
 import asyncio
 import contextlib
@@ -29,7 +29,7 @@ def create(service: Service) -> FastAPI:
         version=__version__,
         lifespan=_lifespan,
         responses={"4XX": problem, "503": problem},
-        docs_url=None,  # Those pages load scripts from other hosts.
+        docs_url=None,  # FastAPI's Swagger and ReDoc pages load scripts from other hosts.
         redoc_url=None,
     )
     app.state.service = service

@@ -1,4 +1,4 @@
-"""What every request passes first: who is calling, from where, and with how much."""
+"""The middleware that checks every request's API key, origin and size."""
 
 from urllib.parse import urlsplit
 
@@ -14,7 +14,7 @@ from models.errors import Forbidden, LonglineError, TooLarge, Unauthorized
 from models.store.keys import Caller
 
 _LOCAL = ("localhost", "127.0.0.1", "::1")
-_GUARDED = ("/v1", "/v2", "/mcp", "/metrics")  # The rest is health checks and the dashboard's own files.
+_KEYED_PATHS = ("/v1", "/v2", "/mcp", "/metrics")  # The rest is health checks and the dashboard's own files.
 
 
 class Authentication:
@@ -31,13 +31,13 @@ class Authentication:
             if _is_foreign(scope, headers) and not await self.service.keys.required():
                 message = "With no API key set, only requests to and from localhost are answered. Set LONGLINE_API_KEY"
                 raise Forbidden("foreign_origin", message)
-            if scope["path"].startswith(_GUARDED):
+            if scope["path"].startswith(_KEYED_PATHS):
                 scope.setdefault("state", {})["caller"] = await self._identify(scope, headers)
             _check_size(int(headers.get("content-length", 0)))
         except LonglineError as error:
             return await problems.respond(scope["path"], error)(scope, receive, send)
         if scope.get("method") == "POST" and headers.get("content-type", "form").endswith(("form", "urlencoded")):
-            MutableHeaders(scope=scope)["content-type"] = "application/json"  # What `curl -d` means here.
+            MutableHeaders(scope=scope)["content-type"] = "application/json"  # `curl -d` labels JSON as a form.
         await self.app(scope, _bounded(receive), send)
 
     async def _identify(self, scope: Scope, headers: Headers) -> Caller:
@@ -56,7 +56,7 @@ class Authentication:
 
 
 def _is_foreign(scope: Scope, headers: Headers) -> bool:
-    """Whether a web page elsewhere may be behind this request, directly or by rebinding its name to us."""
+    """Whether a web page elsewhere may be behind this request, directly or through DNS rebinding."""
     host, origin = headers.get("host", ""), headers.get("origin")
     try:
         name = urlsplit(f"//{host}").hostname

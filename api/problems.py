@@ -15,7 +15,7 @@ from starlette.responses import Response
 from models.errors import Invalid, LonglineError, NotFound, Unauthorized
 from models.requests.explain import explain
 
-# Interfaces that answer errors in a shape of their own, by the start of their paths.
+# Error formats of interfaces that do not use problem documents, by path prefix.
 STYLES: dict[str, Callable[[LonglineError], Response]] = {}
 
 
@@ -42,7 +42,7 @@ def _problem(error: LonglineError) -> Response:
 
 
 def invalid(errors: Iterable[Any]) -> Invalid:
-    """The first part of a location only says body, query, path or header."""
+    """FastAPI's validation errors as ours, without each location's prefix (body, query, path or header)."""
     return explain([error | {"loc": error["loc"][1:] or error["loc"]} for error in errors])
 
 

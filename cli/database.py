@@ -14,7 +14,7 @@ from models.errors import Precondition
 
 
 def migrate(settings: Settings) -> Path | None:
-    """Gives the SQLite file, if that is the database. No connection stays open, so it is safe to fork."""
+    """Returns the SQLite file's path, if any. No connection stays open, so it is safe to fork."""
     database = Database(settings)
     try:
         database.migrate()

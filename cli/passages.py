@@ -12,7 +12,7 @@ def search(job_id: str, query: str, limit: int, output: Output) -> None:
     path, asked = f"{job_path(job_id)}/search", {"query": query, "limit": limit, "wait": _REPORT_SECONDS}
     with connect() as client:
         found = client.get(path, **asked)
-        total = found["total"]  # As it is now: the index might never catch up with a running crawl.
+        total = found["total"]  # Fixed here, or the loop might never catch up with a running crawl.
         while found["indexed"] < total:
             if not output.quiet:
                 say(f"Indexing the job for search: {found['indexed']:,} of {total:,} results")

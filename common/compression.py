@@ -1,4 +1,4 @@
-"""How bodies are stored."""
+"""Compression of stored results and cached pages."""
 
 import sys
 
@@ -7,7 +7,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-_COMPRESSOR = zstd.ZstdCompressor(level=1)  # Making one costs as much as a small page does. It has a lock.
+_COMPRESSOR = zstd.ZstdCompressor(level=1)  # Shared, as creating one is slow. It is thread-safe.
 
 
 def compress(data: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""Control characters, with which a page's text could steer a terminal."""
+"""Replaces control characters, with which a page's text could send commands to a terminal."""
 
 import re
 

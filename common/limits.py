@@ -21,4 +21,4 @@ PAGE_ATTEMPTS = 3
 THROTTLED_ATTEMPTS = 6  # A 429 or 503 says "later", so it earns more tries than a fault does.
 BACKOFF_SECONDS = 120
 CRAWL_DELAY_SECONDS = 300
-CRASHES = 4  # Worker deaths that one page or search may be present at.
+CRASHES = 4  # How often a worker may die while on one page or search before that is given up.

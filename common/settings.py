@@ -106,7 +106,7 @@ class Settings(SettingsGroup):
         schemes = ("postgresql", "postgres") if info.field_name == "database_url" else ("redis", "rediss")
         if url and not re.match(rf"({'|'.join(schemes)})(\+\w+)?://", url.get_secret_value()):
             raise ValueError(f"must start with {schemes[0]}://")
-        try:  # The drivers' own complaints would quote a part of the password.
+        try:  # The drivers' own errors would quote a part of the password.
             _ = url and urlsplit(url.get_secret_value()).port
         except ValueError:
             hint = "In a password, write / # ? [ ] as %2F %23 %3F %5B %5D"
@@ -122,13 +122,13 @@ def read_file(path: Path) -> dict[str, str | None]:
 
 
 def load(source: type[S], *more_files: Path) -> S:
-    """Read a group of settings, naming the variable that is wrong. Later files outrank earlier ones."""
+    """Read a group of settings, naming the variable that is wrong. Later files override earlier ones."""
     files = (config_file(), *more_files)
     try:
         return source(_env_file=files)
     except UnicodeError:
         for file in files:
-            read_file(file)  # It names the one at fault.
+            read_file(file)  # Raises an error that names the file.
         raise
     except ValidationError as error:
         problem = error.errors()[0]

@@ -29,10 +29,10 @@ def folders(data_dir: Path) -> list[Path]:
 
 @contextmanager
 def claim(data_dir: Path, kind: str) -> Iterator[Path]:
-    """A new private folder, alive for the length of the block. The next API to see it dead clears it away."""
+    """A new private folder, locked for the length of the block. An API that finds it unlocked deletes it."""
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     name = secrets.token_hex(4)
-    draft = data_dir / "stacks" / name  # Locked before it has a name that others look at.
+    draft = data_dir / "stacks" / name  # Locked first and renamed after, so that it never looks dead.
     draft.mkdir(mode=0o700, parents=True)
     descriptor = os.open(draft, os.O_RDONLY)
     try:

@@ -36,13 +36,13 @@ _POSTGRES = {
 }
 _POSTGRES_SESSION = (
     "SET idle_in_transaction_session_timeout = '8s'; SET lock_timeout = '15s';"
-    # Every hot query walks an index, but the statistics know nothing yet of a young job's rows.
+    # Frequent queries all have an index, but the planner has no statistics on a new job's rows and might ignore it.
     "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off"
 )
 _SQLITE_SESSION = (
     "PRAGMA cache_size = -8000;"
     "PRAGMA secure_delete = ON;"  # Or an erased secret would stay in the file.
-    # A checkpoint waits for the disk, so they are few.
+    # A WAL checkpoint waits for the disk, so make them rare.
     "PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864"
 )
 
@@ -66,10 +66,10 @@ class Database:
             self.path = settings.data_dir / "longline.db"
             url = sa.URL.create("sqlite", database=str(self.path))
             options |= {"connect_args": {"isolation_level": None, "timeout": LOCK_WAIT}, "max_overflow": -1}
-        self._readers = ThreadPoolExecutor(2, "read")  # More would only fight over the interpreter lock.
-        self._unbegun: WeakValueDictionary[Hashable, asyncio.Task[Any]] = WeakValueDictionary()
+        self._readers = ThreadPoolExecutor(2, "read")  # More threads would only contend for the GIL.
+        self._pending_reads: WeakValueDictionary[Hashable, asyncio.Task[Any]] = WeakValueDictionary()
         self._writing = asyncio.Lock()
-        self.engine = sa.create_engine(url, pool_use_lifo=True, **options)  # Fewer connections fill their caches.
+        self.engine = sa.create_engine(url, pool_use_lifo=True, **options)  # Reuses warm connections.
         sa.event.listen(self.engine, "connect", self._configure)
 
     def _configure(self, connection: Any, _: object) -> None:
@@ -105,7 +105,7 @@ class Database:
         if not self.path:
             return await asyncio.to_thread(_call, self.transaction, work, *args, **kwargs)
         asked = time.monotonic()
-        async with self._writing:  # So that one at a time waits for the other processes.
+        async with self._writing:  # Only one task of this process polls for SQLite's write lock at a time.
             with self.connect() as conn:
                 await _begin_when_free(conn, asked)
                 result = work(conn, *args, **kwargs)
@@ -116,31 +116,31 @@ class Database:
         """Look up a few rows."""
         if self.path:
             return _call(self.connect, work, *args, **kwargs)
-        look_up = partial(_call, self._glance, work, *args, **kwargs)
+        look_up = partial(_call, self._autocommit, work, *args, **kwargs)
         return await asyncio.get_running_loop().run_in_executor(self._readers, look_up)
 
     async def share(self, work: Callable[..., T], *args: Hashable) -> T:
-        """A look-up that many ask for at once. They join one only before it begins, so none gets an old answer."""
+        """Like `read`, but equal concurrent calls share one query. None joins a query that has already started."""
         if self.path:
             return await self.read(work, *args)
         key = (work, *args)
 
         def begin(conn: Connection) -> T:
-            self._unbegun.pop(key, None)
+            self._pending_reads.pop(key, None)
             return work(conn, *args)
 
-        look_up = self._unbegun.get(key)
+        look_up = self._pending_reads.get(key)
         if not look_up or look_up.done():
-            look_up = self._unbegun[key] = asyncio.create_task(self.read(begin))
+            look_up = self._pending_reads[key] = asyncio.create_task(self.read(begin))
         return cast(T, await asyncio.shield(look_up))
 
     @contextmanager
-    def _glance(self) -> Iterator[Connection]:
+    def _autocommit(self) -> Iterator[Connection]:
         with self.connect() as conn:  # With no transaction, a look-up takes half the round trips.
             yield conn.execution_options(isolation_level="AUTOCOMMIT")
 
     async def scan(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Read for longer than an event loop should wait."""
+        """Run a slow read in a thread, so that it does not block the event loop."""
         return await asyncio.to_thread(_call, self.connect, work, *args, **kwargs)
 
     def migrate(self) -> None:
@@ -181,7 +181,7 @@ def _call(opener: Callable[[], Any], work: Callable[..., T], /, *args: Any, **kw
 
 
 async def _begin_when_free(conn: Connection, asked: float) -> None:
-    """Take SQLite's write lock. Its own waiting would stop the event loop, and in steps of up to 100 ms."""
+    """Take SQLite's write lock by polling. Its busy handler would block the event loop, up to 100 ms at a time."""
     driver: Any = conn.connection.driver_connection
     driver.execute("PRAGMA busy_timeout = 0")
     try:

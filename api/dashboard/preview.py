@@ -25,7 +25,7 @@ def render(markdown: str, base: str) -> str:
 
 
 def _confine(link: Token, base: str) -> None:
-    """An anchor that has lost its address is only text."""
+    """Keep a link's address only if it is http or https. Without one, the link shows as plain text."""
     target, link.attrs = str(link.attrs["href"]), {}
     try:
         url = join_url(base, target) if len(target) <= _LINK_LENGTH else ""

@@ -13,9 +13,9 @@ from models.store.results import Cursor
 
 router = APIRouter(prefix="/v1", tags=["dashboard"])
 PREVIEW_CHARS = 100_000
-_MOST = 2**31 - 1
+_MAX_INT = 2**31 - 1
 _SPANS = {"10m": 600, "1h": 3_600, "24h": 86_400}
-Position = Annotated[int, Query(ge=0, le=_MOST)]
+Position = Annotated[int, Query(ge=0, le=_MAX_INT)]
 
 
 @router.get("/overview")
@@ -45,7 +45,7 @@ async def get_changes(
 
 @router.get("/jobs/{job_id}/preview/{seq}")
 async def get_preview(
-    job_id: str, seq: Annotated[int, Path(ge=1, le=_MOST)], service: Jobs, caller: Who, offset: Position = 0
+    job_id: str, seq: Annotated[int, Path(ge=1, le=_MAX_INT)], service: Jobs, caller: Who, offset: Position = 0
 ) -> Response:
     """One result, with `preview`: its Markdown as HTML that runs nothing and loads nothing."""
     from api.dashboard.preview import render

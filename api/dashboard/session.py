@@ -55,7 +55,7 @@ def key_of(scope: Scope) -> str:
 
 
 def _take_from_query(scope: Scope) -> str:
-    """A link cannot send headers. Routes refuse parameters that they do not know, so this one is taken out."""
+    """The token of a download link, which cannot send headers. It is removed, as routes refuse unknown parameters."""
     pairs: list[tuple[str, str]] = parse_qsl(scope["query_string"].decode("latin-1"), keep_blank_values=True)
     if token := dict(pairs).get("session", ""):
         scope["query_string"] = urlencode([pair for pair in pairs if pair[0] != "session"]).encode()

@@ -11,7 +11,7 @@ Name = Literal["jsonl", "zip", "llms", "llms-full", "chunks"]
 
 class Format(NamedTuple):
     write: Callable[[ExportedJob], AsyncIterator[bytes]]
-    ending: str  # Of the file's name.
+    suffix: str  # Of the download's file name.
     media_type: str
     needs_text: bool
 

@@ -1,4 +1,4 @@
-"""What an export reads from."""
+"""The job that an export reads its results from."""
 
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class ExportedJob:
     chunk_chars: int
 
     async def each(self, write: Callable[[Json], bytes], outcome: str | None = "ok") -> AsyncIterator[bytes]:
-        """What `write` makes of each result. It runs in a thread, so that other requests are answered meanwhile."""
+        """The bytes that `write` returns for each result. It runs in a thread, so that other requests do not wait."""
         batch: list[Json] = []
         size = 0
 

@@ -15,7 +15,7 @@ _IN_ADDRESS = re.compile(r"[\s()<>\\]")
 
 
 def json_line(value: Json) -> bytes:
-    """One line even to readers that also break at Unicode's separators, as Python's `splitlines` does."""
+    """A line of JSON. Unicode's line separators are escaped, as some readers (Python's `splitlines`) split there."""
     line = orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
     if line.isascii():
         return line
@@ -40,7 +40,7 @@ def chunks(export: ExportedJob) -> AsyncIterator[bytes]:
 
 
 async def llms(export: ExportedJob) -> AsyncIterator[bytes]:
-    """As llmstxt.org has it: a title, a summary, and a list of links."""
+    """The format of llmstxt.org: a title, a summary, and a list of links."""
 
     def write(result: Json) -> bytes:
         address = _IN_ADDRESS.sub(lambda char: f"%{ord(char[0]):02X}", result["url"])
@@ -58,7 +58,7 @@ def llms_full(export: ExportedJob) -> AsyncIterator[bytes]:
         if text.partition("\n")[0] == title:
             text = text[len(title) :].lstrip("\n")
         for fence in fences(f"{text}\n\n"):
-            if fence.end > len(text) + 1:  # Left open, it would swallow the next page.
+            if fence.end > len(text) + 1:  # An unclosed code block would take in the next page.
                 text += f"\n{fence.closing}"
         return f"{title}\n\nSource: {result['url']}\n\n{text}\n\n---\n\n".encode()
 
@@ -66,7 +66,7 @@ def llms_full(export: ExportedJob) -> AsyncIterator[bytes]:
 
 
 async def _preface(export: ExportedJob) -> str:
-    """A site is named by its first page, and any other job by what it was asked."""
+    """The title and summary of llms.txt: from the first page for a site, and otherwise from the job's query."""
     request = export.job["request"]
     first = await export.service.results(export.job["id"], export.caller, Cursor(limit=1, outcome="ok"))
     if "url" not in request or not first["results"]:
@@ -81,5 +81,5 @@ def _title(result: Json) -> str:
 
 
 def _line(text: object) -> str:
-    """A page's words as one line of Markdown, in which they stay text."""
+    """Text from a page as one line, with Markdown syntax escaped."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(str(text or "").split()))

@@ -1,1 +1,1 @@
-"""Tools for agents, defined, bounded and formatted once. MCP and the Pi package only carry them."""
+"""Tools for agents. Their arguments, limits and replies are defined here; MCP and the Pi package are transports."""

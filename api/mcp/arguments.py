@@ -1,4 +1,4 @@
-"""What each tool takes: a part of a request schema, with an agent's bounds. The request schema has the last word."""
+"""Each tool's arguments: some fields of a request schema, with tighter limits. That schema validates them again."""
 
 from datetime import date
 from typing import Annotated, Any, Literal, Self
@@ -10,7 +10,7 @@ from models.requests.fields import JobId, Query, Schema
 from models.results import Outcome
 
 PAGE_CHARS = 6_000
-MOST = 2**31 - 1
+MAX_INT = 2**31 - 1
 
 
 def _unmasked(url: str) -> str:
@@ -30,14 +30,14 @@ _listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else v
 Address = Annotated[str, AfterValidator(_unmasked)]
 Addresses = Annotated[list[Address], _listed]
 Texts = Annotated[list[str], _listed]
-Chars = Annotated[int, Field(ge=0, le=MOST, description="Characters to show of each page. The rest stays readable.")]
+Chars = Annotated[int, Field(ge=0, le=MAX_INT, description="Characters to show of each page. The rest stays readable.")]
 Limit = Annotated[int, Field(ge=1, le=100, description="Hits to give.")]
-Patience = Annotated[float, Field(gt=0, le=600, description="Seconds. After that it returns what it has.")]
+Timeout = Annotated[float, Field(gt=0, le=600, description="Seconds. After that it returns what it has.")]
 
 
 class Arguments(Schema):
     def fields(self) -> dict[str, Any]:
-        """Those of the job's request."""
+        """The arguments that are fields of the job's request."""
         return self.model_dump(exclude={"max_chars"}, exclude_none=True)
 
 
@@ -67,7 +67,7 @@ class Scrape(_Pages):
     """Render, and scroll to the bottom at most this many times."""
     llms_txt: bool = False
     """Read the site's /llms.txt in place of the page, where it has one."""
-    timeout: Patience = 120
+    timeout: Timeout = 120
 
     def fields(self) -> dict[str, Any]:
         fields = super().fields()
@@ -90,14 +90,14 @@ class Map(_Site):
     max_pages: int = Field(default=500, ge=1, le=10_000)
     max_depth: int = Field(default=3, ge=0)
     """Link hops from the start page."""
-    timeout: Patience = 180
+    timeout: Timeout = 180
 
 
 class Crawl(_Pages, _Site):
     max_pages: int = Field(default=30, ge=1, le=1_000)
     max_depth: int = Field(default=3, ge=0)
     """Link hops from the start page."""
-    timeout: Patience = 180
+    timeout: Timeout = 180
     max_chars: Chars = PAGE_CHARS
 
 
@@ -136,7 +136,7 @@ class Search(Arguments):
     extract_count: int = Field(default=0, ge=0, le=20)
     """Also read this many of the top hits into Markdown."""
     max_chars: Chars = PAGE_CHARS
-    timeout: Patience = 120
+    timeout: Timeout = 120
 
 
 class Research(Arguments):
@@ -154,7 +154,7 @@ class Research(Arguments):
     threshold: float | None = Field(default=None, ge=0, le=1)
     """The score that a link needs to be followed."""
     max_chars: Chars = PAGE_CHARS
-    timeout: Patience = 180
+    timeout: Timeout = 180
 
 
 class Code(Arguments):
@@ -169,7 +169,7 @@ class Code(Arguments):
     """Text in the file's path."""
     limit: Limit = 10
     backends: Texts = _backends("code")
-    timeout: Patience = 60
+    timeout: Timeout = 60
 
 
 class Docs(Arguments):
@@ -185,7 +185,7 @@ class Docs(Arguments):
     after: int = Field(default=0, ge=0, le=100)
     """With `job_id`, skip this many passages."""
     limit: Limit = 10
-    timeout: Patience = 60
+    timeout: Timeout = 60
 
     def fields(self) -> dict[str, Any]:
         return self.model_dump(exclude={"after"}, exclude_none=True)
@@ -211,11 +211,11 @@ class Status(Arguments):
 
 class Results(Arguments):
     job_id: JobId
-    after: int = Field(default=0, ge=0, le=MOST)
+    after: int = Field(default=0, ge=0, le=MAX_INT)
     """Start after the result with this number."""
-    seq: int | None = Field(default=None, ge=1, le=MOST)
+    seq: int | None = Field(default=None, ge=1, le=MAX_INT)
     """Read only the result with this number."""
-    offset: int = Field(default=0, ge=0, le=MOST)
+    offset: int = Field(default=0, ge=0, le=MAX_INT)
     """Start the first result's text at this character."""
     max_chars: Chars = PAGE_CHARS
     outcome: Outcome | None = None

@@ -20,7 +20,7 @@ from models.results import ACTIVE
 from models.store.keys import Caller
 
 _PROGRESS_SECONDS = 1
-_GRACE_SECONDS = 5  # A job's own clock starts only when a worker takes it.
+_GRACE_SECONDS = 5  # Added to a job's timeout, which starts only when a worker takes the job.
 
 
 class Call:
@@ -29,7 +29,7 @@ class Call:
         self._caller = replace(caller, is_command=False)  # A model chooses these URLs, not the user.
 
     async def run(self, tool: Tool, arguments: Json) -> Json:
-        """MCP's `CallToolResult`. Cancelling this cancels the job that it started and waits for."""
+        """MCP's `CallToolResult`. If this call is cancelled, so is the job that it started."""
         try:
             given = {name: value for name, value in arguments.items() if value is not None}
             return (await self._answer(tool, tool.takes.model_validate(given))).finish()
@@ -57,13 +57,13 @@ class Call:
         reply = await results.report(service, caller, job, is_error=True)
         if job["status"] == "cancelled" and not job["stop_reason"]:
             reply.fail(Cancelled("cancelled", "Someone else cancelled the job").describe())
-        if not job["error"] or job["counts"]["failed"] + job["counts"]["skipped"] > 1:  # Else its error says it all.
+        if not job["error"] or job["counts"]["failed"] + job["counts"]["skipped"] > 1:  # Else the error is enough.
             first = Results(job_id=job["id"], max_chars=getattr(asked, "max_chars", PAGE_CHARS))
             await results.add_results(service, caller, job, first, reply)
         return reply
 
     async def _complete(self, request: JobRequest) -> Json:
-        with anyio.CancelScope(shield=True):  # Or the job might be stored and its id lost.
+        with anyio.CancelScope(shield=True):  # Cancelled here, the job could be stored without our learning its id.
             job = await self._service.submit(request, self._caller)
         try:
             job = await self._follow(job, request.timeout + _GRACE_SECONDS)
@@ -80,26 +80,26 @@ class Call:
 
     async def _follow(self, job: Json, seconds: float) -> Json:
         deadline = time.monotonic() + seconds
-        for beat in itertools.count():
+        for poll in itertools.count():
             if job["status"] not in ACTIVE or self._service.closing or (left := deadline - time.monotonic()) <= 0:
                 break
-            # The number has to grow even while no page ends, as clients take silence for a hang.
-            await self._progress(job["counts"]["ok"] + job["counts"]["failed"] + beat / 1_000, reports.headline(job))
+            # The number has to grow even while no page ends, or clients time out.
+            await self._progress(job["counts"]["ok"] + job["counts"]["failed"] + poll / 1_000, reports.headline(job))
             job = await self._service.get(job["id"], self._caller, min(_PROGRESS_SECONDS, left))
         return job
 
     async def _status(self, job: Json) -> Reply:
         reply = await results.report(self._service, self._caller, job)
         if job["status"] in ACTIVE:
-            reply.go_on(
+            reply.set_next(
                 "`results` reads what it has so far. Wait for it with", call_of("status", job_id=job["id"], wait=30)
             )
         elif job["counts"]["ok"] or job["counts"]["failed"]:
-            reply.go_on("Read it with", call_of("results", job_id=job["id"]))
+            reply.set_next("Read it with", call_of("results", job_id=job["id"]))
         return reply
 
     async def _results(self, job: Json, asked: Results) -> Reply:
-        reads_on = asked.after or asked.seq or asked.offset
-        reply = reports.begin(job) if reads_on else await results.report(self._service, self._caller, job)
+        is_continuation = asked.after or asked.seq or asked.offset
+        reply = reports.begin(job) if is_continuation else await results.report(self._service, self._caller, job)
         await results.add_results(self._service, self._caller, job, asked, reply)
         return reply

@@ -20,7 +20,7 @@ class Entry:
 
 
 def problem(error: Json) -> Json:
-    """A page's error has no kind of its own."""
+    """An error as agents see it. A page's error is stored without a kind, so that is derived from its code."""
     code, kind = error["code"], error.get("kind") or job_error(error["code"], "").kind
     return {"kind": kind, "code": code, "message": line(error["message"], 1_500), "next_step": next_step(kind, code)}
 

@@ -9,7 +9,7 @@ from mcp.server import Server, ServerRequestContext
 from api.mcp.tools import INSTRUCTIONS, TOOLS, Json, Progress, Tool, listing
 from common import __version__
 
-# Also takes the HTTP request, if there is one.
+# Runs a tool. The last argument is the HTTP request, or None on stdio.
 Runner = Callable[[Tool, Json, Progress, Any], Awaitable[Json]]
 
 

@@ -13,14 +13,14 @@ from models.errors import LonglineError
 BYTES = 50_000
 LINES = 2_000
 _QUOTES = 12
-_SPARE_BYTES, _SPARE_LINES = 4_000, 20  # For the notice and the way on, which are written last.
+_SPARE_BYTES, _SPARE_LINES = 4_000, 20  # For the notice and the next call, which are written last.
 
 
 def call_of(tool: str, **arguments: object) -> Json:
     return {"tool": tool, "arguments": arguments}
 
 
-def spelled(call: Json) -> str:
+def format_call(call: Json) -> str:
     return f"`{call['tool']}` {orjson.dumps(call['arguments']).decode()}"
 
 
@@ -31,37 +31,37 @@ def failure(error: LonglineError) -> Json:
 
 
 class Reply:
-    """Give it notes, then entries while they fit, then the way on."""
+    """Add notes, then entries while they fit, then the call that reads the rest."""
 
     def __init__(self, summary: str, *, as_list: bool = False, **data: object) -> None:
         self.data: Json = {"summary": summary, **data, "notes": [], "results": []}
         self.is_error = False
         self._as_list = as_list
-        self._tag = f"untrusted-{secrets.token_hex(4)}"  # Drawn after the pages were read, so none can close it.
+        self._tag = f"untrusted-{secrets.token_hex(4)}"  # Random, so that no page can contain the closing tag.
         self._head = [summary]
         self._blocks: list[str] = []
         self._quotes = 0
         self._room: tuple[int, int] | None = None
-        self._way_on = ""
+        self._next_step = ""
 
-    def note(self, ours: str, theirs: str | None = None) -> None:
-        """`theirs` is what a site or a provider said."""
-        if theirs:
+    def note(self, text: str, quote: str | None = None) -> None:
+        """`quote` is text from a site or a provider, and is marked as untrusted."""
+        if quote:
             self._quotes += 1
             if self._quotes > _QUOTES:
                 return
-            ours = f"{ours} {self._marked(line(theirs))}"
-        self.data["notes"].append(ours)
-        self._head.append(ours)
+            text = f"{text} {self._marked(line(quote))}"
+        self.data["notes"].append(text)
+        self._head.append(text)
 
     def fail(self, error: Json, *, is_error: bool = True) -> None:
         self.data["error"], self.is_error = problem(error), is_error
         self._head.append(self._error(self.data["error"]))
 
     def add(self, entry: Entry, start: int, chars: int, rest: Json) -> int | None:
-        """Show `chars` of an entry's text, and how the call `rest` reads on. Gives the place where the text stopped.
+        """Add up to `chars` of an entry's text, and the call `rest` if more remains. Returns the offset reached.
 
-        An entry that does not fit is left for the next reply, which gives None. The first is cut to fit instead.
+        Returns None if the entry does not fit and is left for the next reply. A reply's first entry is cut to fit.
         """
         if not self._room:
             head = "\n".join(self._head)
@@ -84,12 +84,12 @@ class Reply:
         self.data["results"].append(item)
         return end
 
-    def go_on(self, why: str, call: Json) -> None:
-        self.data["next"], self._way_on = call, f"{why} {spelled(call)}"
+    def set_next(self, why: str, call: Json) -> None:
+        self.data["next"], self._next_step = call, f"{why} {format_call(call)}"
 
     def overflow(self, call: Json) -> None:
         self.data["overflow"] = True
-        self.go_on("This reply is full. Read on with", call)
+        self.set_next("This reply is full. Read on with", call)
 
     def finish(self) -> Json:
         """As MCP's `CallToolResult`."""
@@ -102,7 +102,7 @@ class Reply:
                 "notice": f"Outside text (in `results`, messages and <{self._tag}> tags) {warning}"
             } | self.data
             head += f"\nText in {self._tag} tags {warning}"
-        text = "\n\n".join(filter(None, (head, body.rstrip("\n"), self._way_on)))
+        text = "\n\n".join(filter(None, (head, body.rstrip("\n"), self._next_step)))
         return {"content": [{"type": "text", "text": text}], "structuredContent": self.data, "isError": self.is_error}
 
     def _marked(self, text: str) -> str:
@@ -125,7 +125,7 @@ class Reply:
             lines.append(self._error(entry.error))
         if end < len(entry.text):
             item["rest"] = call_of(rest["tool"], **{"offset": end} | rest["arguments"])
-            lines.append(f"Cut at character {end:,} of {len(entry.text):,}. The rest: {spelled(item['rest'])}")
+            lines.append(f"Cut at character {end:,} of {len(entry.text):,}. The rest: {format_call(item['rest'])}")
         return "\n".join(lines) + "\n\n", item
 
 

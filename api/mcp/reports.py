@@ -1,6 +1,6 @@
-"""What a reply says of its job: how it stands, which bound stopped it, and whatever is less than was asked for."""
+"""What a reply says about its job: the status, the limit that stopped it, and why results may be missing."""
 
-from api.mcp.reply import Reply, call_of, spelled
+from api.mcp.reply import Reply, call_of, format_call
 from api.mcp.tools import Json
 
 SITE_KINDS = ("crawl", "map")
@@ -52,7 +52,7 @@ def explain(reply: Reply, job: Json, too_deep: str | None) -> None:
 
 def _left_out(reply: Reply, job: Json) -> None:
     if job["counts"]["skipped"]:
-        reply.note(f"Skipped URLs are listed by {spelled(call_of('results', job_id=job['id'], outcome='skipped'))}")
+        reply.note(f"Skipped URLs are listed by {format_call(call_of('results', job_id=job['id'], outcome='skipped'))}")
     if job["counts"]["ok"] <= 1:
         for rule, samples in job["summary"].get("left_out", {}).items():
             if rule != "max_depth":

@@ -2,7 +2,7 @@
 
 from api.mcp import entries, reports
 from api.mcp.arguments import PAGE_CHARS, Docs, Results
-from api.mcp.reply import Reply, call_of, spelled
+from api.mcp.reply import Reply, call_of, format_call
 from api.mcp.tools import Json
 from api.service import Service
 from models.errors import NotFound
@@ -14,7 +14,7 @@ _BATCH = 25
 
 
 async def report(service: Service, caller: Caller, job: Json, *, is_error: bool = False) -> Reply:
-    """A job without its results. With `is_error`, its failure is the call's."""
+    """A job without its results. With `is_error`, a failed job makes the tool call an error."""
     reply = reports.begin(job)
     if job["error"]:
         reply.fail(job["error"], is_error=is_error)
@@ -23,7 +23,7 @@ async def report(service: Service, caller: Caller, job: Json, *, is_error: bool 
 
 
 async def _too_deep(service: Service, caller: Caller, job: Json) -> str | None:
-    """The deepest pages also link back to shallow ones, so a link counts only if it was not read anyway."""
+    """A URL that `max_depth` kept out. The deepest pages also link to pages that were read, which do not count."""
     for url in job["summary"].get("left_out", {}).get("max_depth", ()) if job["status"] == "completed" else ():
         alike = await service.results(job["id"], caller, Cursor(limit=_BATCH, url_contains=url, max_chars=0))
         if not any(url in (result["url"], result["requested_url"]) for result in alike["results"]):
@@ -32,7 +32,7 @@ async def _too_deep(service: Service, caller: Caller, job: Json) -> str | None:
 
 
 async def add_results(service: Service, caller: Caller, job: Json, asked: Results, reply: Reply) -> None:
-    def onward(**place: int) -> Json:
+    def continuation(**place: int) -> Json:
         return call_of("results", **asked.model_copy(update={"offset": 0, **place}).model_dump(exclude_defaults=True))
 
     after, offset = asked.seq - 1 if asked.seq else asked.after, asked.offset
@@ -49,12 +49,14 @@ async def add_results(service: Service, caller: Caller, job: Json, asked: Result
             entry = entries.of_result(result, job["kind"])
             end = reply.add(entry, offset, asked.max_chars, call_of("results", job_id=job["id"], seq=entry.seq, **size))
             if end is None or end < min(offset + asked.max_chars, len(entry.text)):
-                return reply.overflow(onward(after=0 if asked.seq else entry.seq - 1, offset=end or 0))
+                return reply.overflow(continuation(after=0 if asked.seq else entry.seq - 1, offset=end or 0))
             offset = 0
         if asked.seq or page["done"]:
             return None
         if page["next"] == after:
-            return reply.go_on("The job has not ended. Wait with `status`, then read on with", onward(after=after))
+            return reply.set_next(
+                "The job has not ended. Wait with `status`, then read on with", continuation(after=after)
+            )
         after = page["next"]
 
 
@@ -68,7 +70,7 @@ async def passages(service: Service, caller: Caller, job_id: str, asked: Docs) -
         reply.note("The job has not ended, so more pages may come.")
     if found["passages"]:
         whole = call_of("results", job_id=job_id, seq=found["passages"][0]["seq"])
-        reply.note(f"A result's number is its page's `seq`. Read a whole page as in {spelled(whole)}")
+        reply.note(f"A result's number is its page's `seq`. Read a whole page as in {format_call(whole)}")
     else:
         reply.note("Nothing was found. Try other words.")
     for number, passage in list(enumerate(found["passages"]))[asked.after :]:

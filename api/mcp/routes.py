@@ -1,4 +1,4 @@
-"""The tools at `/mcp` and as plain JSON. They are imported on first use, so that the API starts no later for them."""
+"""The tools at `/mcp` and as plain JSON. They are imported on first use, to keep the API's start-up short."""
 
 import asyncio
 import json
@@ -58,7 +58,7 @@ async def call_tool(
 
 
 class _Answer(Response):
-    """Runs a call for as long as the client listens."""
+    """Runs a tool call, and cancels it if the client disconnects."""
 
     def __init__(self, run: "Callable[[Progress], Awaitable[Json]]", streams: bool) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Text from the web, made fit to show: no secrets in its URLs, and nothing that steers a terminal."""
+"""Text from the web, made safe to show: secrets in URLs are masked, and control characters are replaced."""
 
 import re
 from bisect import bisect_right
@@ -9,12 +9,12 @@ from common.controls import inert
 from common.urls import mask
 
 _BREAKS = re.compile("\r\n?|[\u2028\u2029]")
-# A URL, or the query of a relative one. Elsewhere, `&key=…` is somebody's code.
+# A URL, or the query of a relative one. Outside URLs, `&key=…` may be source code, and is left alone.
 _URL = re.compile(r'(?:://|\?(?=[\w.%\\-]{1,60}=))(?:[^\s<>"\]]++|\](?!\())++')
 
 
 def clean(text: str) -> str:
-    """Clean a text before cutting it, as a cut may part a secret from its name."""
+    """Clean a text before cutting it, since a secret is recognised by the parameter name before it."""
     return _URL.sub(_masked, inert(_BREAKS.sub("\n", text)))
 
 

@@ -23,7 +23,7 @@ INSTRUCTIONS = (
 class Tool:
     name: str
     takes: type[arguments.Arguments]
-    kind: str | None  # Of the job that it starts.
+    kind: str | None  # The kind of job that it starts, if any.
     description: str
     read_only: bool = True
 
@@ -127,7 +127,7 @@ def _input(schema: Json) -> Json:
 def _plain(field: Json) -> Json:
     field = field.get("anyOf", [{}])[0] | field  # The other branch is null, which counts as left out.
     kept = ("type", "items", "enum", "default", "minimum", "maximum", "minItems", "maxItems", "description")
-    return {key: field[key] for key in kept if field.get(key) not in (None, [], arguments.MOST)}
+    return {key: field[key] for key in kept if field.get(key) not in (None, [], arguments.MAX_INT)}
 
 
 if __name__ == "__main__":

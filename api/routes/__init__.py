@@ -1,4 +1,4 @@
-"""The routes of `/v1`, and what they all depend on."""
+"""The routes of `/v1`, and the dependencies that they share."""
 
 from typing import Annotated
 
@@ -19,4 +19,6 @@ async def _caller(connection: HTTPConnection) -> Caller:
 
 Jobs = Annotated[Service, Depends(_service)]
 Who = Annotated[Caller, Depends(_caller)]
-Wait = Annotated[float, Query(ge=0, le=3_600, allow_inf_nan=False, description="Seconds to hold the reply for.")]
+Wait = Annotated[
+    float, Query(ge=0, le=3_600, allow_inf_nan=False, description="The most seconds to wait before replying.")
+]

@@ -1,4 +1,4 @@
-"""Telling clients: a stream of events, and how webhooks stand."""
+"""Notifications: a job's server-sent events, and the status of its webhooks."""
 
 import asyncio
 import contextlib
@@ -24,17 +24,17 @@ from models.store.results import Cursor
 router = APIRouter(prefix="/v1", tags=["events"])
 
 KEEP_ALIVE = 10.0
-_PROGRESS = 0.25  # The shortest time between two reports.
+_PROGRESS = 0.25  # The fewest seconds between two `progress` events.
 _POLL = 0.1
-_MOST = 2**31 - 1
+_MAX_INT = 2**31 - 1
 
 
 class EventsQuery(Schema):
-    after: int = Field(default=0, ge=0, le=_MOST)
-    """Leave out results up to this `seq`. `Last-Event-ID` outranks it."""
+    after: int = Field(default=0, ge=0, le=_MAX_INT)
+    """Leave out results up to this `seq`. `Last-Event-ID` takes precedence."""
     results: bool = True
     """False sends only `progress` and `done`."""
-    max_chars: int | None = Field(default=None, ge=0, le=_MOST)
+    max_chars: int | None = Field(default=None, ge=0, le=_MAX_INT)
 
 
 class Deliveries(Reply):
@@ -43,7 +43,7 @@ class Deliveries(Reply):
     delivered: int
     dropped: int
     attempts: int
-    """Failed tries at the event that is next."""
+    """Failed attempts to deliver the next event."""
     next_attempt_at: str | None
     error: Error | None
 
@@ -65,7 +65,7 @@ async def events(
     query: Annotated[EventsQuery, Query()],
     service: Jobs,
     caller: Who,
-    last_event_id: Annotated[int | None, Header(ge=0, le=_MOST)] = None,
+    last_event_id: Annotated[int | None, Header(ge=0, le=_MAX_INT)] = None,
 ) -> StreamingResponse:
     """`progress` and `done` carry the job. `result` carries a result, and its `seq` as the event's id."""
     await service.get(job_id, caller)
@@ -77,7 +77,7 @@ async def events(
 
 async def stream(service: Service, job_id: str, caller: Caller, cursor: Cursor | None) -> AsyncIterator[bytes]:
     reported, reported_at, sent_at = None, 0.0, time.monotonic()
-    with contextlib.suppress(LonglineError):  # The stream ends with no `done`, and the client's next try learns why.
+    with contextlib.suppress(LonglineError):  # The stream ends without `done`; a reconnect then gets the error.
         while not service.closing:
             job = await service.get(job_id, caller)
             data, now, done = b"", time.monotonic(), job["status"] not in ACTIVE
@@ -108,5 +108,5 @@ async def webhooks(job_id: str, service: Jobs, caller: Who) -> Response:
 
 @router.get("/webhook-secret", responses={200: {"model": Secret}})
 async def webhook_secret(service: Jobs, caller: Who) -> Response:
-    """What signs the caller's webhooks that name no `secret`."""
+    """The secret that signs the caller's webhooks, unless one has its own `secret`."""
     return reply({"secret": await service.webhooks.secret(caller)}, headers={"Cache-Control": "no-store"})

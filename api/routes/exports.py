@@ -33,7 +33,7 @@ async def export(job_id: str, query: Annotated[ExportQuery, Query()], service: J
     if format.needs_text and (job["kind"] == "map" or not {"markdown", "text"}.intersection(asked)):
         raise Precondition("no_text", f"This {job['kind']} kept no Markdown or text: export it as jsonl or llms")
     headers = {
-        "Content-Disposition": f'attachment; filename="longline-{job["id"]}{format.ending}"',
+        "Content-Disposition": f'attachment; filename="longline-{job["id"]}{format.suffix}"',
         "X-Content-Type-Options": "nosniff",
     }
     return StreamingResponse(

@@ -1,4 +1,4 @@
-"""Reading and steering jobs."""
+"""Listing, reading, cancelling, resuming and deleting jobs."""
 
 from typing import Annotated, Literal
 
@@ -13,7 +13,7 @@ from models.results import Job, JobList, Outcome, ResultPage, Status
 from models.store.results import Cursor
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
-_MOST = 2**31 - 1
+_MAX_INT = 2**31 - 1
 
 
 class JobsQuery(Schema):
@@ -24,17 +24,17 @@ class JobsQuery(Schema):
 
 
 class ResultsQuery(Schema):
-    after: int = Field(default=0, ge=0, le=_MOST)
+    after: int = Field(default=0, ge=0, le=_MAX_INT)
     limit: int = Field(default=100, ge=1, le=1_000)
     outcome: Outcome | None = None
     error_code: ShortText | None = None
     url_contains: ShortText | None = None
-    max_chars: int | None = Field(default=None, ge=0, le=_MOST)
+    max_chars: int | None = Field(default=None, ge=0, le=_MAX_INT)
     """Cut each page's text to this length."""
-    offset: int = Field(default=0, ge=0, le=_MOST)
+    offset: int = Field(default=0, ge=0, le=_MAX_INT)
     """Start each page's text at this character."""
     wait: float = Field(default=0, ge=0, le=3_600)
-    """Seconds to hold the reply for while there is nothing new."""
+    """The most seconds to wait for a new result."""
 
 
 @router.get("", responses={200: {"model": JobList}})

@@ -18,11 +18,11 @@ from models.store import fleet
 router = APIRouter(tags=["health"])
 
 _STAGES = {"fetch": "fetch a page over HTTP", "render": "render a page in the browser", "extract": "extract a page"}
-# By their names in a worker's meter: the label, the values of it that are shown even at zero, and the help.
+# For each counter that workers keep: its label, the label values that are shown even at zero, and its help text.
 _COUNTERS = {
     "pages": ("outcome", get_args(Outcome), "Pages that crawls, maps and scrapes have finished."),
     "provider_errors": ("provider", (), "Calls to search, code and docs providers that failed."),
-    "webhooks": ("outcome", ("delivered", "failed"), "Tries at delivering a webhook's event."),
+    "webhooks": ("outcome", ("delivered", "failed"), "Attempts to deliver a webhook's event."),
 }
 
 

@@ -113,7 +113,7 @@ def _checked(name: str, value: str) -> str:
         raise Invalid("invalid_setting", f"{name}: give one line of text, or use `longline config unset {name}`")
     if "${" in value:
         raise Invalid("invalid_setting", f"{name}: a .env file cannot hold `${{`; set it in the environment")
-    try:  # On its own, so that one bad setting does not stand in the way of mending another.
+    try:  # Validate this field alone, so that another invalid setting does not block the change.
         checked = getattr(
             group.__pydantic_validator__.validate_assignment(group.model_construct(), field, value), field
         )

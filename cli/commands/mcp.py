@@ -28,7 +28,7 @@ def mcp() -> None:
 
 
 class Bridge(Client):
-    """Calls are asynchronous, since hanging up is what cancels one."""
+    """Forwards tool calls to the API. They are asynchronous, so that closing the connection can cancel one."""
 
     async def serve(self) -> None:
         from mcp import stdio_server

@@ -60,7 +60,7 @@ def migrate() -> None:
 
 
 def _prepare() -> Settings:
-    """For a part that runs alone."""
+    """Check the settings and set up the process, for an API, worker or Flower that runs without `serve`."""
     settings = read_settings()
     if not settings.broker_url and not settings.stack_dir:
         message = "A part that runs alone needs Redis: set LONGLINE_BROKER_URL, or use `longline serve`"
@@ -70,5 +70,5 @@ def _prepare() -> Settings:
     if not settings.database_url:
         database.migrate(settings)
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    parts.move_in(settings.data_dir, variables)
+    parts.enter_folder(settings.data_dir, variables)
     return settings

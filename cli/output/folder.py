@@ -1,4 +1,4 @@
-"""Results as a tree of Markdown files. Nothing is written outside the folder, whatever links lie in it."""
+"""Results as a tree of Markdown files. Nothing is written outside the folder, even through symbolic links."""
 
 import base64
 import contextlib
@@ -32,7 +32,7 @@ class Folder(Sink):
             raise Invalid("invalid_request", f"-o: {root} is not writable")
         self._tree = Tree({})
         self._pages = 0
-        self._open_ended: list[PurePosixPath] = []  # Files that link to a page which may still come.
+        self._unresolved: list[PurePosixPath] = []  # Files that link to a page which may still come.
         self._urls: list[str] = []
 
     def begin(self, job: Json) -> None:
@@ -50,12 +50,12 @@ class Folder(Sink):
                 self._add_page(result)
 
     def _add_page(self, result: Json) -> None:
-        is_open_ended = False
+        has_unresolved_links = False
 
         def lookup(url: str) -> Target | None:
-            nonlocal is_open_ended
+            nonlocal has_unresolved_links
             target = self._tree.find(url)
-            is_open_ended |= target is None
+            has_unresolved_links |= target is None
             return target
 
         self._pages += 1
@@ -63,8 +63,8 @@ class Folder(Sink):
             return
         path, text = PurePosixPath(file[0]), file[1]
         self._write(path, text.encode())
-        if is_open_ended:
-            self._open_ended.append(path)
+        if has_unresolved_links:
+            self._unresolved.append(path)
         for name, suffix in _BESIDE.items():
             if value := result.get(name):
                 self._write(PurePosixPath(f"{path}{suffix}"), (value if name != "links" else _lines(value)).encode())
@@ -72,7 +72,7 @@ class Folder(Sink):
             self._write(PurePosixPath(f"{path}.png"), base64.b64decode(picture.rpartition(",")[2]))
 
     def close(self) -> None:
-        for path in self._open_ended:
+        for path in self._unresolved:
             head, mark, body = (self._root / path).read_bytes().decode().partition(_END_OF_FRONT_MATTER)
             if (linked := relink(body, str(path), self._tree.find)) != body:
                 self._write(path, f"{head}{mark}{linked}".encode())
@@ -109,7 +109,7 @@ class Folder(Sink):
 
 @contextmanager
 def replacing(path: str, folder: int | None = None) -> Iterator[BinaryIO]:
-    """A file that takes the name `path` once it is whole. A link of that name is replaced, not followed."""
+    """A file that takes the name `path` once it is whole. A symbolic link of that name is replaced, not followed."""
     draft = str(PurePosixPath(path).with_name(f".longline-{os.urandom(6).hex()}"))
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), "wb") as file:

@@ -1,4 +1,4 @@
-"""How a running job stands: a live bar on a terminal, and otherwise a plain line now and then."""
+"""A running job's progress: a live bar on a terminal, and otherwise a plain line now and then."""
 
 import os
 import sys

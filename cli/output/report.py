@@ -1,4 +1,4 @@
-"""What a job came to: its counts, what went wrong, why it stopped, and what to type next."""
+"""The report on a job: its counts, what went wrong, why it stopped, and what to type next."""
 
 import shlex
 from collections.abc import Iterator
@@ -65,8 +65,10 @@ def changes(job: Json, insights: Json) -> Iterator[str]:
 
 
 def notes(job: Json, out: Path | None = None, *, in_full: bool = False) -> Iterator[str]:
-    """Whatever makes the results less than the user asked for. Nearly every crawl leaves links out, so unless it
-    found next to nothing, those are shown only `in_full`."""
+    """Why results may be missing.
+
+    Nearly every crawl leaves some links out, so those are listed only `in_full`, or if it found at most one page.
+    """
     summary = job["summary"]
     search = summary.get("search", summary)
     if job["status"] != "failed":
@@ -87,7 +89,7 @@ def notes(job: Json, out: Path | None = None, *, in_full: bool = False) -> Itera
     if _found_no_links(job):
         yield "It found no link to follow. If scripts write the links, add --render always"
     if job["status"] in ("partial", "cancelled"):
-        yield from _way_on(job, out)
+        yield from _how_to_continue(job, out)
 
 
 def _found_no_links(job: Json) -> bool:
@@ -96,11 +98,11 @@ def _found_no_links(job: Json) -> bool:
     return sum(job["counts"].values()) == 1 and job["summary"].get("left_out", {}).keys() <= {"out_of_scope"}
 
 
-def _way_on(job: Json, out: Path | None) -> Iterator[str]:
+def _how_to_continue(job: Json, out: Path | None) -> Iterator[str]:
     reason, request, flag = job["stop_reason"], job["request"], ""
     if reason == "max_pages":
         yield f"It stopped at --max-pages {request['max_pages']}, with more to read."
-        flag = f" --max-pages {2 * (request['max_pages'] + job['counts']['queued'])}"  # Queued pages bring more.
+        flag = f" --max-pages {2 * (request['max_pages'] + job['counts']['queued'])}"  # Queued pages add more.
     elif reason == "timeout":
         yield f"It stopped at --timeout {request['timeout']:g}, with more to do."
         flag = f" --timeout {max(60, 4 * request['timeout']):.0f}"

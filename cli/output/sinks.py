@@ -5,7 +5,7 @@ from cli.output.terminal import as_json, write
 
 
 class Sink:
-    """Hears `begin`, any number of `add`, and `end` for each job in turn, then `close`."""
+    """For each job, `begin` is called, then `add` for each batch of results, then `end`. `close` comes last."""
 
     def begin(self, job: Json) -> None: ...
 
@@ -17,7 +17,7 @@ class Sink:
 
 
 class JsonObject(Sink):
-    """`{results, job}`, or an array of them. The job comes last, when its end is known."""
+    """`{results, job}`, or an array of them. The job comes last, once its final status is known."""
 
     def __init__(self, several: bool) -> None:
         self._several = several

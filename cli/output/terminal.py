@@ -1,4 +1,4 @@
-"""The only way to the terminal. Text from a page stays text: it can move no cursor and set no colour."""
+"""All terminal output. Control characters are replaced, so that a page's text cannot move the cursor or set colours."""
 
 import contextlib
 import functools
@@ -17,7 +17,7 @@ _UNESCAPED_BY_JSON = re.compile(rb"\xc2[\x80-\x9f]")
 
 
 def shown(text: str) -> str:
-    """For the lines that we compose, as opposed to a page's own text: with tokens masked too."""
+    """A message made safe to print, with secrets in URLs masked. A page's own text is not masked."""
     return _REORDERING.sub("", inert(mask(text)))
 
 
@@ -59,7 +59,7 @@ def show_table(rows: Iterable[Sequence[object]]) -> None:
 
 
 def say(text: str) -> None:
-    with contextlib.suppress(OSError):  # The results are still wanted when nobody reads these lines.
+    with contextlib.suppress(OSError):  # A closed standard error must not stop the results.
         print(shown(text), file=sys.stderr, flush=True)
 
 

@@ -12,7 +12,7 @@ _TEXTS = ("markdown", "text", "html", "raw_html")
 
 
 class Text(Sink):
-    """Failures are left to the report on standard error."""
+    """Prints the pages and hits that succeeded. Failures are in the report on standard error."""
 
     def __init__(self, several: bool) -> None:
         self._several = several

@@ -21,7 +21,7 @@ class FrozenWriter:
         self._since = 0.0
 
     def among(self, pids: Collection[int]) -> int | None:
-        """Call this every second or so. A busy writer may hold the lock at every look, but it uses CPU in between."""
+        """The frozen one of `pids`, if any: it holds the lock and uses no CPU. Call this about once a second."""
         pid = self._holder()
         seen = (pid, sum(psutil.Process(pid).cpu_times()[:2])) if pid and pid in pids else None
         if seen != self._seen:

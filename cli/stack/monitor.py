@@ -17,7 +17,7 @@ def password_file(settings: Settings) -> Path:
 
 
 def password(settings: Settings) -> str:
-    """The operator's, or one that is generated once for the data folder."""
+    """LONGLINE_FLOWER_PASSWORD, or a password that is generated once for the data folder."""
     if settings.flower_password:
         return settings.flower_password.get_secret_value()
     path = password_file(settings)
@@ -41,7 +41,7 @@ def run(settings: Settings, listener: socket.socket, password: str) -> None:
     options.tasks_columns = "name,args,state,result,received,runtime,worker"
     options.max_tasks = 1_000
     options.purge_offline_workers = 60
-    options.enable_events = False  # Workers send them unasked.
+    options.enable_events = False  # Workers always send events, so Flower need not ask them to.
     app = celery_app(settings)
     flower = Flower(capp=app, options=options, **pages, log_function=lambda _: None)
     listener.setblocking(False)

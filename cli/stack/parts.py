@@ -1,4 +1,4 @@
-"""The API and the worker as a process runs them, alone or under a supervisor."""
+"""Entry points of the API and worker processes, alone or under a supervisor."""
 
 import gc
 import os
@@ -13,7 +13,7 @@ from common.settings import Settings
 
 
 def environment() -> dict[str, str]:
-    """What a part would lose by leaving the current folder: the keys in its `.env`, and a relative path."""
+    """Settings that depend on the current folder, to keep after leaving it: keys in `./.env`, a relative model path."""
     found = providers()
     variables = {name.upper(): key.get_secret_value() for name, key in found.keys if key}
     if (model := Path(found.settings.research_model)).is_dir():
@@ -21,7 +21,7 @@ def environment() -> dict[str, str]:
     return variables
 
 
-def move_in(folder: Path, variables: dict[str, str]) -> None:
+def enter_folder(folder: Path, variables: dict[str, str]) -> None:
     """Leave the user's folder, since Celery imports from the current one."""
     os.environ.update(variables)
     os.chdir(folder)

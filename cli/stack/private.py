@@ -30,35 +30,35 @@ def log_file(settings: Settings) -> Path:
 
 @contextmanager
 def running(settings: Settings, workers: int, trust: bool) -> Iterator[Path]:
-    """Gives the API's socket at once. The first request waits there until the API has started."""
+    """Yields the API's socket at once. The first request waits there until the API has started."""
     variables = parts.environment()
     sqlite = database.migrate(settings)
-    with ExitStack() as held:
-        folder = held.enter_context(stacks.claim(settings.data_dir, "private"))
-        ours = {"stack": folder.name, "stack_dir": folder, "trust_command": trust, "broker_url": None}
-        settings = settings.model_copy(update=ours)
-        held.callback(_clear, settings, folder)
+    with ExitStack() as cleanup:
+        folder = cleanup.enter_context(stacks.claim(settings.data_dir, "private"))
+        overrides = {"stack": folder.name, "stack_dir": folder, "trust_command": trust, "broker_url": None}
+        settings = settings.model_copy(update=overrides)
+        cleanup.callback(_clear, settings, folder)
         path = folder / _SOCKET
         if len(bytes(path)) > _SOCKET_BYTES:
-            path = Path(held.enter_context(tempfile.TemporaryDirectory(prefix="longline-", dir="/tmp")), _SOCKET)
+            path = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="longline-", dir="/tmp")), _SOCKET)
 
         def supervise() -> None:
             os.dup2(log, 2)
             logs.configure(settings, "supervisor")
-            parts.move_in(folder, variables)
+            parts.enter_folder(folder, variables)
             api = parts.api_part(settings, listener)
             api.stop_signal = signal.SIGKILL  # Its only client has gone, and a graceful stop takes 0.2 s.
-            Supervisor([api, *parts.worker_parts(settings, workers)], sqlite).run(owner=lifeline, patience=3)
+            Supervisor([api, *parts.worker_parts(settings, workers)], sqlite).run(owner=owner_pipe, max_errors=3)
 
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(str(path))
             path.chmod(0o600)
             listener.listen()
             log = _open_log(log_file(settings))
-            lifeline, holder = os.pipe()
-            held.callback(os.waitpid, fork(supervise, [listener.fileno(), lifeline, log]), 0)
-            held.callback(os.close, holder)
-            os.close(lifeline)
+            owner_pipe, owner_end = os.pipe()
+            cleanup.callback(os.waitpid, fork(supervise, [listener.fileno(), owner_pipe, log]), 0)
+            cleanup.callback(os.close, owner_end)
+            os.close(owner_pipe)
             os.close(log)
         yield path
 
@@ -69,7 +69,7 @@ def _open_log(path: Path) -> int:
 
 
 def _clear(settings: Settings, folder: Path) -> None:
-    with contextlib.suppress(Unavailable):  # The folder stays, so the next API does this.
+    with contextlib.suppress(Unavailable):  # The folder then stays, and the next API to start cleans up.
         with database.transaction(settings) as conn:
             ending.interrupt(conn, folder.name)
         shutil.rmtree(folder, ignore_errors=True)

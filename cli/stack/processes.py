@@ -32,7 +32,7 @@ def fork(work: Callable[[], object], keep: Collection[int]) -> int:
                 signal.signal(number, signal.SIG_DFL)
             signal.signal(signal.SIGTTOU, signal.SIG_IGN)
             signal.pthread_sigmask(signal.SIG_UNBLOCK, handled)
-            _let_go({2, *keep})
+            _release_descriptors({2, *keep})
             gc.freeze()
             work()
             code = 0
@@ -45,7 +45,7 @@ def fork(work: Callable[[], object], keep: Collection[int]) -> int:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, handled)
 
 
-def _let_go(keep: Collection[int]) -> None:
+def _release_descriptors(keep: Collection[int]) -> None:
     """Drop the parent's locks, pipes and sockets. Their numbers stay taken, since inherited objects still hold them."""
     null = os.open(os.devnull, os.O_RDWR)
     for descriptor in [int(path.name) for path in Path("/dev/fd").iterdir()]:
@@ -54,7 +54,7 @@ def _let_go(keep: Collection[int]) -> None:
 
 
 def usable_cores() -> int:
-    """Those that this process may run on, within its container's quota."""
+    """The number of cores that this process may run on, within its container's quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with contextlib.suppress(OSError, ValueError):  # No such file, or a quota of "max".
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())

@@ -23,30 +23,30 @@ from models.errors import Precondition
 def run(settings: Settings, host: str, port: int, workers: int) -> None:
     variables = parts.environment()
     sqlite = database.migrate(settings)
-    with ExitStack() as held:
-        held.enter_context(_alone(settings.data_dir))
-        api = held.enter_context(listen_for_api(settings, host, port))
-        flower = held.enter_context(_listen_for_flower(settings.flower_port))
-        folder = held.enter_context(stacks.claim(settings.data_dir, SERVE))
-        held.callback(shutil.rmtree, folder, ignore_errors=True)
+    with ExitStack() as cleanup:
+        cleanup.enter_context(_serve_lock(settings.data_dir))
+        api = cleanup.enter_context(listen_for_api(settings, host, port))
+        flower = cleanup.enter_context(_listen_for_flower(settings.flower_port))
+        folder = cleanup.enter_context(stacks.claim(settings.data_dir, SERVE))
+        cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
         (folder / ADDRESS).write_text(url_of(api))
 
-        ours = {"stack": SERVE, "stack_dir": folder, "trust_command": False}
-        ours["flower_url"] = settings.flower_url or url_of(flower)
+        overrides = {"stack": SERVE, "stack_dir": folder, "trust_command": False}
+        overrides["flower_url"] = settings.flower_url or url_of(flower)
         if sys.stderr.isatty() and "log_format" not in settings.model_fields_set:
-            ours["log_format"] = "text"
-        settings = settings.model_copy(update=ours)
+            overrides["log_format"] = "text"
+        settings = settings.model_copy(update=overrides)
         password = monitor.password(settings)
         _announce(settings, api, flower, password, workers)
 
         logs.configure(settings, "supervisor")
-        parts.move_in(folder, variables)
+        parts.enter_folder(folder, variables)
         monitor_part = Part("Flower", partial(monitor.run, settings, flower, password), flower)
         Supervisor([parts.api_part(settings, api), *parts.worker_parts(settings, workers), monitor_part], sqlite).run()
 
 
 @contextmanager
-def _alone(data_dir: Path) -> Iterator[None]:
+def _serve_lock(data_dir: Path) -> Iterator[None]:
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (data_dir / "serve.lock").open("w") as lock:
         try:
@@ -69,7 +69,7 @@ def _listen_for_flower(port: int) -> socket.socket:
 def _announce(settings: Settings, api: socket.socket, flower: socket.socket, password: str, workers: int) -> None:
     if settings.flower_password:
         password = "in LONGLINE_FLOWER_PASSWORD"
-    elif not sys.stderr.isatty():  # Then this is a log.
+    elif not sys.stderr.isatty():  # Output is going to a log, which must not hold the password.
         password = f"in {monitor.password_file(settings)}"
     store = "PostgreSQL" if settings.database_url else f"SQLite in {settings.data_dir}"
     say(f"Longline {__version__}: {count(workers, 'worker')}, {store}{', Redis' if settings.broker_url else ''}")

@@ -1,4 +1,4 @@
-"""Keeps the parts of a stack running, and takes them along when it ends, however it ends."""
+"""Restarts the processes of a stack when they exit. They stop when the supervisor does, even if it is killed."""
 
 import logging
 import os
@@ -39,11 +39,11 @@ class Supervisor:
         self._parts = parts
         self._frozen = FrozenWriter(sqlite)
         self._stopping = False
-        self._lifeline, self._held = os.pipe()  # Nothing is written: children see it close when this process dies.
+        self._parent_pipe, self._parent_end = os.pipe()  # Children see it close when this process dies.
         self._woken, self._wake = os.pipe()
 
-    def run(self, *, owner: int | None = None, patience: int | None = None) -> None:
-        """Until a stop signal comes, the pipe `owner` closes, or one part has raised `patience` times in a row."""
+    def run(self, *, owner: int | None = None, max_errors: int | None = None) -> None:
+        """Until a stop signal comes, the pipe `owner` closes, or one part has raised `max_errors` times in a row."""
         os.set_blocking(self._wake, False)
         signal.set_wakeup_fd(self._wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
@@ -51,7 +51,7 @@ class Supervisor:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As `nohup` asks.
                 signal.signal(number, self._ask_to_stop)
         try:
-            while not self._stopping and not any(part.errors == patience for part in self._parts):
+            while not self._stopping and not any(part.errors == max_errors for part in self._parts):
                 for part in self._parts:
                     if part.pid is None and part.start_at <= time.monotonic():
                         self._start(part)
@@ -77,14 +77,16 @@ class Supervisor:
 
     def _start(self, part: Part) -> None:
         def work() -> None:
-            threading.Thread(target=_follow, args=(self._lifeline,), name="lifeline", daemon=True).start()
+            threading.Thread(
+                target=_exit_with_parent, args=(self._parent_pipe,), name="parent-watcher", daemon=True
+            ).start()
             part.run()
 
         if part.preload:
             part.preload()
         part.start_at = time.monotonic()
         try:
-            part.pid = fork(work, [self._lifeline, *([part.listener.fileno()] if part.listener else [])])
+            part.pid = fork(work, [self._parent_pipe, *([part.listener.fileno()] if part.listener else [])])
         except OSError as error:
             log.error("The %s could not be started: %s", part.name, error)
             part.start_at += _PAUSES[-1]
@@ -125,8 +127,8 @@ class Supervisor:
                 os.waitpid(part.pid, 0)
 
 
-def _follow(lifeline: int) -> None:
-    os.read(lifeline, 1)
+def _exit_with_parent(parent_pipe: int) -> None:
+    os.read(parent_pipe, 1)
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(_STOP_SECONDS)
     os._exit(1)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 _RUN = re.compile(r"```+|~~~+")
-_MARGIN = re.compile(r"(?:[ \t>]|[-*+] |\d{1,9}[.)] )*+")  # The quotes and lists that a line stands in.
+_MARGIN = re.compile(r"(?:[ \t>]|[-*+] |\d{1,9}[.)] )*+")  # A line's indent, quote and list markers.
 _HEADING = re.compile(r"\n(?: {0,3}(#{1,6})[ \t]([^\n]*)|\r?\n(\w[^\n]*+)\n(==+|--+)[ \t\r]*(?=\n|\Z))")
 _DECORATION = re.compile(r"\\([!-/:-@\[-`{-~])|`+([^`]*)`+|\]\((?:\\.|[^()\s])*\)|!?\[(?=[^\[\]]*\]\()|\*\*|\s#+$")
 _HEADING_CHARS = 300

@@ -45,7 +45,7 @@ def host_of(url: str) -> str:
 
 
 def folded(url: str) -> str:
-    """What URLs have in common that differ only in scheme, `www.`, a last slash or `index.html`."""
+    """A key that is equal for URLs that differ only in scheme, `www.`, a trailing slash or `index.html`."""
     match = _SIMILAR.fullmatch(url)
     return match[1] + (match[2] or "") if match else url
 

@@ -14,7 +14,7 @@ _NAT64 = IPv6Network("64:ff9b::/96")
 _SPECIAL = [
     ip_network(block) for block in ("192.0.0.0/24", "192.88.99.0/24", "168.63.129.16/32", "2001::/23", "3fff::/20")
 ]
-# Threads of its own, so that slow name servers hold up nothing else.
+# A separate pool, so that slow name servers do not delay other work in threads.
 _LOOKUPS = ThreadPoolExecutor(32, thread_name_prefix="dns")
 
 
@@ -45,7 +45,7 @@ class Guard:
         return host in self.trusted or host.rstrip(".") in self._names
 
     async def resolve(self, host: str, port: int) -> list[str]:
-        """The addresses of `host` that may be reached. Dial these, never the name: its answer can change."""
+        """The addresses of `host` that may be reached. Connect to these: a second look-up could give others."""
         host = host.strip("[]").lower()
         found = await _look_up(host, port)
         allowed = [str(address) for address in found if self.allows_name(host) or self._allows(address)]
@@ -68,7 +68,7 @@ async def _look_up(host: str, port: int) -> list[IPv4Address | IPv6Address]:
                 _LOOKUPS, socket.getaddrinfo, host, port, socket.AF_UNSPEC, socket.SOCK_STREAM
             )
         except (OSError, ValueError) as error:
-            passing = getattr(error, "errno", None) == socket.EAI_AGAIN
-            raise PageError("dns_error", f"The name {host} could not be resolved.", retryable=passing) from None
+            temporary = getattr(error, "errno", None) == socket.EAI_AGAIN
+            raise PageError("dns_error", f"The name {host} could not be resolved.", retryable=temporary) from None
         found = [ip_address(answer[4][0]) for answer in answers]
     return list(dict.fromkeys(getattr(address, "ipv4_mapped", None) or address for address in found))

@@ -25,7 +25,7 @@ def tidy(url: str) -> str:
 
 
 def identity(url: str, ignore_query: bool = False) -> str:
-    """What all spellings of one page have in common."""
+    """A key that is equal for all spellings of one page's URL."""
     address, mark, route = tidy(url).partition("#")
     if "%" in address:
         address = _ESCAPE.sub(_normal_escape, address)

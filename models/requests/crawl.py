@@ -1,4 +1,4 @@
-"""Crawl, map and scrape: the jobs that run over a frontier."""
+"""Crawl, map and scrape: the jobs that work through a queue of URLs (the frontier)."""
 
 from typing import ClassVar, Literal, Self
 

@@ -1,4 +1,4 @@
-"""Pydantic's complaints as one sentence that names the fields."""
+"""Pydantic's validation errors as one sentence that names the fields."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -69,7 +69,7 @@ def _viewport(text: str) -> str:
 
 
 class ReadOptions(Schema):
-    """What is made of a fetched document."""
+    """How a fetched document is extracted, and which formats are stored."""
 
     extractor: Literal["auto", "reader", "full"] = "auto"
     """`auto` chooses the content, `reader` is the classic reader view, `full` is the whole body."""
@@ -129,7 +129,7 @@ class PageRequest(ReadOptions, JobRequest):
             names = "`mobile`, `viewport`, `wait_for`, `scroll`, `actions` and screenshots"
             raise ValueError(f"{names} need the browser, but `render` is never")
         if self.mobile or self.viewport or not self.full_page:
-            self.max_age = 0  # The cache holds pages as the usual window shows them.
+            self.max_age = 0  # Cached pages were rendered in the default viewport, so they cannot be used.
         for name in ("headers", "cookies"):
             given = getattr(self, name)
             if any(isinstance(value, str) for value in given.values()):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from api.mcp.reply import spelled
+from api.mcp.reply import format_call
 from tests.doubles import Item
 from tests.mcp.conftest import caller_of, hang, wait_cancelled
 from tests.support.servers import until
@@ -28,7 +28,7 @@ def read_all(call, first):
         if calls[0] and "offset" in calls[0]["arguments"]:  # It goes on in the page that was cut.
             calls.pop()
         for onward in filter(None, calls):
-            assert spelled(onward) in said.ours
+            assert format_call(onward) in said.ours
             replies.append(call(onward["tool"], onward["arguments"]))
     return texts
 

@@ -63,7 +63,7 @@ async def test_the_sqlite_files_shrink_when_a_searched_job_expires(worker_contex
         return sum(file.stat().st_size for file in tmp_path.glob("longline.db*"))
 
     assert size() > 2_000_000
-    chores = Maintenance(worker, None)
-    await chores.tidy()
-    await chores.purge()
+    maintenance = Maintenance(worker, None)
+    await maintenance.tidy()
+    await maintenance.purge()
     assert size() < 300_000
