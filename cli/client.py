@@ -26,16 +26,16 @@ _OUTAGE_SECONDS = 60  # How long a read waits for a server that has answered bef
 class Endpoint:
     url: str
     key: str | None = field(default=None, repr=False)
-    socket: Path | None = None  # A private stack's, with its log.
+    socket: Path | None = None  # This and `log` are set for a private stack only.
     log: Path | None = None
 
     def transport(self, kind: Callable[..., T]) -> T | None:
-        """One for a server on this machine: a client that is given a transport ignores HTTP_PROXY."""
+        """A transport if the server is on this machine, so that httpx does not go through HTTP_PROXY."""
         if not is_loopback(self.url):
             return None
         return kind(uds=str(self.socket) if self.socket else None, verify=self.url.startswith("https:"))
 
-    def silence(self, error: httpx.HTTPError) -> Unavailable:
+    def unreachable(self, error: httpx.HTTPError) -> Unavailable:
         reason = str(error) or type(error).__name__
         if not self.socket:
             return Unavailable("unreachable", f"No answer from Longline at {self.url}: {reason}")
@@ -49,6 +49,8 @@ class Client:
         self._has_answered = False
         if endpoint.key and not re.fullmatch(r"[ -~]+", endpoint.key.strip()):
             raise Invalid("invalid_setting", "LONGLINE_API_KEY: a key has only printable ASCII characters")
+        if not re.fullmatch(r"https?://\S+", endpoint.url):
+            raise Invalid("invalid_setting", "LONGLINE_URL: it must start with http:// or https://, and have no spaces")
         headers = {"Authorization": f"Bearer {endpoint.key.strip()}"} if endpoint.key else {}
         try:
             transport = endpoint.transport(httpx.HTTPTransport)
@@ -98,7 +100,7 @@ class Client:
                 self._has_answered = True
                 yield reply
         except httpx.HTTPError as error:
-            raise self.endpoint.silence(error) from None
+            raise self.endpoint.unreachable(error) from None
 
     def _problem(self, reply: httpx.Response) -> LonglineError:
         try:

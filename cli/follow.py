@@ -13,7 +13,7 @@ from cli.output.options import Output
 from cli.output.sinks import Sink
 from cli.output.terminal import say
 from models.errors import Cancelled, LonglineError
-from models.results import ACTIVE
+from models.status import ACTIVE
 
 _BATCH = 500
 _POLL_SECONDS = 0.4  # Also the longest that Ctrl-C waits.
@@ -28,7 +28,7 @@ class Follower:
         self.interrupted = False
 
     @contextlib.contextmanager
-    def in_charge(self) -> Iterator[None]:
+    def handling_signals(self) -> Iterator[None]:
         """Within this, the first Ctrl-C cancels the jobs of `start`, and reading goes on. A second ends the command."""
 
         def interrupt(*_: Any) -> None:
@@ -47,7 +47,7 @@ class Follower:
                 signal.signal(number, handler)
 
     def start(self, requests: list[tuple[str, Json]]) -> list[Json]:
-        """Post them all, or leave none running."""
+        """Submit every request. If one is refused, cancel the jobs of the others."""
         jobs = []
         try:
             for path, body in requests:
@@ -64,7 +64,7 @@ class Follower:
             self._client.post(f"{job_path(self._owned.pop())}/cancel")
 
     def deliver(self, jobs: list[Json], *, follow: bool = True, **filters: Any) -> None:
-        """Hand over each job's results in turn. With `follow`, wait for their ends, and raise if one ended badly."""
+        """Pass each job's results to the sinks. With `follow`, wait for their ends, and raise if one ended badly."""
         ended = [self._read(job, follow, filters) for job in jobs]
         for sink in self._sinks:
             sink.close()
@@ -89,7 +89,7 @@ class Follower:
                 if self.interrupted:
                     self._cancel()
                 page = self._client.get(f"{path}/results", after=after, **query)
-                self._hand_over(page["results"])
+                self._write(page["results"])
                 failures += [result for result in page["results"] if result["outcome"] != "ok"]
                 failures = sorted(failures, key=lambda result: result["outcome"])[: report.FAILURES_SHOWN]
                 if page["done"] or (page["next"] == after and not follow):
@@ -107,7 +107,7 @@ class Follower:
         self._report(job, None if any(filters.values()) else failures)
         return job
 
-    def _hand_over(self, results: list[Json]) -> None:
+    def _write(self, results: list[Json]) -> None:
         if results:
             if self._output.is_text or (os.isatty(1) and (self._output.json or self._output.jsonl)):
                 self._progress.clear()

@@ -1,4 +1,4 @@
-"""The `longline` command: which commands there are, and how each way of ending shows."""
+"""The `longline` command: its subcommands, error messages and exit codes."""
 
 import gc
 import os
@@ -24,7 +24,7 @@ COMMANDS: Commands = {
     },
     "Look after jobs": {
         "jobs": ("jobs:jobs", "List jobs, newest first."),
-        "status": ("jobs:status", "Show how a job stands."),
+        "status": ("jobs:status", "Show a job's status."),
         "results": ("jobs:results", "Print or save a job's results."),
         "export": ("jobs:export", "Export a job as JSONL, a zip, llms.txt or chunks."),
         "cancel": ("jobs:cancel", "Stop a job and keep what it saved."),
@@ -65,6 +65,8 @@ def longline(
 
 def main() -> NoReturn:
     gc.disable()  # Imports make no garbage, yet looking for it slows them. Whatever runs for long turns it on again.
+    # httpx imports its own command line, with Rich and Pygments, unless that fails. It would add a fifth to start-up.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     code = _run(sys.argv[1:])
     os._exit(code)  # All output is flushed as it is written, and unloading the modules would take 0.2 s.

@@ -8,7 +8,7 @@ from cli.output.terminal import one_line, say, show, show_json, write_text
 _REPORT_SECONDS = 2
 
 
-def search(job_id: str, query: str, limit: int, output: Output) -> None:
+def search(job_id: str, query: str, limit: str | None, output: Output) -> None:
     path, asked = f"{job_path(job_id)}/search", {"query": query, "limit": limit, "wait": _REPORT_SECONDS}
     with connect() as client:
         found = client.get(path, **asked)

@@ -1,19 +1,27 @@
-"""The settings, as a command reads them."""
+"""The settings, as a command reads them. Their schema is slow to import, so that happens on first use."""
 
 import contextlib
+import os
 from ipaddress import ip_address
 from typing import TYPE_CHECKING
 
-from common.settings import Settings, load, read_file
+from common.config import config_file, read_file
 from common.urls import host_of
 
 if TYPE_CHECKING:
     from common.providers import Providers
+    from common.settings import Settings
 
-__all__ = ["is_loopback", "providers", "read_file", "settings"]
+
+def variables() -> dict[str, str]:
+    """The config file's variables, overridden by the environment's. They are not validated."""
+    layers = (read_file(config_file()), os.environ)
+    return {name.upper(): value for layer in layers for name, value in layer.items() if value}
 
 
-def settings() -> Settings:
+def settings() -> "Settings":
+    from common.settings import Settings, load
+
     return load(Settings)
 
 

@@ -6,20 +6,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
-import platformdirs
-from dotenv import dotenv_values
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from common import __version__
+from common.config import config_file, default_data_dir, read_file
 from models.errors import Invalid
 
 S = TypeVar("S", bound=BaseSettings)
 SERVE = "serve"
-
-
-def config_file() -> Path:
-    return platformdirs.user_config_path("longline") / ".env"
 
 
 class SettingsGroup(BaseSettings):
@@ -33,7 +28,7 @@ class SettingsGroup(BaseSettings):
 
 
 class Settings(SettingsGroup):
-    data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("longline"))
+    data_dir: Path = Field(default_factory=default_data_dir)
     """Holds the SQLite database and the files of running stacks."""
     database_url: SecretStr | None = None
     """A PostgreSQL URL. Without it, SQLite."""
@@ -112,13 +107,6 @@ class Settings(SettingsGroup):
             hint = "In a password, write / # ? [ ] as %2F %23 %3F %5B %5D"
             raise ValueError(f"its host or port is malformed. {hint}") from None
         return url
-
-
-def read_file(path: Path) -> dict[str, str | None]:
-    try:
-        return dotenv_values(path, encoding="utf-8-sig") if path.is_file() else {}
-    except UnicodeError:
-        raise Invalid("invalid_setting", f"{path} is not UTF-8 text: save it again as UTF-8") from None
 
 
 def load(source: type[S], *more_files: Path) -> S:

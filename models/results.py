@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-Status = Literal["queued", "running", "completed", "partial", "failed", "cancelled"]
-Outcome = Literal["ok", "failed", "skipped"]
-Change = Literal["new", "changed", "same", "removed"]
-ACTIVE = ("queued", "running")
+from models.status import ACTIVE as ACTIVE
+from models.status import Change as Change
+from models.status import Outcome as Outcome
+from models.status import Status as Status
 
 
 class Reply(BaseModel):

@@ -14,9 +14,10 @@ from pydantic import ValidationError
 
 from cli.group import new_app
 from cli.output.terminal import say, show_json, show_table
-from cli.settings import providers, read_file, settings
+from cli.settings import providers, settings
+from common.config import config_file, read_file
 from common.providers import ProviderKeys, ProviderSettings
-from common.settings import Settings, SettingsGroup, config_file
+from common.settings import Settings, SettingsGroup
 from common.urls import mask
 from models.errors import Invalid
 

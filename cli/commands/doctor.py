@@ -89,8 +89,8 @@ def _broker(settings: Settings) -> str:
     return f"Redis, {count(depth, 'message')} waiting"
 
 
-def _server(settings: Settings) -> str:
-    if not (endpoint := server(settings)):
+def _server(_: Settings) -> str:
+    if not (endpoint := server()):
         return "none runs, so each command starts a stack of its own"
     with closing(Client(endpoint)) as client:
         workers = client.get("/readyz")["workers"]

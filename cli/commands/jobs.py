@@ -1,4 +1,4 @@
-"""The commands that read and steer jobs."""
+"""The commands that list, read, export, cancel, resume and delete jobs."""
 
 import codecs
 import os
@@ -12,7 +12,7 @@ import typer
 from cli.client import Client, Json, job_path
 from cli.commands.submit import run
 from cli.connect import connect
-from cli.flags import build, takes
+from cli.flags import Request, takes
 from cli.follow import Follower
 from cli.output import progress, report
 from cli.output.folder import replacing
@@ -21,8 +21,7 @@ from cli.output.sinks import Sink
 from cli.output.terminal import count, one_line, say, show, show_json, show_table, write, write_text
 from cli.settings import settings
 from models.errors import Invalid
-from models.requests.crawl import ResumeRequest
-from models.results import Outcome, Status
+from models.status import Outcome, Status
 
 _PAGE = 1_000
 
@@ -65,7 +64,7 @@ def _subject(job: Json) -> str:
 
 
 def status(job_id: JobId, json: AsJson = False) -> None:
-    """Show how a job stands, and why pages are missing."""
+    """Show a job's status, and why pages are missing."""
     path = job_path(job_id)
     with connect() as client:
         _show(client, client.get(path), json)
@@ -144,11 +143,10 @@ def cancel(job_id: JobId, json: AsJson = False) -> None:
         _show(client, client.post(path), json)
 
 
-@takes(ResumeRequest, Output)
+@takes("resume", Output)
 def resume(job_id: JobId, detach: Detach = False, **options: Any) -> None:
     """Go on with a job that ended early, fetching nothing twice. The output has all of its results, old and new."""
-    changes = build(ResumeRequest, options).model_dump(mode="json", exclude_unset=True)
-    run([(f"{job_path(job_id)}/resume", changes)], Output.of(options), detach, workers=8)
+    run(f"{job_path(job_id)}/resume", [Request.of("resume", options)], Output.of(options), detach)
 
 
 def delete(job_ids: Annotated[list[str], typer.Argument(metavar="ID...")]) -> None:

@@ -55,6 +55,6 @@ class Bridge(Client):
                         await progress(event["progress"], event["message"])
                 return event
         except httpx.HTTPError as error:
-            return failure(self.endpoint.silence(error))
+            return failure(self.endpoint.unreachable(error))
         except LonglineError as error:
             return failure(error)

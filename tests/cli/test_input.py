@@ -70,6 +70,7 @@ def test_help_imports_nothing_heavy():
 def test_bad_input_is_refused_by_name(arguments, named, capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.setenv("LONGLINE_DATA_DIR", str(tmp_path))
     monkeypatch.setenv("LONGLINE_CACHE_MB", "many")  # So that nothing here could go on to start a job.
     assert main._run(arguments) == 2
     assert named in (message := capsys.readouterr().err) and "hush" not in message

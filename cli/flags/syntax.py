@@ -1,0 +1,60 @@
+"""A flag as plain data, and the parsers that turn its text into a field's value."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Syntax(NamedTuple):
+    metavar: str | None  # None for a switch, which takes no value.
+    repeats: bool = False
+    parser: str = "text"  # A key of `PARSERS`.
+
+
+class Flag(NamedTuple):
+    field: str
+    names: list[str]
+    help: str
+    section: str | None
+    syntax: Syntax
+
+
+def flag(field: str) -> str:
+    return f"--{field.replace('_', '-')}"
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"not valid JSON: {error}") from None
+
+
+def _pairs(texts: list[str], sign: str, between: str | None = None) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for text in map(str.strip, texts):
+        if text.startswith("{"):
+            found |= _json(text)
+            continue
+        for pair in filter(str.strip, text.split(between) if between else [text]):
+            name, has_sign, value = pair.partition(sign)
+            if not has_sign:
+                raise ValueError(f"give name{sign}value, or a JSON object")
+            found[name.strip()] = value.strip()
+    return found
+
+
+def _json_items(texts: list[str]) -> list[Any]:
+    return [step for given in map(_json, texts) for step in (given if isinstance(given, list) else [given])]
+
+
+PARSERS: dict[str, Callable[[Any], Any]] = {
+    "text": lambda given: given,
+    "words": lambda texts: re.findall(r"[^,\s]+", " ".join(texts)),
+    "json": _json,
+    "json_items": _json_items,
+    "headers": lambda texts: _pairs(texts, ":"),
+    "cookies": lambda texts: _pairs(texts, "=", ";"),
+    "webhook": lambda text: _json(text) if text.lstrip().startswith("{") else {"url": text},
+}
