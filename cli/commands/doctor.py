@@ -19,7 +19,7 @@ from cli.settings import settings as read_settings
 from common import limits
 from common.queue import Queue
 from common.settings import Settings
-from models.errors import LonglineError, Precondition, Unavailable, Upstream
+from models.errors import LonglineError, PageError, Precondition, Unavailable, Upstream
 from workers.search import probe
 
 _LOW_SPACE = 100 * limits.MIB
@@ -41,7 +41,7 @@ def doctor(
         "data folder": _data_folder,
         "database": _database,
         "broker": _broker,
-        "browser": browser.describe,
+        "browser": _browser,
         "server": _server,
     }
     local = [_run(name, check, settings) for name, check in parts.items()]
@@ -87,6 +87,18 @@ def _broker(settings: Settings) -> str:
     if (depth := Queue(settings).depth()) is None:
         raise Unavailable("broker_unavailable", "Redis does not answer, or refuses the password (LONGLINE_BROKER_URL)")
     return f"Redis, {count(depth, 'message')} waiting"
+
+
+def _browser(settings: Settings) -> str:
+    description = browser.describe(settings)
+    if settings.browser_endpoint:
+        return f"{description}, whose protection is its own"
+    from workers.fetch.browser import launch  # Playwright is slow to import.
+
+    try:
+        return f"{description}; {asyncio.run(launch.check_protection(settings))}"
+    except PageError as error:
+        raise Precondition("browser_broken", error.message) from None
 
 
 def _server(_: Settings) -> str:

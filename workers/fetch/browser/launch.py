@@ -1,4 +1,4 @@
-"""Starts a local Chromium, or connects to a remote one."""
+"""Starts a local Chromium, sandboxed or confined, or connects to a remote one."""
 
 import asyncio
 import logging
@@ -6,14 +6,18 @@ import os
 import re
 import shlex
 import socket
+import sys
+from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
-from playwright.async_api import Browser, Error, Playwright
+from playwright.async_api import Browser, Error, Playwright, async_playwright
 from yarl import URL
 
 from common import chromium
 from common.settings import Settings
 from models.errors import PageError
+from workers.fetch.browser import confine
 
 log = logging.getLogger(__name__)
 
@@ -36,17 +40,33 @@ _DISABLED_FEATURES = (
 )
 _ARGUMENTS = (
     f"--disable-features={','.join(_DISABLED_FEATURES)}",
-    # Nothing may go round the gate: no name lookups and no UDP.
+    # Nothing may bypass the egress proxy: no name lookups and no UDP.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-quic",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
-_SECRET_VARIABLE = re.compile(r"^LONGLINE_|KEY|TOKEN|SECRET|PASSWORD", re.I)
+# Any other variable may hold a secret.
+_PASSED_VARIABLES = re.compile(
+    r"PATH|HOME|TMPDIR|TZ|LANG|LANGUAGE|LD_LIBRARY_PATH|CHROME_DEVEL_SANDBOX|(LC|XDG|FONTCONFIG|SSL_CERT)_\w+"
+)
+_UNPROTECTED = (
+    "Chromium was not started, since a page that breaks into it could read Longline's keys and data: this machine "
+    "allows neither its sandbox (user namespaces) nor Landlock (Linux 5.13). Enable one, use a remote Chrome "
+    "(LONGLINE_BROWSER_ENDPOINT), or accept the risk with LONGLINE_BROWSER_ARGS=--no-sandbox."
+)
+
+
+class Protection(StrEnum):
+    """What keeps a page that exploits Chromium away from the worker's secrets and data."""
+
+    SANDBOX = "sandboxed: pages run in Chromium's own sandbox"
+    LANDLOCK = "confined by Landlock, in place of its sandbox: it can read neither secrets nor data"
+    NONE = "unprotected (--no-sandbox in LONGLINE_BROWSER_ARGS, and no Landlock): it can read secrets and data"
 
 
 def gate_address(settings: Settings) -> str:
-    """Where Chromium reaches the gate. Raises if no Chromium can be used."""
+    """Where Chromium reaches the egress proxy. Raises if no Chromium can be used."""
     if not settings.browser_endpoint:
         _executable(settings)
         return "127.0.0.1"
@@ -59,32 +79,62 @@ def gate_address(settings: Settings) -> str:
     return settings.browser_guard_address
 
 
-async def start(playwright: Playwright, settings: Settings, gate_url: str) -> Browser:
+async def start(playwright: Playwright, settings: Settings, proxy_url: str) -> Browser:
     if settings.browser_endpoint:
         return await _connect(playwright, settings.browser_endpoint.get_secret_value())
+    browser, protection = await _start_local(playwright, settings, proxy_url)
+    if protection is Protection.NONE:
+        log.warning("Chromium is %s.", protection)
+    return browser
+
+
+async def check_protection(settings: Settings) -> Protection:
+    """Start the local Chromium as a worker would, to learn which protection this machine gives it."""
+    async with async_playwright() as playwright:
+        with socket.socket() as no_proxy:  # Bound but not listening, so Chromium can reach nothing.
+            no_proxy.bind(("127.0.0.1", 0))
+            proxy_url = f"http://127.0.0.1:{no_proxy.getsockname()[1]}"
+            browser, protection = await _start_local(playwright, settings, proxy_url)
+            await browser.close()
+    return protection
+
+
+async def _start_local(playwright: Playwright, settings: Settings, proxy_url: str) -> tuple[Browser, Protection]:
+    """Start Chromium with the best protection that works here. It runs with none only if the operator says so."""
     try:
         extra = shlex.split(settings.browser_args)
     except ValueError as error:
         raise PageError("browser_missing", f"LONGLINE_BROWSER_ARGS cannot be read: {error}.") from None
-    path, sandbox = _executable(settings), os.geteuid() != 0  # Chromium has no sandbox for root.
-    while True:
+    path = _executable(settings)
+    fallback = [Protection.LANDLOCK] if confine.landlock_version() else []
+    for protection in (fallback or [Protection.NONE]) if "--no-sandbox" in extra else [Protection.SANDBOX, *fallback]:
         try:
-            return await playwright.chromium.launch(
-                executable_path=path,
+            browser = await playwright.chromium.launch(
+                **_program(path, protection),
                 args=[*_ARGUMENTS, *extra],
-                chromium_sandbox=sandbox,
-                proxy={"server": gate_url, "bypass": "<-loopback>"},
-                env={name: value for name, value in os.environ.items() if not _SECRET_VARIABLE.search(name)},
+                chromium_sandbox=protection is Protection.SANDBOX,
+                proxy={"server": proxy_url, "bypass": "<-loopback>"},
                 timeout=_START_MS,
             )
         except Error as error:
-            if not (sandbox and re.search("sandbox|namespace", error.message, re.I)):
+            if protection is not Protection.SANDBOX or not re.search("sandbox|namespace", error.message, re.I):
                 cause = [*re.findall(r"\[err\] (.+)", error.message), error.message.partition("\n")[0]][0]
                 raise PageError(
                     "browser_missing", f"{path} did not start ({cause[:300]}). Run `longline browser install`."
                 ) from None
-            log.warning("Chromium's sandbox cannot run on this machine, so it runs without one.")
-            sandbox = False
+        else:
+            return browser, protection
+    raise PageError("browser_missing", _UNPROTECTED)
+
+
+def _program(path: Path, protection: Protection) -> dict[str, Any]:
+    """The program for Playwright to start, and its environment: Chromium itself, or `confine` in front of it."""
+    env = {name: value for name, value in os.environ.items() if _PASSED_VARIABLES.fullmatch(name)}
+    is_linux_root = sys.platform == "linux" and os.geteuid() == 0
+    if protection is Protection.LANDLOCK or (protection is Protection.SANDBOX and is_linux_root):
+        env |= {"CONFINE_PYTHON": sys.executable, "CONFINE_PROGRAM": str(path), "CONFINE_MODE": protection.name.lower()}
+        path = Path(confine.__file__).with_suffix(".sh")
+    return {"executable_path": path, "env": env}
 
 
 def _executable(settings: Settings) -> Path:
@@ -96,7 +146,7 @@ def _executable(settings: Settings) -> Path:
 
 async def _connect(playwright: Playwright, endpoint: str) -> Browser:
     try:
-        for address in await _spellings(URL(endpoint)):
+        for address in await _addresses_to_try(URL(endpoint)):
             try:
                 return await playwright.chromium.connect_over_cdp(str(address), timeout=_START_MS / 2)
             except Error:  # Its text holds the endpoint, which may hold a token.
@@ -106,8 +156,8 @@ async def _connect(playwright: Playwright, endpoint: str) -> Browser:
     raise PageError("browser_unavailable", "No Chrome answered at LONGLINE_BROWSER_ENDPOINT.", retryable=True)
 
 
-async def _spellings(endpoint: URL) -> list[URL]:
-    """Chrome's own port answers only to an address, while a hosted browser needs its name."""
+async def _addresses_to_try(endpoint: URL) -> list[URL]:
+    """Chrome's debugging port answers only to an IP address, while a hosted browser needs its host name."""
     # Playwright adds this path itself.
     endpoint = endpoint.with_path(re.sub("/json/version/?$", "", endpoint.raw_path), encoded=True, keep_query=True)
     if endpoint.scheme not in ("http", "ws"):
