@@ -1,7 +1,7 @@
 FROM python:3.12-slim-bookworm
 
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends chromium-headless-shell fonts-liberation fonts-noto-cjk \
+    && apt-get install --yes --no-install-recommends chromium-headless-shell fonts-liberation fonts-noto-cjk tini \
     && rm -rf /var/lib/apt/lists/*
 
 # With a constraints.txt, the dependencies are the versions that were tested.
@@ -16,5 +16,6 @@ VOLUME /data
 ENV LONGLINE_DATA_DIR=/data HF_HOME=/data/huggingface PYTHONUNBUFFERED=1
 
 EXPOSE 8737
-ENTRYPOINT ["longline"]
+# tini reaps the processes that a closed Chromium leaves. With -s it does so under `docker run --init` too.
+ENTRYPOINT ["tini", "-s", "--", "longline"]
 CMD ["serve", "--host", "0.0.0.0"]

@@ -1,14 +1,12 @@
-# Longline on PostgreSQL and Redis. There is no default password; generate them once, then start:
-#
-#   (umask 077; for name in POSTGRES_PASSWORD REDIS_PASSWORD SEARXNG_SECRET LONGLINE_API_KEY LONGLINE_FLOWER_PASSWORD; do grep -qs "^$name=" .env || printf '\n%s=%s\n' $name "$(openssl rand -hex 24)" >> .env; done)
-#   docker compose up --detach --wait
+# Longline on PostgreSQL and Redis. Start it with deploy/up, which first puts random passwords in .env.
 name: longline
 
 x-stores: &stores
-  LONGLINE_DATABASE_URL: postgresql://longline:${POSTGRES_PASSWORD:?generate it with the line at the top of compose.yaml}@postgres:5432/longline
-  LONGLINE_BROKER_URL: redis://:${REDIS_PASSWORD:?generate it with the line at the top of compose.yaml}@redis:6379/0
+  LONGLINE_DATABASE_URL: postgresql://longline:${POSTGRES_PASSWORD:?run deploy/up to generate it}@postgres:5432/longline
+  LONGLINE_BROKER_URL: redis://:${REDIS_PASSWORD:?run deploy/up to generate it}@redis:6379/0
 
-# A name with no value is passed on from the shell or from .env, if it is set there.
+# A name with no value is passed on from the shell or from .env, if it is set there. A test checks that every setting
+# is here: a key passed on without its server's address would be sent to the public service.
 x-settings: &settings
   <<: *stores
   LONGLINE_ALLOW_HOSTS:
@@ -26,9 +24,24 @@ x-settings: &settings
   LONGLINE_RESEARCH_MODEL:
   LONGLINE_RETENTION_DAYS:
   LONGLINE_SEARCH_BACKEND:
-  LONGLINE_SEARXNG_URL:
   LONGLINE_USER_AGENT:
   LONGLINE_WEBHOOK_SECRET:
+  # Outside services: addresses, then keys.
+  LONGLINE_BRAVE_URL:
+  LONGLINE_CONTEXT7_URL:
+  LONGLINE_DUCKDUCKGO_URL:
+  LONGLINE_EXA_URL:
+  LONGLINE_EXA_MCP_URL:
+  LONGLINE_FIRECRAWL_URL:
+  LONGLINE_GITHUB_URL:
+  LONGLINE_GREPAPP_URL:
+  LONGLINE_JEV_URL:
+  LONGLINE_KAGI_URL:
+  LONGLINE_KEENABLE_URL:
+  LONGLINE_PARALLEL_URL:
+  LONGLINE_PARALLEL_MCP_URL:
+  LONGLINE_SEARXNG_URL:
+  LONGLINE_SOURCEGRAPH_URL:
   BRAVE_API_KEY:
   CONTEXT7_API_KEY:
   EXA_API_KEY:
@@ -41,11 +54,34 @@ x-settings: &settings
   PARALLEL_API_KEY:
   SOURCEGRAPH_TOKEN:
   TYPESAFE_API_KEY:
+  # Hugging Face, for the research model. Its cache is in the data volume.
+  HF_ENDPOINT:
+  HF_HUB_DISABLE_IMPLICIT_TOKEN:
+  HF_HUB_DISABLE_TELEMETRY:
+  HF_HUB_DISABLE_XET:
+  HF_HUB_DOWNLOAD_TIMEOUT:
+  HF_HUB_ETAG_TIMEOUT:
+  HF_HUB_OFFLINE:
+  HF_TOKEN:
+  SSL_CERT_FILE:
+
+# The host's SSL_CERT_FILE, if there is one, appears at the same path in the container.
+x-certificates: &certificates
+  type: bind
+  source: ${SSL_CERT_FILE:-/dev/null}
+  target: ${SSL_CERT_FILE:-/mnt/no-certificates}
+  read_only: true
+
+x-service: &service
+  restart: unless-stopped
+  security_opt: ["no-new-privileges:true"]
+  logging:
+    driver: json-file
+    options: {max-size: 10m, max-file: "5"}
 
 x-longline: &longline
+  <<: *service
   build: .
-  init: true
-  restart: unless-stopped
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
@@ -58,13 +94,13 @@ x-check: &check
 
 services:
   postgres:
+    <<: *service
     image: postgres:17
-    restart: unless-stopped
     command: [postgres, -c, max_connections=300]  # The API and each worker hold up to 8.
     shm_size: 256m
     environment:
       POSTGRES_USER: longline
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?generate it with the line at the top of compose.yaml}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run deploy/up to generate it}
     volumes: [postgres:/var/lib/postgresql/data]
     healthcheck:
       <<: *check
@@ -72,14 +108,14 @@ services:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, longline]
 
   redis:
+    <<: *service
     image: redis:7.2
-    restart: unless-stopped
     init: true
     user: redis
     # It saves nothing, since the database holds every job. The password stays out of the process list.
     command: [sh, -c, 'printf "requirepass %s\n" "$$REDISCLI_AUTH" > /tmp/redis.conf && exec redis-server /tmp/redis.conf --save ""']
     environment:
-      REDISCLI_AUTH: ${REDIS_PASSWORD:?generate it with the line at the top of compose.yaml}
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?run deploy/up to generate it}
     healthcheck:
       <<: *check
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
@@ -97,30 +133,31 @@ services:
     command: [api, --host, 0.0.0.0, --port, "8737"]
     environment:
       <<: *settings
-      LONGLINE_API_KEY: ${LONGLINE_API_KEY:?generate it with the line at the top of compose.yaml}
+      LONGLINE_API_KEY: ${LONGLINE_API_KEY:?run deploy/up to generate it}
       LONGLINE_FLOWER_URL: ${LONGLINE_FLOWER_URL:-http://127.0.0.1:${LONGLINE_FLOWER_PORT:-5555}}
       LONGLINE_URL: http://127.0.0.1:8737  # For `docker compose exec api longline jobs`.
     ports: ["127.0.0.1:${API_PORT:-8737}:8737"]
+    volumes: [*certificates]
     healthcheck:
       <<: *check
       test: [CMD, python, -c, "from urllib.request import *; build_opener(ProxyHandler({})).open('http://127.0.0.1:8737/readyz')"]
 
   # A worker uses one core. It needs no health check: one that hangs ends itself, and is restarted.
+  # Docker's default profile forbids Chromium's sandbox, so the worker confines it with Landlock.
   worker:
     <<: *longline
     command: [worker]
     environment: *settings
     deploy:
       replicas: ${WORKERS:-2}
-    shm_size: 1g
-    volumes: [data:/data]
+    volumes: [data:/data, *certificates]
 
   flower:
     <<: *longline
     command: [flower, --host, 0.0.0.0, --port, "5555"]
     environment:
       <<: *stores
-      LONGLINE_FLOWER_PASSWORD: ${LONGLINE_FLOWER_PASSWORD:?generate it with the line at the top of compose.yaml}
+      LONGLINE_FLOWER_PASSWORD: ${LONGLINE_FLOWER_PASSWORD:?run deploy/up to generate it}
     ports: ["127.0.0.1:${LONGLINE_FLOWER_PORT:-5555}:5555"]
     healthcheck:
       <<: *check
@@ -128,11 +165,11 @@ services:
 
   # Add COMPOSE_PROFILES=searxng and LONGLINE_SEARXNG_URL=http://searxng:8080 to .env.
   searxng:
+    <<: *service
     image: searxng/searxng:latest  # Its engines break as sites change, so old versions stop working.
     profiles: [searxng]
-    restart: unless-stopped
     environment:
-      SEARXNG_SECRET: ${SEARXNG_SECRET:?generate it with the line at the top of compose.yaml}
+      SEARXNG_SECRET: ${SEARXNG_SECRET:?run deploy/up to generate it}
     volumes: [./deploy/searxng/settings.yml:/etc/searxng/settings.yml:ro]
     healthcheck:
       <<: *check

@@ -1,6 +1,7 @@
 """compose.yaml: checked by Compose itself, with its commands run as processes on real Redis and PostgreSQL."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -11,38 +12,65 @@ import httpx
 import pytest
 import redis
 
-from common.providers import ProviderKeys
+from cli.commands.config import VARIABLES
 from tests.cli.flower import check_flower
 from tests.support.servers import Redis, free_port, until
-from tests.support.stack import clean_env
 
-FILE = Path(__file__).parents[2] / "compose.yaml"
+ROOT = Path(__file__).parents[2]
+# These describe the container or its neighbours, so compose.yaml or the image sets them.
+SET_BY_COMPOSE = "DATA_DIR DATABASE_URL BROKER_URL URL API_KEY BROWSER_PATH FLOWER_PORT FLOWER_URL FLOWER_PASSWORD"
 
 
 def configure(folder):
     compose = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
-    options = ["--file", FILE, "--project-directory", folder, "--profile", "searxng", "config", "--format", "json"]
-    return subprocess.run([*compose, *options], env=clean_env(folder), capture_output=True, text=True)
+    options = ["--file", ROOT / "compose.yaml", "--project-directory", folder, "--profile", "searxng"]
+    env = {name: os.environ[name] for name in ("PATH", "HOME")}
+    return subprocess.run([*compose, *options, "config", "--format", "json"], env=env, capture_output=True, text=True)
+
+
+def up(folder):
+    """Run deploy/up in `folder`, with a `docker` that only prints its arguments."""
+    shutil.copytree(ROOT / "deploy", folder / "deploy", dirs_exist_ok=True)
+    (folder / "docker").write_text('#!/bin/sh\necho "$@"\n')
+    (folder / "docker").chmod(0o700)
+    env = {"PATH": f"{folder}:{os.environ['PATH']}"}
+    assert "compose up" in subprocess.check_output([folder / "deploy/up"], env=env, cwd="/", text=True)
+    return (folder / ".env").read_text()
 
 
 @pytest.fixture
 def services(tmp_path):
-    refused = configure(tmp_path)
-    assert refused.returncode and "generate it" in refused.stderr
-    line = re.search(r"\(umask.*", FILE.read_text())[0]
-    assert line in (FILE.parent / "docs/cli.md").read_text()
-    subprocess.run(["sh", "-c", f"{line}; cp .env first; {line}; cmp .env first"], cwd=tmp_path, check=True)
-    with (tmp_path / ".env").open("a") as file:
-        file.write("BRAVE_API_KEY=brave\n")
+    up(tmp_path)
     return json.loads(configure(tmp_path).stdout)["services"]
+
+
+def test_one_command_adds_the_missing_passwords_and_keeps_the_others(tmp_path):
+    refused = configure(tmp_path)
+    assert refused.returncode and "run deploy/up" in refused.stderr
+    (tmp_path / ".env").write_text('export POSTGRES_PASSWORD="old"\r\n#SEARXNG_SECRET=x\nREDIS_PASSWORD=\r\nWORKERS=3')
+    assert up(tmp_path) == up(tmp_path) and (tmp_path / ".env").stat().st_mode & 0o777 == 0o600
+    services = json.loads(configure(tmp_path).stdout)["services"]
+    assert services["postgres"]["environment"]["POSTGRES_PASSWORD"] == "old"
+    assert len(services["redis"]["environment"]["REDISCLI_AUTH"]) == 48
+    assert services["worker"]["deploy"]["replicas"] == 3
+
+
+def test_every_setting_is_passed_on(tmp_path):
+    names = VARIABLES.keys() - {f"LONGLINE_{name}" for name in SET_BY_COMPOSE.split()}
+    names |= {"SSL_CERT_FILE", "HF_ENDPOINT", "HF_TOKEN", "HF_HUB_OFFLINE"}
+    (tmp_path / ".env").write_text("".join(f"{name}=/given/{name}\n" for name in names))
+    up(tmp_path)
+    services = json.loads(configure(tmp_path).stdout)["services"]
+    for service in (services["api"], services["worker"]):
+        dropped = {name for name in names if service["environment"].get(name) != f"/given/{name}"}
+        assert not dropped, "add them to x-settings in compose.yaml"
+        assert service["volumes"][-1]["source"] == service["volumes"][-1]["target"] == "/given/SSL_CERT_FILE"
 
 
 def test_only_the_api_and_flower_are_published_and_only_on_loopback(services):
     published = {name: [port["host_ip"] for port in one["ports"]] for name, one in services.items() if "ports" in one}
     assert published == {"api": ["127.0.0.1"], "flower": ["127.0.0.1"]}
-    for name in ("api", "worker"):
-        assert services[name]["environment"]["BRAVE_API_KEY"] == "brave"
-        assert set(map(str.upper, ProviderKeys.model_fields)) <= services[name]["environment"].keys()
+    assert all(service["logging"]["options"]["max-size"] for service in services.values())
 
 
 def test_its_commands_make_a_working_stack(services, longline, postgres, site):
