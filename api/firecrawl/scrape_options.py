@@ -113,7 +113,8 @@ class PdfParser(Options):
 
 
 class Location(Options):
-    country: NeedsCloud = None
+    # "US" is Firecrawl's documented default, which generated clients send unasked.
+    country: Annotated[str, only("", "US", "us", why=CLOUD)] = ""
     languages: list[Annotated[str, Field(pattern=r"^[\w*;=. -]{1,64}$")]] = Field(default=[], max_length=50)
 
 

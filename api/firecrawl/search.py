@@ -17,7 +17,7 @@ from models.requests.search import SearchRequest, Site, is_under
 from models.results import ACTIVE
 from models.store.keys import Caller
 
-_GRACE_SECONDS = 2  # A job that meets its timeout still gives what it has.
+_GRACE_SECONDS = 2  # Time for a job that reaches its timeout to store what it has.
 _BUCKETS = {"web": "search", "news": "news", "images": "image"}
 _PERIODS = {"d": ("day", 1), "w": ("week", 7), "m": ("month", 31), "y": ("year", 365)}
 _SITES = {
@@ -49,11 +49,26 @@ def _checked_dates(tbs: str) -> str:
     return tbs
 
 
-def _country(place: str) -> str:
-    return place if len(place) in (0, 2) else refuse("a place by name", "give a two-letter `country`")
+def _country_of(place: str) -> str | None:
+    """The code of the country that ends a place such as "Berlin,Germany". The providers take nothing finer."""
+    import pycountry  # Slow to import, and few searches need it.
+
+    name = place.rpartition(",")[2].strip()
+    try:
+        return name if len(name) == 2 else str(pycountry.countries.lookup(name).alpha_2)
+    except LookupError:
+        return None
 
 
-class SearchSource(Options):
+class Filters(Options):
+    """Given for a whole search, or for one source, which then overrides the search's."""
+
+    tbs: Annotated[str, AfterValidator(_checked_dates)] = ""
+    location: str = Field(default="", max_length=500)
+    safe: bool | None = None
+
+
+class SearchSource(Filters):
     type: Literal["web", "news", "images"]
 
 
@@ -69,40 +84,54 @@ class HitOptions(ScrapeOptions):
         return self
 
 
-class SearchBody(Body):
+class SearchBody(Body, Filters):
     query: Query
     limit: int = Field(default=10, ge=1, le=100)
     sources: list[Annotated[SearchSource, typed({"alexandria": CLOUD})]] = Field(default=[])
     categories: list[Annotated[Category, typed({"developer": CLOUD, "gov": CLOUD})]] = Field(default=[])
     include_domains: list[Site] = Field(default=[])
     exclude_domains: list[Site] = Field(default=[])
-    tbs: Annotated[str, AfterValidator(_checked_dates)] = ""
     country: str = ""
-    location: Annotated[str, AfterValidator(_country)] = ""
     lang: Annotated[str, only("", "en", why="its providers go by the query's own language and `country`")] = ""
     timeout: Milliseconds = Field(default=60_000, gt=0, le=86_400_000)
     ignore_invalid_urls: bool = Field(default=False, alias="ignoreInvalidURLs")  # No hit has an invalid URL.
     scrape_options: HitOptions | None = None
     enterprise: NeedsCloud = None
-    highlights: NeedsCloud = None
+    highlights: bool = True  # Accepted and ignored: a hit has the provider's own snippet.
 
     def requests(self) -> list[SearchRequest]:
+        sources = {source.type: source for source in self.sources or [SearchSource(type="web")]}
+        return [self._request(source) for source in sources.values()]
+
+    def _request(self, source: SearchSource) -> SearchRequest:
         categories = [category.type for category in self.categories]
-        fields = _dates(self.tbs) | {
-            "query": self.query,
-            "limit": self.limit,
-            "timeout": self.timeout / 1_000,
-            "region": self.country or self.location or None,
-            "include_sites": self.include_domains + [site for name in categories for site in _SITES[name]],
-            "exclude_sites": self.exclude_domains,
-            "file_type": "pdf" if "pdf" in categories else None,
-        }
-        options, reading = self.scrape_options, {}
-        if options and options.formats and "formats" in options.model_fields_set:
-            reading = options.page_fields([], self.origin)
-            reading |= {"extract_count": self.limit, "extract_timeout": reading["page_timeout"]}
-        sources = dict.fromkeys(source.type for source in self.sources) or ["web"]
-        return [SearchRequest(workflow=name, **fields, **({} if name == "images" else reading)) for name in sources]
+        fields = _dates(source.tbs or self.tbs)
+        options = self.scrape_options
+        if options and options.formats and "formats" in options.model_fields_set and source.type != "images":
+            fields |= options.page_fields([], self.origin)
+            fields |= {"extract_count": self.limit, "extract_timeout": fields["page_timeout"]}
+        place = source.location or self.location
+        return SearchRequest(
+            query=self.query,
+            workflow=source.type,
+            limit=self.limit,
+            timeout=self.timeout / 1_000,
+            region=(place and _country_of(place)) or self.country or None,
+            safe_search=self.safe if source.safe is None else source.safe,
+            include_sites=self.include_domains + [site for name in categories for site in _SITES[name]],
+            exclude_sites=self.exclude_domains,
+            file_type="pdf" if "pdf" in categories else None,
+            **fields,
+        )
+
+    def location_warnings(self) -> list[str]:
+        warnings = []
+        for place in filter(None, (filters.location for filters in (self, *self.sources))):
+            if not (country := _country_of(place)):
+                warnings.append(f"`location` {place!r} ends in no known country, so it was not applied")
+            elif "," in place:
+                warnings.append(f"Of `location` {place!r}, only the country ({country}) was applied")
+        return warnings
 
     def category_of(self, url: str) -> str | None:
         names = [category.type for category in self.categories]
@@ -113,7 +142,7 @@ async def run(service: Service, caller: Caller, body: SearchBody, requests: list
     for request in requests:  # So that none is started, and paid for, if another must be refused.
         service.providers.check(request)
     started = [await service.submit(request, caller) for request in requests]
-    data, warnings = {}, []
+    data, warnings = {}, body.location_warnings()
     errors: list[LonglineError] = []
     for request, job in zip(requests, started, strict=True):
         source = request.workflow
@@ -153,7 +182,7 @@ def _hit(body: SearchBody, source: str, hit: Json, position: int, extras: Extras
 
 def _warnings(job: Json, hits: list[Json]) -> list[str]:
     summary = job["summary"]
-    names = dict.fromkeys(("after", "before", "time_range"), "tbs")
+    names = dict.fromkeys(("after", "before", "time_range"), "tbs") | {"safe_search": "safe"}
     warnings = [
         f"{provider} could not apply `{names.get(name) or firecrawl_name(name)}`"
         for provider, filters in summary["unapplied"].items()

@@ -26,10 +26,10 @@ REFUSED = [
     ("crawl", {"robotsUserAgent": "Other"}, "robotsUserAgent"),
     ("crawl", {"scrapeOptions": {"onlyCleanContent": True}}, "scrapeOptions.onlyCleanContent"),
     ("crawl", {"webhook": {"url": URL, "events": ["failed"]}}, "`failed`"),
-    ("map", {"location": {"country": "US"}}, "location.country"),
+    ("map", {"location": {"country": "JP"}}, "location.country"),
     ("search", {"categories": ["gov"]}, "`gov`"),
     ("search", {"tbs": "qdr:h"}, "tbs"),
-    ("search", {"location": "Berlin,Germany"}, "location"),
+    ("search", {"sources": [{"type": "web", "tbs": "qdr:h"}]}, "tbs"),
     ("search", {"scrapeOptions": {"headers": {"A": "b"}}}, "`headers`"),
 ]
 WRONG = [

@@ -27,6 +27,21 @@ def test_filters_reach_the_provider(sdk, doubles):
     assert doubles["brave"].calls[-1].query["freshness"] == "2026-01-02to2026-03-04"
 
 
+def test_a_source_has_filters_of_its_own_and_documented_defaults_are_accepted(server, doubles):
+    sources = [{"type": "web", "tbs": "qdr:d", "location": "Leeds,England,United Kingdom"}, {"type": "news"}]
+    body = {"query": "tides", "sources": sources, "safe": True, "tbs": "qdr:y", "location": "germany", "country": "US"}
+    body |= {"highlights": True, "scrapeOptions": {"location": {"country": "US"}}}
+    found = server.http.post("/v2/search", json=body).raise_for_status().json()
+    sent = {
+        call.path.split("/")[-2]: [call.query[name] for name in ("freshness", "country", "safesearch")]
+        for call in doubles["brave"].calls
+    }
+    assert sent == {"web": ["pd", "GB", "strict"], "news": ["py", "DE", "strict"]}
+    assert "only the country (GB)" in found["warning"]
+    found = server.http.post("/v2/search", json={"query": "tides", "location": "Atlantis"}).json()
+    assert found["data"]["web"] and "not applied" in found["warning"]
+
+
 async def test_hits_are_scraped_when_formats_are_given(async_sdk, doubles, site):
     site["/page"] = html("Tides")
     site.redirect("/hit", "/page")
