@@ -1,4 +1,4 @@
-// Commands that only look: what the server says of itself, then what the `longline` command on this machine says.
+// Read-only commands. Each shows what the server says of itself, then what the `longline` command on this machine says.
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import manifest from "../package.json" with { type: "json" };
@@ -40,11 +40,11 @@ export function registerCommands(pi: ExtensionAPI) {
           pi.exec("longline", [argument], { timeout: 90_000 }),
         ]);
         const isUp = server.status === "fulfilled";
-        const said = local.stderr.includes("ENOENT") ? "not installed" : `\n${local.stdout}${local.stderr}`.trimEnd();
+        const output = local.stderr.includes("ENOENT") ? "not installed" : `\n${local.stdout}${local.stderr}`.trimEnd();
         const lines = [
           first(),
           `Server ${shownAddress()}: ${isUp ? server.value : server.reason.message}`,
-          `\`longline ${argument}\` on this machine: ${said}`,
+          `\`longline ${argument}\` on this machine: ${output}`,
         ];
         ctx.ui.notify(lines.join("\n"), isUp ? "info" : "error");
       },

@@ -10,14 +10,14 @@ import listing from "./tools.json" with { type: "json" };
 
 const GUIDELINES = [listing.instructions, "Longline's tools have a prefix here: its `results` is longline_results."];
 
-const said = (text: string) => [{ type: "text" as const, text }];
-const inert = (text: string) => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "");
+const textContent = (text: string) => [{ type: "text" as const, text }];
+const printable = (text: string) => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "");
 
 /** The main argument, with no credentials or query string of a URL. */
 function subject({ query, url, urls, job_id }: Record<string, unknown>): string {
   const text = [query ?? url ?? urls ?? job_id ?? ""].flat().join(" ");
   const shown = query ? text : text.replace(/[^/\s]*@|[?#;]\S*/g, "");
-  return inert(shown.length > 100 ? `${shown.slice(0, 99)}…` : shown).replace(/\s+/g, " ");
+  return printable(shown.length > 100 ? `${shown.slice(0, 99)}…` : shown).replace(/\s+/g, " ");
 }
 
 export default function (pi: ExtensionAPI) {
@@ -34,13 +34,15 @@ export default function (pi: ExtensionAPI) {
       annotations: tool.annotations,
 
       async execute(_id, args, signal, onUpdate) {
-        const progress = (summary: string) => onUpdate?.({ content: said(summary), details: { summary } });
+        const progress = (summary: string) => onUpdate?.({ content: textContent(summary), details: { summary } });
         const reply = await run({ tool: tool.name, arguments: args }, signal, progress);
         const { summary, overflow } = reply.structuredContent;
-        // Should the file fail, the reply still says how to read on.
+        // If the file cannot be saved, the reply still says how to get the rest.
         const note = overflow ? `\n${await save(reply, signal).catch(() => "No file could be saved.")}` : "";
-        const { structuredContent, isError } = reply as any;
-        return { content: said(reply.content[0].text + note), details: { summary }, structuredContent, isError };
+        const text = reply.content[0].text + note;
+        // Every version of Pi reports a thrown error. Before 0.99, it takes a result with `isError` for a success.
+        if (reply.isError) throw new Error(text);
+        return { content: textContent(text), details: { summary }, structuredContent: reply.structuredContent as any };
       },
 
       renderCall: (args, theme) =>
@@ -50,7 +52,7 @@ export default function (pi: ExtensionAPI) {
         const text = content[0]?.type === "text" ? content[0].text : "";
         const brief = isError ? (text.match(/^Error .*\nNext: .*/m)?.[0] ?? text) : (details?.summary ?? text);
         const shown = expanded ? text : brief.replace(/<\/?untrusted-\w+>/g, "");
-        return new Text(theme.fg(isError ? "error" : expanded ? "toolOutput" : "muted", inert(shown)), 0, 0);
+        return new Text(theme.fg(isError ? "error" : expanded ? "toolOutput" : "muted", printable(shown)), 0, 0);
       },
     });
   }

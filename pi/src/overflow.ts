@@ -5,12 +5,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Reply, run } from "./server.ts";
 
-const MOST_REPLIES = 100; // About 5 MB.
+const MAX_REPLIES = 100; // About 5 MB.
 
 /** Saves this reply and those that follow it, and gives a note that says where. */
 export async function save(reply: Reply, signal?: AbortSignal): Promise<string> {
   const texts = [reply.content[0].text];
-  while (reply.structuredContent.overflow && texts.length < MOST_REPLIES) {
+  while (reply.structuredContent.overflow && texts.length < MAX_REPLIES) {
     reply = await run(reply.structuredContent.next!, signal);
     texts.push(reply.content[0].text);
   }
