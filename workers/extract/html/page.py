@@ -18,6 +18,7 @@ from workers.extract.html.verdicts import Glance
 from workers.extract.links import Resolver
 
 _NEIGHBOURS = frozenset({"next", "prev", "previous"})
+_EXCERPT_CHARS = 500
 _NEXT_TO_NOTHING = 50  # Characters.
 _WORTH_A_SECOND_LOOK = 250
 
@@ -48,6 +49,8 @@ def read_html(document: Document, options: ReadOptions, *, content: bool, anchor
     finish(root, resolver, options)
     if targets and (by_heading := targets.by_heading()):
         page.metadata["anchors"] = by_heading
+    if options.extractor == "reader":
+        page.metadata |= _excerpt_and_length(root, page.metadata.get("description"))
     page.formats = dict(render(root, options, options.formats, write))
     if options.keep_selectors and not len(root):
         page.metadata["warning"] = "`keep_selectors` matched nothing on this page"
@@ -103,6 +106,15 @@ def _content(document: Document, tree: turbohtml.Document, options: ReadOptions)
     if options.extractor == "auto" and text and _unlinked_length(article) < _WORTH_A_SECOND_LOOK:
         return root, None
     return article, reader.write
+
+
+def _excerpt_and_length(article: Element, description: str | None) -> dict[str, str | int]:
+    """As reader views give them: the page's description or else its first paragraph, and the characters of its text."""
+    text = words(article)
+    excerpt = description or next(filter(None, map(words, article.select("p"))), text)
+    if len(excerpt) > _EXCERPT_CHARS:
+        excerpt = excerpt[: _EXCERPT_CHARS - 1] + "…"
+    return {"excerpt": excerpt, "length": len(text)}
 
 
 def _unlinked_length(root: Element) -> int:
