@@ -1,5 +1,6 @@
 """The outside services: their names and needs, their keys and addresses, and which of them a request goes to."""
 
+import os
 import re
 import shutil
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import AfterValidator, SecretStr, field_validator
 from pydantic_settings import SettingsConfigDict
 
-from common.settings import SettingsGroup, load
+from common.settings import SettingsGroup, config_file, load, read_file
 from models.errors import Invalid, Precondition
 
 if TYPE_CHECKING:
@@ -22,8 +23,8 @@ ALL = "all"
 class Service:
     name: str
     kind: Literal["search", "code", "docs", "scorer"]
-    can: tuple[str, ...] = ()  # The values of a request's `ability` that it serves.
-    keys: tuple[str, ...] = ()  # Variables, in order of precedence.
+    can: tuple[str, ...] = ()  # The kinds of search that it offers: see `LookupRequest.ability`.
+    keys: tuple[str, ...] = ()  # The names of its key's variable. The first wins if both are in one place.
     needs: Literal["nothing", "key", "url"] = "nothing"
 
     @property
@@ -54,14 +55,14 @@ SERVICES = {
         Service("jev", "scorer", (), ("JEVON_KEY", "TYPESAFE_API_KEY"), "key"),
     )
 }
-_SPELLINGS = {"ddg": "duckduckgo", "grep.app": "grepapp"}
+_ALIASES = {"ddg": "duckduckgo", "grep.app": "grepapp"}
 
 
 def backend_names(given: list[str], kind: str) -> list[str]:
     """The distinct names in `given`, whose entries may be comma-separated. Raises `ValueError` for an unknown one."""
     known = [name for name, service in SERVICES.items() if service.kind == kind]
     words = re.findall(r"[^,\s]+", " ".join(given).lower())
-    names = list(dict.fromkeys(_SPELLINGS.get(word, word) for word in words))
+    names = list(dict.fromkeys(_ALIASES.get(word, word) for word in words))
     for name in names:
         if name not in (*known, ALL):
             raise ValueError(f"{name[:40]!r} is not a {kind} backend; choose from {', '.join(known)} or {ALL}")
@@ -101,6 +102,21 @@ class ProviderKeys(SettingsGroup):
     def _trim(cls, key: SecretStr | None) -> SecretStr | None:
         text = key.get_secret_value().strip() if key else ""
         return SecretStr(text) if text else None
+
+
+def _load_keys() -> ProviderKeys:
+    """A key with two names comes from the first place that has either: the environment, ./.env, the config file."""
+    local_file = Path(".env")
+    keys = load(ProviderKeys, local_file)
+    places = [
+        {name.upper() for name, value in variables.items() if value and value.strip()}
+        for variables in (os.environ, read_file(local_file), read_file(config_file()))
+    ]
+    for service in SERVICES.values():
+        first = next((names for names in places if names.intersection(service.keys)), set())
+        for outranked in set(service.keys) - first:
+            setattr(keys, outranked.lower(), None)
+    return keys
 
 
 def _base_url(text: str) -> str:
@@ -145,13 +161,13 @@ class ProviderSettings(SettingsGroup):
 @dataclass(frozen=True)
 class Choice:
     names: list[str]
-    mode: Literal["named", "all", "in_turn"]  # The first two run at once.
+    mode: Literal["named", "all", "in_turn"]  # `named` and `all` ask at once; `in_turn` falls back one by one.
 
 
 @dataclass(frozen=True)
 class Providers:
     settings: ProviderSettings = field(default_factory=lambda: load(ProviderSettings))
-    keys: ProviderKeys = field(default_factory=lambda: load(ProviderKeys, Path(".env")))
+    keys: ProviderKeys = field(default_factory=_load_keys)
 
     def url(self, name: str) -> str:
         return getattr(self.settings, f"{name}_url") or ""
@@ -196,7 +212,7 @@ class Providers:
             return Choice(usable, "all")
         if kind != "search":
             return Choice(usable[:1], "named")
-        # A paid service is used unasked only for a search that no keyless one has.
+        # A paid service that was not named is used only for a search that no keyless one offers.
         return Choice([name for name in usable if SERVICES[name].needs != "key"] or usable, "in_turn")
 
     def check(self, request: "JobRequest") -> None:

@@ -1,4 +1,4 @@
-"""Check the live services: `python tests/live_smoke.py`.
+"""Check the live services: `python -m tests.live_smoke`.
 
 It sends one small query to each service that works without a key, and to each one whose key is set, which may bill it.
 """

@@ -104,6 +104,7 @@ class SearchRequest(LookupRequest, PageRequest):
 
     kind: ClassVar[str] = "search"
 
+    limit: int = Field(default=10, ge=1, le=1_024)
     workflow: Literal["web", "images", "videos", "news", "podcasts"] = "web"
     page: int = Field(default=1, ge=1, le=10)
     """Which run of `limit` hits to give."""

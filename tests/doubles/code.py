@@ -7,6 +7,10 @@ from aiohttp import web
 
 from tests.doubles.double import Double, event, reply, tool_refusal, tool_result
 
+# By file extension. grep.app matches these names exactly.
+_LANGUAGES = {"py": "Python", "ts": "TypeScript", "rs": "Rust", "rb": "Ruby", "kt": "Kotlin", "cs": "C#"}
+_LANGUAGES |= {"sh": "Shell", "jsx": "JSX", "yml": "YAML", "go": "Go"}
+
 
 class GrepApp(Double):
     name = "grepapp"
@@ -18,6 +22,7 @@ class GrepApp(Double):
             f"--- Snippet 1 (Line {hit.line}) ---\n{hit.snippet}\n\n--- Snippet 2 (Line {hit.line + 50}) ---\nagain\n"
             for hit in self.hits
             if call.arguments.get("repo", "") in hit.repository
+            and _LANGUAGES.get(hit.path.rpartition(".")[2]) in call.arguments.get("language", _LANGUAGES.values())
         ]
         return tool_refusal(call, "searchGitHub") or tool_result(*files or ["No results found for your query."])
 
@@ -31,13 +36,15 @@ class Sourcegraph(Double):
     async def answer(self, call):
         if call.headers.get("Authorization", f"token {self.key}") != f"token {self.key}":
             return reply("Invalid access token.", 401)
-        return await self._stream(call, self._matches() + event("progress", {"skipped": []}) + event("done", {}))
+        return await self._stream(call, self._matches(call) + event("progress", {"skipped": []}) + event("done", {}))
 
-    def _matches(self):
+    def _matches(self, call):
+        terms = call.query["q"].split()
         matches = [
             {"type": "content", "repository": f"github.com/{hit.repository}", "path": hit.path, "repoStars": 12}
             | {"lineMatches": [{"line": hit.snippet, "lineNumber": hit.line - 1}]}
             for hit in self.hits
+            if (not hit.fork or "fork:yes" in terms) and (not hit.archived or "archived:yes" in terms)
         ]
         others = [{"type": "repo", "repository": "github.com/acme/other"}]
         return event("filters", []) + "".join(event("matches", [*others, match]) for match in matches)
@@ -56,7 +63,7 @@ class Sourcegraph(Double):
         return await self._stream(call, event("error", {"message": "index unavailable"}) + event("done", {}))
 
     async def cut_short(self, call):
-        return await self._stream(call, self._matches())
+        return await self._stream(call, self._matches(call))
 
     async def no_repositories(self, call):
         return await self._stream(call, event("alert", {"title": "No repositories found"}) + event("done", {}))

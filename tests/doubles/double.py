@@ -21,6 +21,8 @@ class Item:
     path: str = "src/tide.py"
     line: int = 40  # Of the snippet's first line.
     private: bool = False  # Of the repository. Only GitHub says.
+    fork: bool = False  # Sourcegraph leaves out forks and archived repositories unless it is asked for them.
+    archived: bool = False
 
 
 @dataclass

@@ -9,6 +9,7 @@ _BUCKETS = {"search": "search", "images": "image", "videos": "video", "news": "n
 
 class Kagi(Double):
     name = "kagi"
+    page_size = 17  # Kagi's own choice. A request's `limit` only trims a page.
 
     def reset(self):
         super().reset()
@@ -24,14 +25,14 @@ class Kagi(Double):
 
     def _search(self, body):
         limit, page, workflow = body.get("limit", 1024), body.get("page", 1), body.get("workflow", "search")
-        if workflow not in _BUCKETS or page > 10 or not 0.5 <= body.get("timeout", 4) <= 4:
+        if workflow not in _BUCKETS or page > 10 or not 1 <= limit <= 1024 or not 0.5 <= body.get("timeout", 4) <= 4:
             return self._error(400, "general.bad_request", "Out of range")
         if body.get("lens", {}).get("time_relative", "day") not in ("day", "week", "month"):
             return self._error(400, "general.bad_request", "Unknown time_relative")
         items = [
             {"url": hit.url, "title": escape(hit.title or ""), "snippet": escape(hit.snippet), "time": hit.published}
             | ({"image": {"url": f"{hit.url}.jpg", "width": 800, "height": 600}} if workflow == "images" else {})
-            for hit in self.hits[(page - 1) * limit :]
+            for hit in self.hits[(page - 1) * self.page_size :][: self.page_size]
         ]
         for item in items[: body.get("extract", {}).get("count", 0)]:
             item["snippet"] = self._markdown(item["url"])

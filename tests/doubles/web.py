@@ -6,6 +6,9 @@ from urllib.parse import quote
 
 from tests.doubles.double import Double, reply, rpc_error, tool_refusal, tool_result
 
+_BRAVE_COUNTRIES = """ALL AR AT AU BE BR CA CH CL CN DE DK ES FI FR GB HK ID IN IT JP KR MX MY NL NO NZ PH PL PT RU SA
+SE TR TW US ZA"""
+
 
 class Brave(Double):
     name = "brave"
@@ -17,6 +20,7 @@ class Brave(Double):
             return self._error(422, "SUBSCRIPTION_TOKEN_INVALID", "The provided subscription token is invalid.")
         count, offset = int(query.get("count", 20)), int(query.get("offset", 0))
         stray = kind == "images" and ({"offset", "freshness"} & set(query) or query.get("safesearch") == "moderate")
+        stray = stray or query.get("country", "US") not in _BRAVE_COUNTRIES.split()
         if stray or count > most or offset > 9 or len(query["q"]) > 400 or len(query["q"].split()) > 50:
             return self._error(422, "VALIDATION", "Unable to validate request parameter(s)")
         items = [self._item(kind, hit) for hit in self.hits[offset * count :][:count]]
@@ -55,11 +59,26 @@ class DuckDuckGo(Double):
             return reply("<html><title>Bad Request</title></html>", 400)
         if "s" in call.query or not call.headers["User-Agent"].startswith("Mozilla/"):
             return self.rate_limit(call)
+        if any(word.startswith(("!", "\\")) or word.endswith("!") for word in call.query["q"].split()):
+            return self.redirect(call)  # A bang, such as `!pip`, sends the browser to another site's search.
+        if not self.hits:
+            return self._page(['<div class="result result--no-result"><div class="no-results">No results.</div></div>'])
         blocks = [self._block("https://duckduckgo.com/y.js?ad_domain=shop.example", "Buy tides", "Sale")]
         for n, hit in enumerate(self.hits[:10]):
             link = hit.url if n % 2 else f"//duckduckgo.com/l/?uddg={quote(hit.url, safe='')}&rut=9f"
             blocks.append(self._block(link, hit.title or "", hit.snippet))
-        return reply(f'<html><body><div id="links">{"".join(blocks) if self.hits else ""}</div></body></html>')
+        if len(self.hits) < 10:  # A short list ends with a filler row.
+            blocks.append(self._block(f"http://www.google.com/search?q={quote(call.query['q'])}", "EOF", ""))
+        return self._page(blocks)
+
+    def _page(self, blocks):
+        return reply(f'<html><body><div id="links">{"".join(blocks)}</div></body></html>')
+
+    def redirect(self, call):
+        return reply("", 303, Location="/")
+
+    def new_markup(self, call):
+        return self._page(['<article><a href="https://example.org/1">Tides 1</a></article>'])
 
     def _block(self, link, title, snippet):
         return (
@@ -82,6 +101,8 @@ class SearXNG(Double):
     def answer(self, call):
         if call.path != "/search" or call.query.get("format") != "json":
             return reply("<html><title>SearXNG</title></html>")
+        if any(word.startswith("!!") for word in call.query["q"].split()):
+            return reply("", 302, Location="/")
         category = call.query.get("categories", "general")
         hits = self.hits[(int(call.query.get("pageno", 1)) - 1) * self.page_size :][: self.page_size]
         results = [

@@ -7,7 +7,7 @@ from models.errors import PageError
 from models.requests import KINDS
 from tests.doubles import Doubles
 from workers.query import QueryJob
-from workers.search import client, run_code, run_docs, run_search
+from workers.search import retries, run_code, run_docs, run_search
 
 
 @pytest.fixture(scope="package")
@@ -28,7 +28,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(client, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(retries, "FIRST_BACKOFF", 0.001)
 
 
 @pytest.fixture

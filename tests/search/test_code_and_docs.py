@@ -52,7 +52,8 @@ async def test_options_are_sent_and_code_is_not_read_as_syntax(run, doubles):
         **{"repo": "a/b.js", "path": "my src/a.ts", "language": ["TypeScript"]},
     }
     assert doubles["sourcegraph"].calls[0].query["q"] == (
-        r'content:"repo: \"x\" or y" lang:typescript repo:(^|/)a/b[.]js$ file:"my\\ src\\/a\\.ts" count:200'
+        r'content:"repo: \"x\" or y" lang:typescript repo:(^|/)a/b[.]js$ fork:yes archived:yes'
+        r' file:"my\\ src\\/a\\.ts" count:200'
     )
     assert doubles["github"].calls[0].query["q"] == '"repo: x or y" language:typescript repo:a/b.js'
 
@@ -73,6 +74,19 @@ async def test_a_regex_goes_only_to_those_that_take_one(run, doubles):
 async def test_a_repository_is_matched_whole(run, doubles):
     doubles.give([Item(repository=name) for name in ("acme/tidepool", "notacme/tide", "acme/tide")])
     assert [hit["repository"] for hit in (await run("code", repository="acme/tide")).results] == ["acme/tide"]
+
+
+@pytest.mark.parametrize("kind", ["fork", "archived"])
+async def test_sourcegraph_searches_any_repository_that_is_named(run, doubles, kind):
+    doubles.give([Item(**{kind: True})])
+    assert (await run("code", backends=["sourcegraph"])).results == []
+    assert len((await run("code", backends=["sourcegraph"], repository="acme/tide")).results) == 1
+
+
+@pytest.mark.parametrize("extension", ["rs", "rb", "kt", "cs", "sh", "jsx", "yml", "go"])
+async def test_a_language_may_be_named_by_its_extension(run, doubles, extension):
+    doubles.give([Item(path="a.py"), Item(path=f"a.{extension}")])
+    assert [hit["path"] for hit in (await run("code", language=extension)).results] == [f"a.{extension}"]
 
 
 async def test_a_huge_line_is_read_and_cut(run, doubles):

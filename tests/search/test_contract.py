@@ -1,5 +1,6 @@
 """What holds for every provider, with a key and without."""
 
+import asyncio
 import json
 import socket
 
@@ -88,6 +89,30 @@ async def test_an_outage_is_retried_then_reported(ask, doubles, name, keyed):
     assert len(doubles[name].calls) == 3
 
 
+async def test_a_call_that_hangs_is_tried_three_times(ask, doubles):
+    doubles["brave"].fail("hang", times=2)
+    assert len((await ask("brave", search_timeout=2)).results) == 3
+    doubles["brave"].reset()
+    doubles["brave"].fail("hang")
+    with pytest.raises(Upstream, match="no answer in 1 s"):
+        await ask("brave", search_timeout=1)
+    assert len(doubles["brave"].calls) == 3
+
+
+async def test_a_slow_reply_still_counts_after_a_later_try_fails(ask, doubles):
+    brave, refused = doubles["brave"], []
+
+    async def slow(call):
+        while not refused:
+            await asyncio.sleep(0.01)
+        await asyncio.sleep(0.05)
+        return brave.answer(call)
+
+    brave.script(slow, times=1)
+    brave.script(lambda call: refused.append(call) or brave.rate_limit(call))
+    assert len((await ask("brave", search_timeout=2)).results) == 3
+
+
 @pytest.mark.parametrize(("name", "keyed"), MODES)
 async def test_a_rate_limit_is_an_error(ask, doubles, name, keyed):
     doubles[name].fail("rate_limit")
@@ -98,7 +123,7 @@ async def test_a_rate_limit_is_an_error(ask, doubles, name, keyed):
         assert len(doubles[name].calls) == 1
 
 
-@pytest.mark.parametrize(("name", "keyed"), [mode for mode in MODES if mode[0] != "duckduckgo"])
+@pytest.mark.parametrize(("name", "keyed"), MODES)
 @pytest.mark.parametrize("body", ["<html>Sign in</html>", [1], {"error": "Something broke"}, "[" * 100_000], ids=type)
 async def test_a_reply_of_another_shape_is_not_no_results(ask, doubles, name, keyed, body):
     doubles[name].script(lambda _: reply(body))

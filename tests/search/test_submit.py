@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from common.providers import Providers
+from common.providers import SERVICES, Providers
+from common.settings import config_file
 from models.errors import Invalid, Precondition
 from models.requests import KINDS, SearchRequest
 
@@ -117,10 +118,27 @@ def test_the_current_folder_gives_keys_but_no_addresses(tmp_path, monkeypatch):
     )
 
 
+@pytest.mark.parametrize("name", ["jev", "github"])
+def test_the_nearer_place_wins_whichever_name_it_uses(tmp_path, monkeypatch, name):
+    first, second = SERVICES[name].keys
+    for variable in (first, second):
+        monkeypatch.setenv(variable, "")
+    config_file().parent.mkdir()
+    config_file().write_text(f"{first}=config\n")
+    assert Providers().key(name).get_secret_value() == "config"
+    (tmp_path / ".env").write_text(f"{second}=folder\n")
+    assert Providers().key(name).get_secret_value() == "folder"
+    (tmp_path / ".env").write_text(f"{first}=folder\n")
+    monkeypatch.setenv(second, "environment")
+    assert Providers().key(name).get_secret_value() == "environment"
+    monkeypatch.setenv(first, "first name")
+    assert Providers().key(name).get_secret_value() == "first name"
+
+
 def test_the_smoke_script_reaches_every_double_through_the_environment(doubles):
-    script = Path(__file__).parents[1] / "live_smoke.py"
+    command, root = [sys.executable, "-m", "tests.live_smoke"], Path(__file__).parents[2]
     doubles["keenable"].fail("rate_limit")
-    done = subprocess.run([sys.executable, script], env=os.environ | doubles.env, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=root, env=os.environ | doubles.env, capture_output=True, text=True)
     lines = [line.split()[:2] for line in done.stdout.splitlines()]
     assert (done.returncode, len(lines)) == (1, 14)
     assert [name for verdict, name in lines if verdict != "ok"] == ["keenable"]

@@ -7,7 +7,6 @@ import pytest
 from common.providers import SERVICES
 from models.errors import Upstream
 from tests.doubles import Item
-from tests.doubles.double import reply
 
 FILTERS = {
     "region": "de",
@@ -63,7 +62,7 @@ WIRE = {
     ),
     "kagi": (
         {
-            **{"query": "tides", "workflow": "search", "limit": 10, "page": 1, "safe_search": True},
+            **{"query": "tides", "workflow": "search", "page": 1, "safe_search": True},
             "filters": {"region": "DE", "after": "2026-01-01", "before": "2026-03-31"},
             "lens": {"sites_included": ["example.org"], "sites_excluded": ["ads.example.org"], "file_type": "pdf"}
             | {"keywords_included": ["daily tides"], "keywords_excluded": ["surf", "red tide"]},
@@ -128,7 +127,7 @@ async def test_time_ranges_are_sent(run, doubles):
     assert doubles["kagi"].calls[0].body["lens"] == {"time_relative": "month"}
     today = datetime.now(UTC).date()
     await run(backends=["kagi"], time_range="year")
-    assert doubles["kagi"].calls[1].body["filters"]["after"] in {str(today - timedelta(n)) for n in (364, 365)}
+    assert doubles["kagi"].calls[-1].body["filters"]["after"] in {str(today - timedelta(n)) for n in (364, 365)}
 
 
 @pytest.mark.parametrize(
@@ -142,7 +141,7 @@ async def test_workflows(run, name, workflow):
     assert first["metadata"].get("image_url") == ("https://example.org/1.jpg" if workflow == "images" else None)
 
 
-@pytest.mark.parametrize("name", ["brave", "searxng"])
+@pytest.mark.parametrize("name", ["brave", "searxng", "kagi"])
 async def test_a_long_page_is_gathered_from_several_calls(run, doubles, name):
     doubles.give([Item(f"https://example.org/{n}") for n in range(100)])
     output = await run(backends=[name], limit=25, page=2)
@@ -195,9 +194,53 @@ async def test_a_passing_limit_is_waited_out(run, doubles, name, kind):
     assert len((await run(backends=[name])).results) == 3
 
 
-async def test_duckduckgo_may_say_nothing_with_a_redirect(run, doubles):
-    doubles["duckduckgo"].script(lambda _: reply("", 303, Location="/"))
-    assert (await run(backends=["duckduckgo"])).results == []
+@pytest.mark.parametrize("kind", ["redirect", "new_markup"])
+async def test_a_reply_that_duckduckgo_did_not_mean_as_no_results_falls_back(run, doubles, kind):
+    doubles["duckduckgo"].fail(kind)
+    output = await run(env={"LONGLINE_SEARXNG_URL": ""})
+    assert output.summary["providers"]["duckduckgo"]["status"] == "failed"
+    assert [hit["providers"] for hit in output.results] == [["exa"]] * 3
+
+
+@pytest.mark.parametrize("name", ["duckduckgo", "searxng"])
+@pytest.mark.parametrize("query", ["!pip install", "what does !! do", "help! tides", "\\n in python", 'a "b !c" d'])
+async def test_a_word_is_not_taken_for_a_bang(run, doubles, name, query):
+    output = await run(backends=[name], query=query, include_keywords=["daily !tides"])
+    assert (len(output.results), output.summary["unapplied"]) == (3, {})
+    assert doubles[name].calls[0].query["q"].replace("'", "") == f'{query} "daily !tides"'
+
+
+async def test_kagis_pages_miss_no_hit(run, doubles):
+    doubles.give([Item(f"https://example.org/{n}") for n in range(45)])
+    doubles["kagi"].buckets = {"infobox": [{"url": "https://example.org/about", "title": "About"}]}
+    pages = [(await run(backends=["kagi"], page=page)).results for page in range(1, 7)]
+    assert [len(page) for page in pages] == [11, 10, 10, 10, 5, 0]
+    everything = (await run(backends=["kagi"], limit=1_024)).results
+    paged = [hit["url"] for page in pages for hit in page if hit["bucket"] == "search"]
+    assert paged == [hit["url"] for hit in everything[:-1]] == [hit.url for hit in doubles["kagi"].hits]
+
+
+@pytest.mark.parametrize("region", ["SG", "ie"])
+async def test_a_country_that_brave_lacks_is_reported(run, doubles, region):
+    output = await run(backends=["brave"], region=region)
+    assert (len(output.results), output.summary["unapplied"]) == (3, {"brave": ["region"]})
+    assert doubles["brave"].calls[0].query["country"] == "ALL"
+
+
+@pytest.mark.parametrize("name", ["brave", "duckduckgo", "firecrawl"])
+@pytest.mark.parametrize("query", ["go " * 200, "tidewater " * 60, "潮" * 600], ids=["words", "characters", "one word"])
+async def test_a_query_past_a_providers_cap_is_cut_and_reported(run, name, query):
+    output = await run(backends=[name], query=query)
+    assert (len(output.results), output.summary["unapplied"]) == (3, {name: ["query"]})
+
+
+async def test_operators_past_braves_cap_are_applied_here(run, doubles):
+    doubles.give([Item(f"https://site{n}.example/") for n in range(100)])
+    sites = [f"site{n}.example" for n in range(0, 100, 2)]
+    output = await run(backends=["brave"], include_sites=sites, exclude_keywords=["surf"], page=2)
+    assert [hit["url"] for hit in output.results] == [f"https://{site}/" for site in sites[10:20]]
+    assert doubles["brave"].calls[0].query["q"] == "tides -surf"
+    assert output.summary["providers"]["brave"]["applied_locally"] == ["include_sites"]
 
 
 async def test_a_rule_in_exas_page_text_starts_no_entry(run, doubles):

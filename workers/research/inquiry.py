@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections.abc import Awaitable
 from typing import Any
 
 from common.urls.identity import identity
@@ -56,6 +57,7 @@ class Inquiry:
         self._seen: set[object] = set()  # Final URLs, and each source's content: `/` is often `/index.html`.
         self._unfinished = 0  # Fetches that the deadline cut short.
         self._scorer_error: Upstream | None = None
+        self._scorer_seconds = 0.0
 
     async def run(self) -> QueryOutput:
         stop_reason = await self._gather()
@@ -63,7 +65,7 @@ class Inquiry:
             raise job_error(**self._failures[0]["error"])
         if not self._sources and stop_reason:
             raise job_error("timeout", "The job's time ran out before any page was read.")
-        await self._scorer.review(self._sources)
+        await self._timed(self._scorer.review(self._sources))
         ranked = sorted(self._sources, key=lambda source: -source.score)
         results = [
             {**source.result, "score": round(source.score, 4), "rank": rank, "excerpt": source.excerpt}
@@ -83,7 +85,7 @@ class Inquiry:
             sources, mentions = await asyncio.to_thread(self._digest, pages)
             self._sources += sources
             try:
-                await self._scorer.rate(sources, mentions)
+                await self._timed(self._scorer.rate(sources, mentions))
             except TimeoutError:
                 return "timeout"
             except Upstream as error:
@@ -92,6 +94,13 @@ class Inquiry:
                 self._scorer_error = error
                 return "provider_failed"
         return "timeout" if self._unfinished else None
+
+    async def _timed(self, scoring: Awaitable[None]) -> None:
+        started = time.monotonic()
+        try:
+            await scoring
+        finally:
+            self._scorer_seconds += time.monotonic() - started
 
     async def _fetch(self, batch: list[Lead]) -> list[tuple[Lead, Document, Page]]:
         pages = []
@@ -163,6 +172,7 @@ class Inquiry:
             "deepest_depth": max((source.lead.depth for source in self._sources), default=0),
             "candidates_left": len(self._frontier.candidates()) + self._unfinished,
             "errors": len(self._failures),
+            "scorer_seconds": round(self._scorer_seconds, 3),
             **self._scorer.usage(),
         }
         return summary | ({"scorer_error": self._scorer_error.describe()} if self._scorer_error else {})

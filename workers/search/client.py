@@ -1,26 +1,24 @@
-"""Calls to one outside service: bounded, briefly retried, never redirected, and with its key hidden in all it says."""
+"""The HTTP client of one outside service. It bounds and retries calls, follows no redirect, and masks the key."""
 
 import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any, ClassVar
 from urllib.parse import quote
 
 import aiohttp
-import tenacity
 
 from common import __version__, limits
 from common.providers import SERVICES, Providers
 from common.urls import mask
 from models.errors import Precondition
 from workers.search.reply import ProviderError, Reply, explain, server_events
+from workers.search.retries import first_success
 
 REPLY_BYTES = 32 * limits.MIB
-ATTEMPTS = 3
-FIRST_WAIT = 0.25
-LONGEST_WAIT = 5  # A provider that asks for more is reported, so that another can be tried.
 
 _CODES = {401: "key_refused", 402: "out_of_credit", 403: "provider_refused", 429: "rate_limited"}
 
@@ -56,19 +54,19 @@ class Client:
         """The id, in a JSON reply, that the provider's support asks for."""
         return None
 
-    def fault(self, reply: Reply) -> ProviderError | None:
-        """The error that this reply amounts to, if any."""
+    def error_in(self, reply: Reply) -> ProviderError | None:
+        """The error that this reply reports, if any."""
         has_error = isinstance(reply.data, dict) and reply.data.get("error") and "jsonrpc" not in reply.data
-        return self.refusal(reply) if reply.status != 200 or has_error else None
+        return self.reply_error(reply) if reply.status != 200 or has_error else None
 
-    def refusal(
-        self, reply: Reply, code: str | None = None, *, says: str = "", wait: float | None = None
+    def reply_error(
+        self, reply: Reply, code: str | None = None, *, detail: str = "", wait: float | None = None
     ) -> ProviderError:
         code = code or _CODES.get(reply.status, "provider_error")
-        says = says or reply.complaint()
+        detail = detail or reply.error_text()
         if 300 <= reply.status < 400:
-            says = f"a redirect, which is not followed; check {SERVICES[self.name].url_variable}. {says}"
-        error = self.error(code, says, status=reply.status)
+            detail = f"a redirect, which is not followed; check {SERVICES[self.name].url_variable}. {detail}"
+        error = self.error(code, detail, status=reply.status)
         error.retryable = code == "rate_limited" or reply.status == 408 or reply.status >= 500
         error.retry_after = reply.number("Retry-After") or wait
         if code == "key_refused" and (variables := SERVICES[self.name].keys):
@@ -77,20 +75,20 @@ class Client:
             error.message += f"; try again in {error.retry_after:.0f} s"
         return error
 
-    def error(self, code: str, says: str, *, status: int | None = None, retryable: bool = False) -> ProviderError:
+    def error(self, code: str, detail: str, *, status: int | None = None, retryable: bool = False) -> ProviderError:
         source = f"{self.name} answered {status}" if status else self.name
         trace = f" (trace {self.trace_id})" if self.trace_id else ""
-        message = ": ".join(filter(None, (source, self.quoted(says)))) + trace
+        message = ": ".join(filter(None, (source, self.sanitize(detail)))) + trace
         return ProviderError(code, message, status=status, retryable=retryable)
 
-    def quoted(self, text: str) -> str:
-        """A provider's words, fit for a job's status: one short line with no secret."""
+    def sanitize(self, text: str) -> str:
+        """Make a provider's text fit for a job's status: one short line with no secret."""
         line = " ".join(self._hide_key(text)[:2_000].split())
         return mask("".join(filter(str.isprintable, line)))[:400]
 
     @asynccontextmanager
-    async def within(self, seconds: float) -> AsyncIterator[None]:
-        """Bound the time of some calls, and make a reply of the wrong shape the provider's fault."""
+    async def time_limit(self, seconds: float) -> AsyncIterator[None]:
+        """Bound the time of the calls inside, and report a reply of an unexpected shape as the provider's error."""
         self._deadline = time.monotonic() + seconds
         try:
             async with asyncio.timeout(seconds):
@@ -109,18 +107,13 @@ class Client:
         headers: Mapping[str, str] | None = None,
         until: Until | None = None,
     ) -> Reply:
-        """GET, or POST a JSON `body`. An event stream is read `until` an event says that it is enough."""
+        """GET, or POST a JSON `body`. An event stream is read until `until` returns true for an event."""
         if not (self.key.isascii() and self.key.isprintable()):
             variables = " or ".join(SERVICES[self.name].keys)
             raise Precondition("invalid_key", f"{variables} holds characters that no key has; copy it again")
         options = {"params": present(params or {}), "json": body, "headers": {**self.headers(), **(headers or {})}}
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(lambda error: isinstance(error, ProviderError) and error.retryable),
-            wait=_wait,
-            stop=tenacity.stop_after_attempt(ATTEMPTS) | tenacity.stop_before_delay(self._patience()),
-            reraise=True,
-        )
-        return await retrying(self._attempt, "GET" if body is None else "POST", url, options, until)
+        attempt = partial(self._attempt, "GET" if body is None else "POST", url, options, until)
+        return await first_success(attempt, self._deadline)
 
     async def call_tool(self, url: str, tool: str, arguments: dict[str, Any]) -> list[str]:
         """The text blocks that a tool of a hosted MCP server gives. These servers need no handshake."""
@@ -134,8 +127,8 @@ class Client:
         result = message.get("result") or {}
         texts = [block["text"] for block in result.get("content") or [] if block.get("type") == "text"]
         if message.get("error") or result.get("isError"):
-            says = explain(message.get("error")) or " ".join(texts)
-            raise self.refusal(reply, "rate_limited" if "rate limit" in says.lower() else None, says=says)
+            detail = explain(message.get("error")) or " ".join(texts)
+            raise self.reply_error(reply, "rate_limited" if "rate limit" in detail.lower() else None, detail=detail)
         if "content" not in result:
             raise self.error("bad_reply", "its reply holds no result")
         return texts
@@ -147,9 +140,6 @@ class Client:
         except (ValueError, RecursionError):
             return None
 
-    def _patience(self) -> float:
-        return min(LONGEST_WAIT, self._deadline - time.monotonic())
-
     async def _attempt(self, method: str, url: str, options: dict[str, Any], until: Until | None) -> Reply:
         try:
             async with self.session.request(method, url, allow_redirects=False, **options) as response:
@@ -157,9 +147,9 @@ class Client:
         except aiohttp.ClientError as error:
             raise self.error("provider_unreachable", f"the call to {url} failed: {error}", retryable=True) from None
         trace = (isinstance(reply.data, dict) and self.trace_of(reply.data)) or reply.headers.get(self.trace_header)
-        self.trace_id = self.quoted(str(trace)) if trace else None
-        if fault := self.fault(reply):
-            raise fault
+        self.trace_id = self.sanitize(str(trace)) if trace else None
+        if error := self.error_in(reply):
+            raise error
         return reply
 
     async def _read(self, response: aiohttp.ClientResponse, until: Until | None) -> Reply:
@@ -187,7 +177,7 @@ class Client:
         if isinstance(value, list):
             return [self._clean(item) for item in value]
         if isinstance(value, str):
-            # A snippet cut inside an emoji leaves half a surrogate pair, which no database takes; nor one a NUL.
+            # A snippet cut inside an emoji leaves half a surrogate pair. Databases refuse those, and NULs.
             text = value.encode(errors="ignore").decode().replace("\0", "")
             return self._hide_key(text) if len(self.key) >= 8 else text  # A shorter key would match plain words.
         return value
@@ -196,11 +186,6 @@ class Client:
         for spelling in filter(None, {self.key, quote(self.key, safe=""), self.key.replace("/", "\\/")}):
             text = text.replace(spelling, "***")
         return text
-
-
-def _wait(state: tenacity.RetryCallState) -> float:
-    asked = state.outcome and getattr(state.outcome.exception(), "retry_after", None)
-    return float(asked or FIRST_WAIT * 2 ** (state.attempt_number - 1))
 
 
 def present(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Ask each outside service one small question, to see that it answers."""
+"""Ask each outside service one small query, to see that it answers."""
 
 import asyncio
 import time
@@ -14,7 +14,7 @@ from workers.search.catalog import PROVIDERS
 from workers.search.client import new_session
 
 SECONDS = 10
-_QUESTIONS: dict[str, dict[str, Any]] = {
+_QUERIES: dict[str, dict[str, Any]] = {
     "search": {"query": "python"},
     "code": {"query": "asyncio.gather"},
     "docs": {"query": "flask", "resolve": True},
@@ -42,16 +42,16 @@ async def _probe(name: str, session: aiohttp.ClientSession, providers: Providers
             from workers.research.scorers.jev import JevClient  # Research imports this package.
 
             jev = JevClient(session, providers)
-            async with jev.within(SECONDS):
+            async with jev.time_limit(SECONDS):
                 models = (await jev.call(f"{jev.url}/v1/models")).data["models"]
-                return Probe(name, True, jev.quoted("offers " + ", ".join(model["name"] for model in models)))
+                return Probe(name, True, jev.sanitize("offers " + ", ".join(model["name"] for model in models)))
     except LonglineError as error:
         return Probe(name, False, error.message)
     kind = SERVICES[name].kind
-    request = KINDS[kind].model_validate({**_QUESTIONS[kind], "limit": 1})
+    request = KINDS[kind].model_validate({**_QUERIES[kind], "limit": 1})
     answer = await PROVIDERS[name](session, providers, request).ask(time.time() + SECONDS)
     if answer.error:
         return Probe(name, False, answer.error.message)
-    if not answer.hits:  # Every working service has hits for these questions, so its replies may have a new form.
-        return Probe(name, False, f"{name} found nothing for {_QUESTIONS[kind]['query']!r}")
+    if not answer.hits:  # Every working service has hits for these queries, so its format may have changed.
+        return Probe(name, False, f"{name} found nothing for {_QUERIES[kind]['query']!r}")
     return Probe(name, True, f"answered in {answer.ms} ms")

@@ -1,4 +1,4 @@
-"""The search, code and docs jobs: ask the chosen providers, fuse their answers, and say how each fared."""
+"""The search, code and docs jobs: ask the chosen providers, fuse their answers, and summarise each one's outcome."""
 
 import asyncio
 import time
@@ -11,7 +11,7 @@ from workers.search.catalog import PROVIDERS
 from workers.search.client import new_session
 from workers.search.fusion import fuse
 from workers.search.provider import Answer, Provider
-from workers.search.reading import read_hits
+from workers.search.scraping import read_hits
 
 
 async def run_search(request: SearchRequest, job: QueryJob) -> QueryOutput:
@@ -61,16 +61,16 @@ async def _look_up(request: LookupRequest, job: QueryJob) -> QueryOutput:
         "unapplied": {answer.name: answer.unapplied for answer in answers if answer.unapplied and not answer.failed},
     }
     output = QueryOutput([hit.result(rank) for rank, hit in enumerate(hits, 1)], summary)
-    # Taking turns, a failure that the next provider made good has cost nothing.
+    # When providers are fallbacks for each other, only the last one's error means that hits are missing.
     if any(answer.error for answer in (answers[-1:] if choice.mode == "in_turn" else answers)):
         output.stop_reason = "timeout" if _is_past(job.deadline) else "provider_failed"
     return output
 
 
 async def _in_turn(providers: list[Provider[Any]], deadline: float) -> list[Answer]:
-    """Until one answers: first the operator's own SearXNG, then those that take the most of the filters."""
+    """Ask until one answers: first the operator's own SearXNG, then those that support the most of the filters."""
     answers = []
-    for provider in sorted(providers, key=lambda provider: (provider.name != "searxng", len(provider.untaken()))):
+    for provider in sorted(providers, key=lambda provider: (provider.name != "searxng", len(provider.unsupported()))):
         answers.append(await provider.ask(deadline))
         if not answers[-1].failed or _is_past(deadline):
             break

@@ -16,15 +16,15 @@ from workers.search.web.kagi import KagiClient
 
 BATCH = 10
 GATHER_SECONDS = 0.02
-CALL_SECONDS = 30
+CALL_SECONDS = 45  # For three attempts. Kagi itself gives a batch at most 10 s.
 
 Waiter = asyncio.Future[tuple[Document, Page]]
 
 
 class KagiExtract:
-    """Calls of `read` that come together share a request."""
+    """Calls of `read` within `GATHER_SECONDS` of each other share one request."""
 
-    def __init__(self, providers: Providers, page_timeout: float = CALL_SECONDS) -> None:
+    def __init__(self, providers: Providers, page_timeout: float = 30) -> None:
         providers.require("kagi")
         self._providers = providers
         # Kagi must give up on a slow page before our caller gives up on the pages that share its batch.
@@ -46,7 +46,7 @@ class KagiExtract:
         return await waiter
 
     async def close(self) -> None:
-        await asyncio.sleep(0)  # A batch that has begun can tell its readers that it was cancelled.
+        await asyncio.sleep(0)  # Let new batches start, so that their `finally` cancels their waiters.
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
@@ -72,7 +72,7 @@ class KagiExtract:
         self._session = self._session or new_session()
         kagi = KagiClient(self._session, self._providers)
         try:
-            async with kagi.within(CALL_SECONDS):
+            async with kagi.time_limit(CALL_SECONDS):
                 body = {"pages": [{"url": url} for url in urls], "timeout": self._timeout}
                 data = (await kagi.call(f"{kagi.url}/extract", body=body)).data
                 return {url: _page(kagi, url, data, urls) for url in urls}
@@ -90,8 +90,8 @@ def _page(kagi: KagiClient, url: str, data: dict[str, Any], asked: list[str]) ->
     entry = entries.get(url) or respelled.get(page_identity(url), {})
     markdown = entry.get("markdown")
     if entry.get("error") or not isinstance(markdown, str) or not markdown.strip():
-        says = explain(entry.get("error")) or explain(data) or "it gave no text for this page"
-        return PageError("extract_failed", kagi.error("extract_failed", says).message)
+        detail = explain(entry.get("error")) or explain(data) or "it gave no text for this page"
+        return PageError("extract_failed", kagi.error("extract_failed", detail).message)
     heading = re.search(r"^# +(\S.*)", markdown, re.M)
     metadata = present({"via": "kagi", "trace_id": kagi.trace_id})
     page = Page(title=heading[1].strip() if heading else None, metadata=metadata, formats={"markdown": markdown})

@@ -19,11 +19,11 @@ R = TypeVar("R", bound=LookupRequest)
 
 @dataclass
 class Answer:
-    """How one provider fared."""
+    """One provider's hits, error and timing."""
 
     name: str
     hits: list[Hit] = field(default_factory=list)
-    error: LonglineError | None = None  # Beside hits, it says that some are missing.
+    error: LonglineError | None = None  # If there are hits too, they are incomplete.
     trace_id: str | None = None
     ms: int = 0
     unapplied: list[str] = field(default_factory=list)
@@ -58,7 +58,7 @@ class Provider(Client, ABC, Generic[R]):
 
     @abstractmethod
     async def search(self) -> None:
-        """Ask the service, and pass its hits to `found`, best first. They outlive a later error."""
+        """Ask the service, and pass its hits to `found`, best first. Hits passed before an error are kept."""
 
     def found(self, hits: Iterable[Hit]) -> None:
         known = {(hit.bucket, hit.identity) for hit in self.answer.hits}
@@ -66,31 +66,31 @@ class Provider(Client, ABC, Generic[R]):
             hit.bucket = hit.bucket or self.main_bucket()
             if not hit.url:
                 self.answer.details["invalid_urls"] = self.answer.details.get("invalid_urls", 0) + 1
-            elif (hit.bucket, hit.identity) not in known and self.admits(hit):
+            elif (hit.bucket, hit.identity) not in known and self.accepts(hit):
                 known.add((hit.bucket, hit.identity))
                 self.answer.hits.append(hit)
 
     def note(self, text: str) -> None:
-        if (line := self.quoted(text)) and line not in self.answer.notes:
+        if (line := self.sanitize(text)) and line not in self.answer.notes:
             self.answer.notes.append(line)
 
     def main_bucket(self) -> str:
         return self.bucket
 
-    def admits(self, hit: Hit) -> bool:
+    def accepts(self, hit: Hit) -> bool:
         return True
 
-    def untaken(self) -> list[str]:
-        """The request's filters that the service itself has no place for."""
+    def unsupported(self) -> list[str]:
+        """The request's options that the service itself cannot apply."""
         return []
 
     def finish(self) -> None:
-        """Settle the answer once the service has said all that it will."""
+        """Finish the answer after the last call, whether or not that failed."""
 
     async def ask(self, deadline: float) -> Answer:
         start = time.monotonic()
         try:
-            async with self.within(min(self.request.search_timeout, deadline - time.time())):
+            async with self.time_limit(min(self.request.search_timeout, deadline - time.time())):
                 await self.search()
         except LonglineError as error:
             self.answer.error = error

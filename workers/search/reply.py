@@ -1,4 +1,4 @@
-"""A provider's reply, and the error that it may amount to."""
+"""A provider's reply, its errors, and server-sent events."""
 
 import re
 from collections.abc import AsyncIterator, Mapping
@@ -34,7 +34,7 @@ class Reply:
     data: Any = None  # The body, if it is JSON.
     events: list[tuple[str, Any]] = field(default_factory=list)  # The name and JSON data of each server-sent event.
 
-    def complaint(self) -> str:
+    def error_text(self) -> str:
         """What the provider says went wrong."""
         if message := explain(self.data):
             return message

@@ -29,11 +29,11 @@ class JevClient(Client):
     name = "jev"
     trace_header = "x-typesafe-request-id"
 
-    def fault(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: Reply) -> ProviderError | None:
         if reply.status == 200:
             return None
         is_long = reply.status == 400 and "max_tokens_exceeded" in reply.text
-        error = self.refusal(reply, "max_tokens_exceeded" if is_long else None)
+        error = self.reply_error(reply, "max_tokens_exceeded" if is_long else None)
         if milliseconds := reply.number("retry-after-ms"):
             error.retry_after = milliseconds / 1_000
         return error
@@ -93,7 +93,7 @@ class JevScorer:
             questions[name] = {"type": "noul", "instructions": question.format(f"{group}.{name}")}
         body = {"model": MODEL, "state": {"query": self._query, **state}, "questions": questions}
         try:
-            async with client.within(CALL_SECONDS):
+            async with client.time_limit(CALL_SECONDS):
                 reply = (await client.call(f"{client.url}/v1/systemone", body=body)).data
                 for name, (subject, _) in zip(questions, items, strict=True):
                     subject.score = max(subject.score, min(1, float(reply["answers"][name]["noul"])))

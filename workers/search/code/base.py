@@ -8,11 +8,26 @@ from workers.search.provider import Provider
 
 OTHER_MATCHES = 10
 
+# File extensions and short names that people use for a language.
+_LANGUAGE_ALIASES = {
+    **{"py": "python", "js": "javascript", "ts": "typescript", "rs": "rust", "rb": "ruby", "kt": "kotlin"},
+    **{"cs": "c#", "csharp": "c#", "fs": "f#", "fsharp": "f#", "cpp": "c++", "cc": "c++", "objc": "objective-c"},
+    **{"sh": "shell", "bash": "shell", "zsh": "shell", "ps1": "powershell", "golang": "go", "pl": "perl"},
+    **{"hs": "haskell", "ex": "elixir", "erl": "erlang", "clj": "clojure", "jl": "julia", "ml": "ocaml"},
+    **{"md": "markdown", "yml": "yaml", "tf": "hcl", "terraform": "hcl"},
+}
+
 
 class CodeProvider(Provider[CodeRequest]):
     bucket = "code"
 
-    def admits(self, hit: Hit) -> bool:
+    @property
+    def language(self) -> str | None:
+        """The full name of the language that was asked for."""
+        given = self.request.language
+        return given and _LANGUAGE_ALIASES.get(given.lower(), given)
+
+    def accepts(self, hit: Hit) -> bool:
         """Services match names loosely: `acme/tide` also finds `acme/tidepool`."""
         repository = f"/{hit.fields['repository']}".lower()
         wanted = self.request.repository

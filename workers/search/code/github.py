@@ -22,7 +22,7 @@ class GitHub(CodeProvider):
     async def search(self) -> None:
         self.key = self.key or await asyncio.to_thread(_gh_token)
         request = self.request
-        qualifiers = {"language": request.language, "repo": request.repository}
+        qualifiers = {"language": self.language, "repo": request.repository}
         terms = [_phrase(request.query), *(f"{name}:{_phrase(value)}" for name, value in qualifiers.items() if value)]
         # Its `path:` takes only folders, so a path is matched here, among as many files as one call gives.
         params = {"q": " ".join(terms), "per_page": 100 if request.path else request.limit}
@@ -39,16 +39,16 @@ class GitHub(CodeProvider):
             if not item["repository"].get("private")  # The token is the operator's, but any caller may search.
         )
         if reply.data.get("incomplete_results") and len(self.answer.hits) < request.limit:
-            raise self.refusal(reply, "provider_timeout", says="its search timed out before it was complete")
+            raise self.reply_error(reply, "provider_timeout", detail="its search timed out before it was complete")
 
-    def fault(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: Reply) -> ProviderError | None:
         if reply.status in (403, 429):
             if reply.number("X-RateLimit-Remaining") == 0:
                 reset = reply.number("X-RateLimit-Reset") or 0
-                return self.refusal(reply, "rate_limited", wait=max(reset - time.time(), 1))
+                return self.reply_error(reply, "rate_limited", wait=max(reset - time.time(), 1))
             if "Retry-After" in reply.headers or "secondary rate limit" in reply.text:
-                return self.refusal(reply, "rate_limited", wait=60)
-        return super().fault(reply)
+                return self.reply_error(reply, "rate_limited", wait=60)
+        return super().error_in(reply)
 
 
 def _phrase(text: str) -> str:

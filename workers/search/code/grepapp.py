@@ -13,25 +13,17 @@ _SNIPPET = re.compile(r"^--- Snippet \d+ \(Line (\d+)\) ---\n", re.M)
 
 # It knows a language only by GitHub's spelling. These are the common ones that are not simply capitalised.
 _SPELLED = """
-    JavaScript TypeScript TSX PHP HTML CSS SCSS SQL PLpgSQL JSON YAML TOML XML HCL MDX OCaml PowerShell CMake MATLAB
+    JavaScript TypeScript JSX TSX PHP HTML CSS SCSS SQL PLpgSQL JSON YAML TOML XML HCL MDX OCaml PowerShell CMake MATLAB
     GraphQL CoffeeScript Objective-C GDScript GLSL VHDL SystemVerilog TeX WebAssembly reStructuredText
 """
-_LANGUAGES = {name.lower(): name for name in _SPELLED.split()} | {
-    "js": "JavaScript",
-    "ts": "TypeScript",
-    "py": "Python",
-    "golang": "Go",
-    "cpp": "C++",
-    "csharp": "C#",
-    "bash": "Shell",
-}
+_LANGUAGES = {name.lower(): name for name in _SPELLED.split()}
 
 
 class GrepApp(CodeProvider):
     name = "grepapp"
 
     async def search(self) -> None:
-        request, language = self.request, self.request.language
+        request, language = self.request, self.language
         if language:
             language = _LANGUAGES.get(language.lower(), language.title() if language.islower() else language)
         arguments = {

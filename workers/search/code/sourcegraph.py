@@ -11,7 +11,7 @@ from workers.search.code.base import CodeProvider, code_hit
 from workers.search.hit import Hit
 from workers.search.reply import explain
 
-MATCHES_PER_FILE = 20  # It counts matches, and we count files.
+MATCHES_PER_FILE = 20  # Its `count:` counts matches, while our `limit` counts files.
 
 
 class Sourcegraph(CodeProvider):
@@ -28,17 +28,17 @@ class Sourcegraph(CodeProvider):
             return
         events = dict(reply.events)
         if "error" in events:
-            raise self.refusal(reply, says=explain(events["error"]))
+            raise self.reply_error(reply, detail=explain(events["error"]))
         if "done" not in events:
-            raise self.refusal(reply, "bad_reply", says="its stream ended early")
+            raise self.reply_error(reply, "bad_reply", detail="its stream ended early")
         for skipped in (events.get("progress") or {}).get("skipped") or []:
             self.note(skipped.get("title") or "")
         if alert := events.get("alert"):
-            says = f"{alert.get('title')}: {alert.get('description') or ''}".strip(": ")
+            detail = f"{alert.get('title')}: {alert.get('description') or ''}".strip(": ")
             # An alert also reports a timeout or a query that it could not run.
-            if not self.answer.hits and not says.startswith(("No repositories", "No results")):
-                raise self.refusal(reply, says=says)
-            self.note(says)
+            if not self.answer.hits and not detail.startswith(("No repositories", "No results")):
+                raise self.reply_error(reply, detail=detail)
+            self.note(detail)
 
     def _take(self, event: str, data: Any) -> bool:
         if event == "matches":
@@ -49,8 +49,9 @@ class Sourcegraph(CodeProvider):
         request = self.request
         terms = [
             f"content:{_value(request.query)}",  # So that `repo:` or `or` in the code is not read as syntax.
-            request.language and f"lang:{_value(request.language)}",
+            self.language and f"lang:{_value(self.language)}",
             request.repository and f"repo:(^|/){request.repository.replace('.', '[.]')}$",
+            request.repository and "fork:yes archived:yes",  # Otherwise it leaves such a repository out.
             request.path and f"file:{_value(re2.escape(request.path))}",
             f"count:{request.limit * MATCHES_PER_FILE}",
         ]

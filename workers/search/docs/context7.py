@@ -12,7 +12,7 @@ from workers.search.reply import ProviderError, Reply
 SITE = "https://context7.com"
 CHARACTERS_PER_TOKEN = 4  # For passages that come with no count.
 SNIPPET_LENGTH = 300
-MOVES = 3
+MAX_REDIRECTS = 3
 
 
 class Context7(Provider[DocsRequest]):
@@ -44,20 +44,20 @@ class Context7(Provider[DocsRequest]):
         return str(min(libraries, key=lambda library: library.get("state", "finalized") != "finalized")["id"])
 
     async def _passages(self, library: str) -> list[Hit]:
-        for _ in range(MOVES):
+        for _ in range(MAX_REDIRECTS):
             params = {"libraryId": library, "query": self.request.query, "type": "json"}
             reply = await self.call(f"{self.url}/v2/context", params=params)
             if reply.status != 301:
                 break
             library = reply.data["redirectUrl"]  # A library's id, despite the name.
         else:
-            raise self.refusal(reply)
+            raise self.reply_error(reply)
         self.answer.details["library"] = library
         if reply.status == 404:
             return []
         code = [_code(library, item) for item in reply.data.get("codeSnippets") or []]
         prose = [_prose(library, item) for item in reply.data.get("infoSnippets") or []]
-        # Each list is ranked on its own. Taking turns keeps the best of both within a small budget.
+        # Each list is ranked on its own. Interleaving them keeps the best of both within a small budget.
         return list(filter(None, chain.from_iterable(zip_longest(code, prose))))
 
     def _spend_budget(self, passages: list[Hit]) -> None:
@@ -74,14 +74,14 @@ class Context7(Provider[DocsRequest]):
                 left -= cost
         self.answer.details |= {"tokens": self.request.tokens - left, "left_out": len(passages) - len(self.answer.hits)}
 
-    def fault(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: Reply) -> ProviderError | None:
         code = reply.data.get("error") if isinstance(reply.data, dict) else None
         is_library_search = reply.url.endswith("/libs/search")
         if reply.status == 404 and code and (is_library_search or code == "no_snippets_found"):
             return None
         if reply.status == 200 and not reply.text.strip():
             reply.data = {"results": []}
-        return None if (reply.status, code) == (301, "library_redirected") else super().fault(reply)
+        return None if (reply.status, code) == (301, "library_redirected") else super().error_in(reply)
 
 
 def _library(item: dict[str, Any]) -> Hit:

@@ -2,44 +2,57 @@
 
 import re
 from datetime import UTC, date, datetime
+from functools import partial
 from typing import Any
 
 from workers.search.hit import Hit, web_url
 from workers.search.reply import ProviderError, Reply
-from workers.search.web.base import DATES, MAX_CALLS, OPERATORS, WebProvider, plain
+from workers.search.web.base import DATES, MAX_CALLS, WebProvider, plain
 
-_MOST = {"web": 20, "news": 50, "videos": 50, "images": 200}  # Hits in one reply.
+_PAGE_SIZES = {"web": 20, "news": 50, "videos": 50, "images": 200}  # The most hits in one reply.
+_COUNTRIES = """AR AT AU BE BR CA CH CL CN DE DK ES FI FR GB HK ID IN IT JP KR MX MY NL NO NZ PH PL PT RU SA SE TR
+TW US ZA"""
 
 
 class Brave(WebProvider):
     name = "brave"
+    max_query_chars = 400
+    max_query_words = 50
 
     def headers(self) -> dict[str, str]:
         return {"X-Subscription-Token": self.key}
 
     def takes(self) -> set[str]:
-        return {"region", "safe_search"} | (set() if self.request.workflow == "images" else DATES | OPERATORS)
+        names = {"safe_search", "region"} if self.request.region in _COUNTRIES.split() else {"safe_search"}
+        return names if self.request.workflow == "images" else {*names, *DATES, *self.operators}
 
-    def reach(self) -> int:
-        return _MOST[self.request.workflow] * (1 if self.request.workflow == "images" else MAX_CALLS)
+    def max_hits(self) -> int:
+        return _PAGE_SIZES[self.request.workflow] * (1 if self.request.workflow == "images" else MAX_CALLS)
 
     async def search(self) -> None:
         request = self.request
         if request.workflow == "images":
-            await self._fetch(q=request.query, count=self.count())
+            await self._fetch(q=self.query, count=self.count())
             return
-        count = min(request.limit, _MOST[request.workflow])
+        search = partial(self._fetch, q=self.query_with_operators(), freshness=self._age())
+        if self.filters_locally:  # Then its ranks are not ours, so the wanted hits are counted from the first.
+            for offset in range(MAX_CALLS):
+                has_more = await search(count=_PAGE_SIZES[request.workflow], offset=offset)
+                if not has_more or len(self.answer.hits) >= self.end:
+                    break
+            return
+        count = min(request.limit, _PAGE_SIZES[request.workflow])
         first = (self.end - request.limit) // count
         self.skipped = first * count
         for offset in range(first, min(-(-self.end // count), MAX_CALLS)):
-            if not await self._fetch(q=self.query_with_operators(), count=count, offset=offset, freshness=self._age()):
+            if not await search(count=count, offset=offset):
                 break
 
     async def _fetch(self, **params: Any) -> bool:
-        """True if there may be more."""
+        """Read one page of hits. Returns whether there may be more."""
         request, web = self.request, self.request.workflow == "web"
         params |= {
-            "country": request.region,
+            "country": request.region and (request.region if "region" in self.takes() else "ALL"),  # Its default is US.
             "safesearch": {True: "strict", False: "off", None: None}[request.safe_search],
             "text_decorations": "false" if web else None,
         }
@@ -57,7 +70,7 @@ class Brave(WebProvider):
             return f"{request.after or date(1970, 1, 1)}to{request.before or datetime.now(UTC).date()}"
         return request.time_range and f"p{request.time_range[0]}"
 
-    def fault(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: Reply) -> ProviderError | None:
         if reply.status == 429:
             left, resets = (
                 re.findall(r"\d+", reply.headers.get(f"X-RateLimit-{x}", "")) for x in ("Remaining", "Reset")
@@ -65,10 +78,10 @@ class Brave(WebProvider):
             sizes = re.findall(r"\d+", reply.headers.get("X-RateLimit-Limit", "1, 1"))
             # One value for each window. A window of size 0 has no limit.
             spent = [int(reset) for n, reset, size in zip(left, resets, sizes, strict=False) if n == "0" != size]
-            return self.refusal(reply, wait=max(spent, default=None))
+            return self.reply_error(reply, wait=max(spent, default=None))
         if reply.status != 200 and "SUBSCRIPTION_TOKEN_INVALID" in reply.text:
-            return self.refusal(reply, "key_refused")
-        return super().fault(reply)
+            return self.reply_error(reply, "key_refused")
+        return super().error_in(reply)
 
 
 def _hit(item: dict[str, Any]) -> Hit:

@@ -7,7 +7,7 @@ import turbohtml
 
 from workers.search.hit import Hit, web_url
 from workers.search.reply import ProviderError, Reply
-from workers.search.web.base import OPERATORS, WebProvider
+from workers.search.web.base import WebProvider
 
 _CODES = """
     ar-es at-de au-en be-fr bg-bg br-pt ca-en ch-de cl-es cn-zh co-es cz-cs de-de dk-da ee-et es-es fi-fi fr-fr gr-el
@@ -19,14 +19,16 @@ _REGIONS = {code[:2].upper(): code for code in _CODES.split()} | {"GB": "uk-en",
 
 class DuckDuckGo(WebProvider):
     name = "duckduckgo"
+    max_query_chars = 499
+    has_bangs = True
 
     def headers(self) -> dict[str, str]:
         return {"User-Agent": f"Mozilla/5.0 (compatible; {self.session.headers['User-Agent']})", "Accept": "text/html"}
 
     def takes(self) -> set[str]:
-        return {*OPERATORS, "time_range"} | ({"region"} if self.request.region in _REGIONS else set())
+        return {*self.operators, "time_range"} | ({"region"} if self.request.region in _REGIONS else set())
 
-    def reach(self) -> int:
+    def max_hits(self) -> int:
         return 10
 
     async def search(self) -> None:
@@ -39,20 +41,28 @@ class DuckDuckGo(WebProvider):
         reply = await self.call(f"{self.url}/html/", params=params)
         page = turbohtml.parse(reply.text)
         if reply.status == 202 or page.select_one("form#challenge-form"):
-            raise self.refusal(reply, "provider_blocked", says="it blocks this address and asks for a human check")
+            raise self.reply_error(reply, "provider_blocked", detail="it blocks this address with a human check")
+        if not (page.select_one(".result a.result__a[href], .no-results") or _is_empty(page.select_one("#links"))):
+            raise self.reply_error(reply, "bad_reply", detail="its page has no results in a known form")
         for block in page.select(".result:not(.result--ad)"):
             link, snippet = block.select_one("a.result__a"), block.select_one(".result__snippet")
             if link and (url := _target(link.attr("href") or "")) is not None:
                 self.found([Hit(url, link.text, " ".join(snippet.text.split()) if snippet else "")])
 
-    def fault(self, reply: Reply) -> ProviderError | None:
-        return None if reply.status in (202, 303) else super().fault(reply)  # 303 is its other way to say "nothing".
+    def error_in(self, reply: Reply) -> ProviderError | None:
+        return None if reply.status == 202 else super().error_in(reply)  # `search` reports a 202 as a block.
+
+
+def _is_empty(results: turbohtml.Element | None) -> bool:
+    return results is not None and not results.select_one("a")
 
 
 def _target(href: str) -> str | None:
-    """Where a result's link leads. None for an advertisement."""
+    """Where a result's link leads. None for an advertisement, or for the filler row that offers a Google search."""
     url = web_url(re.sub(r"^(//duckduckgo\.com)?/(?!/)", "https://duckduckgo.com/", href))
     parts = urlsplit(url)
+    if parts.hostname in ("google.com", "www.google.com") and parts.path == "/search":
+        return None
     if parts.hostname != "duckduckgo.com":
         return url
     if parts.path == "/y.js":

@@ -24,7 +24,7 @@ class Exa(WebProvider):
     def takes(self) -> set[str]:
         return {*SITES, *DATES, "region", "safe_search"} if self.key else set()
 
-    def reach(self) -> int:
+    def max_hits(self) -> int:
         return 100
 
     async def search(self) -> None:

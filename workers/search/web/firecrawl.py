@@ -10,6 +10,7 @@ from workers.search.web.base import DATES, SITES, WebProvider
 
 class Firecrawl(WebProvider):
     name = "firecrawl"
+    max_query_chars = 500
 
     def trace_of(self, data: dict[str, Any]) -> Any:
         return data.get("id")
@@ -17,13 +18,13 @@ class Firecrawl(WebProvider):
     def takes(self) -> set[str]:
         return {*SITES, "region", "safe_search"} | (DATES if self.request.workflow == "web" else set())
 
-    def reach(self) -> int:
+    def max_hits(self) -> int:
         return 100
 
     async def search(self) -> None:
         request = self.request
         body = {
-            "query": request.query,
+            "query": self.query,
             "limit": self.count(),
             "sources": [{"type": request.workflow}],
             "includeDomains": request.include_sites,
@@ -44,10 +45,10 @@ class Firecrawl(WebProvider):
             return f"cdr:1,{span}"
         return request.time_range and f"qdr:{request.time_range[0]}"
 
-    def fault(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: Reply) -> ProviderError | None:
         if isinstance(reply.data, dict) and reply.data.get("success") is False:
-            return self.refusal(reply)
-        return super().fault(reply)
+            return self.reply_error(reply)
+        return super().error_in(reply)
 
     def _hit(self, item: dict[str, Any]) -> Hit:
         metadata = {

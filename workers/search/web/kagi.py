@@ -18,10 +18,10 @@ class KagiClient(Client):
     def trace_of(self, data: dict[str, Any]) -> Any:
         return (data.get("meta") or {}).get("trace")
 
-    def fault(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: Reply) -> ProviderError | None:
         if reply.status == 200:  # Errors in such a reply may come beside good data.
             return None
-        return self.refusal(reply, "key_refused" if "general.invalid_token" in reply.text else None)
+        return self.reply_error(reply, "key_refused" if "general.invalid_token" in reply.text else None)
 
 
 class Kagi(KagiClient, WebProvider):
@@ -29,14 +29,20 @@ class Kagi(KagiClient, WebProvider):
         return {*OPERATORS, *DATES, "region", "safe_search", "lens"}
 
     async def search(self) -> None:
-        self.skipped = self.end - self.request.limit
-        reply = await self.call(f"{self.url}/search", body=self._body())
-        self.answer.details["provider_ms"] = (reply.data.get("meta") or {}).get("ms")
-        for bucket, items in (reply.data.get("data") or {}).items():
-            if isinstance(items, list):
-                self.found(self._hit(bucket, item) for item in items)
+        await self.read_pages(self._read_page)
+
+    async def _read_page(self, number: int) -> list[Hit]:
+        """Kagi's `limit` is not sent: it does not size a page but trims it, and the next page skips what it cut."""
+        reply = await self.call(f"{self.url}/search", body=self._body() | {"page": number})
+        self.answer.details.setdefault("provider_ms", (reply.data.get("meta") or {}).get("ms"))
+        buckets = {name: items for name, items in (reply.data.get("data") or {}).items() if isinstance(items, list)}
+        hits = [self._hit(self.main_bucket(), item) for item in buckets.pop(self.main_bucket(), [])]
+        self.found(hits)
+        if number == self.request.page == 1:  # The other buckets are not paged, and go with the first hits.
+            self.found(self._hit(bucket, item) for bucket, items in buckets.items() for item in items)
         if explain(reply.data):
-            raise self.refusal(reply)
+            raise self.reply_error(reply)
+        return hits
 
     def _body(self) -> dict[str, Any]:
         request = self.request
@@ -54,8 +60,6 @@ class Kagi(KagiClient, WebProvider):
         body = {
             "query": request.query,
             "workflow": "search" if request.workflow == "web" else request.workflow,
-            "limit": request.limit,
-            "page": request.page,
             "safe_search": request.safe_search,
             "timeout": max(0.5, request.search_timeout * 0.75) if request.search_timeout < 5 else None,
             "filters": {name: str(value) for name, value in present(filters).items()},

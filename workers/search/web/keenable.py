@@ -15,7 +15,7 @@ class Keenable(WebProvider):
     def takes(self) -> set[str]:
         return {*DATES, "exclude_sites"} | ({"include_sites"} if len(self.request.include_sites) == 1 else set())
 
-    def reach(self) -> int:
+    def max_hits(self) -> int:
         return 50
 
     async def search(self) -> None:
@@ -40,8 +40,8 @@ class Keenable(WebProvider):
             for item in reply.data["results"]
         )
 
-    def fault(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: Reply) -> ProviderError | None:
         if reply.status == 200:
             return None
         wait = reply.data.get("retry_after_seconds") if isinstance(reply.data, dict) else None
-        return self.refusal(reply, wait=wait if isinstance(wait, int | float) else None)
+        return self.reply_error(reply, wait=wait if isinstance(wait, int | float) else None)

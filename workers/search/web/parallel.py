@@ -23,7 +23,7 @@ class Parallel(WebProvider):
     def takes(self) -> set[str]:
         return {*SITES, "after", "time_range", "region"} if self.key else set()
 
-    def reach(self) -> int:
+    def max_hits(self) -> int:
         return 20 if self.key else 10
 
     async def search(self) -> None:
@@ -35,7 +35,7 @@ class Parallel(WebProvider):
             texts = await self.call_tool(self.providers.settings.parallel_mcp_url, "web_search", question)
             if (data := self.parse(texts[0])) is None:
                 raise self.error("bad_reply", texts[0], status=200)
-            self.trace_id = self.quoted(self.trace_of(data) or "") or self.trace_id
+            self.trace_id = self.sanitize(self.trace_of(data) or "") or self.trace_id
         self.found(
             Hit(item.get("url"), item.get("title"), "\n".join(item.get("excerpts") or []), item.get("publish_date"))
             for item in data["results"]
