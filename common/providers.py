@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import AfterValidator, SecretStr, field_validator
 from pydantic_settings import SettingsConfigDict
 
-from common.settings import SettingsGroup, config_file, load, read_file
+from common.config import config_file, read_file
+from common.settings import SettingsGroup, load
 from models.errors import Invalid, Precondition
 
 if TYPE_CHECKING:

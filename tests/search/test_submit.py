@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
+from common.config import config_file
 from common.providers import SERVICES, Providers
-from common.settings import config_file
 from models.errors import Invalid, Precondition
 from models.requests import KINDS, SearchRequest
 

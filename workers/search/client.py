@@ -148,8 +148,8 @@ class Client:
             raise self.error("provider_unreachable", f"the call to {url} failed: {error}", retryable=True) from None
         trace = (isinstance(reply.data, dict) and self.trace_of(reply.data)) or reply.headers.get(self.trace_header)
         self.trace_id = self.sanitize(str(trace)) if trace else None
-        if error := self.error_in(reply):
-            raise error
+        if reported := self.error_in(reply):
+            raise reported
         return reply
 
     async def _read(self, response: aiohttp.ClientResponse, until: Until | None) -> Reply:

@@ -120,7 +120,7 @@ def main(arguments: list[str]) -> None:
         os.chdir(profile)
         _drop_privileges(program, profile)
         _restrict(program, profile, proxy_port=int(options["--proxy-server"].rpartition(":")[2]))
-    os.execv(program, [program, *arguments])
+    os.execv(program, [str(program), *arguments])
 
 
 if __name__ == "__main__":
