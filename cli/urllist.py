@@ -5,7 +5,7 @@ import io
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cli.output.terminal import say
@@ -21,7 +21,9 @@ _URL = re.compile(
 )
 _ANY_URL = re.compile(r"://|[\w-]\.[^\W\d_]{2,}(?![\w.])|localhost:|\d\.\d+\.\d+\.\d")
 _COLUMN = re.compile(r"(?:page |full )?(?:url|uri|link|href|loc|address|website)s?", re.I)
-_COMMENT = re.compile(r"#|//\s")
+_COMMENT = re.compile(r"#|```\w*$|//(?![\w-]+[.:][\w.:-]+(?:[/?#]\S*)?$)")  # Not `//example.org/a`, which may be a URL.
+_JSON_START = re.compile(r"""\s*(?:/\*.*?\*/\s*)?[\[{]+\s*(?:$|["'{]|/[/*])(?!.*\]\()""")  # Not a Markdown link.
+_JSON_TOKEN = re.compile(r'(?P<string>"(?:[^"\\\n]|\\.)*+")|(?://|#).*|/\*(?s:.*?)\*/|[][,;\s]|(?P<other>\S+)')
 _BULLET = re.compile(r"^(?:[-*+•]|\d+[.)])\s+(?:\[[ x]\]\s+)?")
 _WRAPPED = re.compile(r"""(?:["“„](.*)["”“]|['‘](.*)['’]|<(.*)>|`(.*)`|\[.*?\]\((.*)\)),?""")
 _BETWEEN_URLS = re.compile(r"[,;]?\s+(?=https?://)")
@@ -65,18 +67,52 @@ def parse(data: bytes, source: str) -> list[str]:
 
 
 def _lines(data: bytes) -> list[NumberedLine]:
+    """The lines that are neither blank nor comments."""
     if len(data) > limits.REQUEST_BYTES:
         raise ValueError(f"a list may have at most {limits.REQUEST_BYTES // limits.MIB} MiB")
     text = _INVISIBLE.sub("", data.decode(json.detect_encoding(data), "replace")).rstrip("\0")
     if "\0" in text:
         raise ValueError("this is not text; save it as CSV, or with one URL a line")
-    if re.match(r'\s*\[\s*"', text):
-        return list(enumerate(map(str, json.loads(text)), 1))
-    return list(enumerate((line.rstrip("\n") for line in io.StringIO(text, newline=None)), 1))
+    lines = enumerate((line.rstrip("\n") for line in io.StringIO(text, newline=None)), 1)
+    return [(number, line) for number, line in lines if line.strip() and not _COMMENT.match(line.strip())]
 
 
-def _entries(lines: list[NumberedLine], source: str) -> Iterator[NumberedLine]:
-    lines = [(number, text) for number, text in lines if text.strip() and not _COMMENT.match(text.strip())]
+def _entries(lines: list[NumberedLine], source: str) -> Iterable[NumberedLine]:
+    """The text of each URL. A list is JSON if a bracket opens before the first URL."""
+    for index, (_, text) in enumerate(lines):
+        if _JSON_START.match(text):
+            for number, title in lines[:index]:
+                _skip_title(source, number, title)
+            return _json_entries(lines[index:])
+        if "://" in text or _URL.match(_bare(text)):
+            break
+    return _text_entries(lines, source)
+
+
+def _json_entries(lines: list[NumberedLine]) -> Iterator[NumberedLine]:
+    """The strings of JSON arrays, with comments and trailing commas allowed. Anything else in them is an error."""
+    text = "\n".join(text for _, text in lines)
+    index = depth = 0
+    for token in _JSON_TOKEN.finditer(text):
+        number = lines[index][0]
+        if token["other"]:
+            raise ValueError(f"line {number}: a JSON list must hold only URLs in double quotes, not {token[0][:40]!r}")
+        if token["string"]:
+            try:
+                yield number, json.loads(token[0]).strip()
+            except json.JSONDecodeError as error:
+                raise ValueError(f"line {number}: {error.msg}") from None
+        depth += (token[0] == "[") - (token[0] == "]")
+        index += token[0].count("\n")
+    if depth:
+        raise ValueError("the brackets of this JSON list do not match, so it may have been cut short")
+
+
+def _skip_title(source: str, number: int, text: str) -> None:
+    say(f"{source}: line {number} is taken as a title: {text.strip()[:60]!r}")
+
+
+def _text_entries(lines: list[NumberedLine], source: str) -> Iterator[NumberedLine]:
     start = next((index for index, (_, text) in enumerate(lines) if _ANY_URL.search(text)), len(lines))
     above = [(number, text) for number, text in lines[:start] if text.strip(f'{_DELIMITERS}" -:')]
     # A title may hold a URL too, so a row that names a column of URLs outranks the first URL.
@@ -87,7 +123,7 @@ def _entries(lines: list[NumberedLine], source: str) -> Iterator[NumberedLine]:
     delimiter = _delimiter(header, rows)
     for number, text in above:
         if not (text == header and (delimiter or _names_a_column(text))):
-            say(f"{source}: line {number} is taken as a title: {text.strip()[:60]!r}")
+            _skip_title(source, number, text)
     if delimiter:
         yield from _column(header, rows, delimiter)
         return
@@ -107,7 +143,7 @@ def _bare(text: str) -> str:
 
 
 def _delimiter(header: str, rows: list[NumberedLine]) -> str | None:
-    """None for a plain list. URLs may hold commas and semicolons, so those need more proof than their presence."""
+    """The column delimiter, or None for a plain list. A comma or semicolon alone proves nothing: URLs hold them too."""
     texts = [text.strip(" ") for _, text in rows[:100] if text.strip(f"{_DELIMITERS} ")]
     for delimiter in sorted(_DELIMITERS, key=lambda sign: -header.count(sign)) if texts else ():
         if delimiter in header and (delimiter in texts[0] or texts[0].count('"') % 2):  # A cell may span lines.

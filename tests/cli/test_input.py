@@ -93,6 +93,14 @@ def test_bad_input_is_refused_by_name(arguments, named, capsys, monkeypatch, tmp
         f"Reading list\n- [A]({A})\n2. <{B}>\n",
         f'[\n "{A}",\n "{B}"\n]',
         f"{A}, {B}\n",
+        f'// Saved from https://example.org, twice\n[\n "{A}",\n "{B}"\n]',
+        f'//saved\n["{A}",\n"{B}"]',
+        f'# Saved\r\n["{A}", "{B}"]\r\n',
+        f'/* Saved\n today */\n[ // two\n "{A}", // first\n // "{A}/old",\n /* last */ "{B}",\n]',
+        f'Reading list\n["{A}", "{B}"]',
+        f'["{A}"]\n["{B}"]\n'.replace("/", "\\/"),
+        f'["A"]({A})\n[B]({B})\n',
+        f'```json\n["{A}", "{B}"]\n```\n',
     ],
 )
 def test_lists_as_people_save_them(text, encoding):
@@ -104,6 +112,12 @@ def test_lists_as_people_save_them(text, encoding):
     [
         (b"# nothing\n", "no URL"),
         (f"{A}\noops\n".encode(), "line 2"),
+        (f"//saved\n//example.org/a\n{B}\n".encode(), "line 2"),
+        (f'// Saved\n[\n"{A}",\n"oops"\n]'.encode(), "line 4"),
+        (f'// Saved\n[\n"{A}",\n'.encode(), "cut short"),
+        (f'[{{"url": "{A}"}},\n{{"url": "{B}"}}]'.encode(), "only URLs"),
+        (f"['{A}',\n'{B}']".encode(), "double quotes"),
+        (f'{{"urls": ["{A}",\n"{B}",\n"{B}"]}}'.encode(), "only URLs"),
         (f"htps://example.org\n{A}\n".encode(), "line 1"),
         (f"{A},First\n{A},Second\n".encode(), "another column"),
         (f"from,to\n{A},{A}\n".encode(), "several columns"),
