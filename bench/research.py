@@ -16,7 +16,7 @@ from statistics import median
 
 from bench import sites
 from bench.harness import longline, rival, show
-from workers.research.scorers.words import FILLER, words_of
+from common.words import keywords_of
 
 MANUALS = sites.MANUALS | {"sqlite": Path("/usr/share/doc/sqlite3")}
 BOUNDS = {"depth": 4, "max_pages": 24}
@@ -56,10 +56,7 @@ def ours(stack, question, options):
 
 
 def theirs(questions):
-    given = [
-        {"seed": q["seed"], "keywords": [word for word in words_of(q["question"]) if word not in FILLER], **BOUNDS}
-        for q in questions
-    ]
+    given = [{"seed": q["seed"], "keywords": keywords_of(q["question"].casefold()), **BOUNDS} for q in questions]
     rankings, seconds = rival("crawl4ai_research", json.dumps(given))
     return [list(zip(urls, seconds, strict=True)) for urls in zip(*rankings, strict=True)]
 

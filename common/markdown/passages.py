@@ -75,6 +75,11 @@ def split(markdown: str, max_chars: int) -> Iterator[Passage]:
     yield from _section(text, start, len(text), code, path, max_chars)
 
 
+def split_text(text: str, max_chars: int) -> Iterator[str]:
+    """Plain text in pieces, cut at the same kinds of places as Markdown is."""
+    return (passage.text for passage in _section(text, 0, len(text), [], [], max_chars))
+
+
 def _fence_at(code: list[Fence], position: int) -> Fence | None:
     """The block that a cut at `position` would break."""
     index = bisect_right(code, position - 1, key=lambda fence: fence.start)

@@ -1,41 +1,27 @@
-"""Full-text search of a job's results. Words are found and stemmed here, so both databases match alike."""
+"""Full-text search of a job's results. Terms are made in Python, so both databases match alike."""
 
 import re
-import threading
-import unicodedata
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 import orjson
 import sqlalchemy as sa
-import Stemmer  # type: ignore[import-not-found]
 from sqlalchemy import Connection
 
 from common.compression import compress, decompress
 from common.markdown.passages import split, text_of
+from common.words import keywords_of, terms_of, words_of
 from models.db import upsert
 from models.store import results
 from models.tables import jobs, passages
 
 _PASSAGE_CHARS = 1_500
 _BATCH_CHARS = 150_000  # One transaction's worth: crawls wait for SQLite's only write lock meanwhile.
-_MOST_TERMS = 32
-_LONGEST_WORD = 100
+_MAX_TERMS = 32
 
-# Scripts that put no space between words, or join particles to them, are matched by characters and their pairs.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
-_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # Parts of words that `\w` leaves out.
-_WORD = re.compile(rf"[\w{_MARKS}{_UNSPACED}]{{1,{_LONGEST_WORD}}}(?:\+\+|#(?!\w))?")
-_UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
-_JOINT = re.compile(r"_+|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_ACCENT = re.compile("[\u0300-\u036f]")
 _TARGET = re.compile(r"\]\(https?://(?:\\.|[^\s()\\])*+\)")
-_FILLER = """a about an and are as at be by can could did do does for from has have how i if in into is it its me my of
-on or our s should so that the their them then there these they this to was we were what when where which who why will
-with would you your"""
 
-_local = threading.local()  # A stemmer serves one thread.
 _words = sa.table("passage_words", sa.column("rowid"))
 _INSERT_WORDS = {
     "sqlite": sa.text("INSERT INTO passage_words (rowid, head, body) VALUES (:id, :head, :words)"),
@@ -46,34 +32,19 @@ _INSERT_WORDS = {
 }
 
 
-def _stems(word: str) -> list[str]:
-    """An identifier counts as a whole and by its parts, so `max_pages`, `maxPages` and "max pages" find each other."""
-    if not hasattr(_local, "stemmer"):
-        _local.stemmer = Stemmer.Stemmer("english", 0)
-    word = word[:_LONGEST_WORD].replace("++", "plusplus").replace("#", "sharp")
-    parts = list(filter(None, _JOINT.split(_ACCENT.sub("", unicodedata.normalize("NFKD", word)))))
-    whole = ["".join(parts)] if len(parts) > 1 else []
-    return list(_local.stemmer.stemWords([re.sub(rf"[^\w{_MARKS}]", "", part).casefold() for part in whole + parts]))
-
-
 @lru_cache(maxsize=50_000)
 def _terms(word: str) -> str:
-    terms: list[str] = []
-    for number, run in enumerate(_UNSPACED_RUN.split(unicodedata.normalize("NFKC", word))):
-        terms += [*map(str.__add__, run, run[1:]), *run] if number % 2 else _stems(run)
     # Spelled in ASCII, a term passes any database's own parser and locale whole.
-    return " ".join(term if term.isascii() else f"u{term.encode('utf-16-be').hex()}" for term in terms)
+    return " ".join(term if term.isascii() else f"u{term.encode('utf-16-be').hex()}" for term in terms_of(word))
 
 
 def _indexed(text: str) -> str:
-    return " ".join(map(_terms, _WORD.findall(_TARGET.sub(" ", text).replace("\\_", "_"))))
+    return " ".join(map(_terms, words_of(_TARGET.sub(" ", text).replace("\\_", "_"))))
 
 
-def _asked(query: str) -> list[str]:
+def _query_terms(query: str) -> list[str]:
     """Only letters and digits get through, so no query is ever syntax."""
-    words = _WORD.findall(query)
-    telling = [word for word in words if word.casefold() not in _FILLER.split() or (word.isupper() and word[1:])]
-    return list(dict.fromkeys(" ".join(map(_terms, telling or words)).split()))[:_MOST_TERMS]
+    return list(dict.fromkeys(" ".join(map(_terms, keywords_of(query))).split()))[:_MAX_TERMS]
 
 
 def _tag(job_id: str) -> str:
@@ -124,7 +95,7 @@ def add(conn: Connection, batch: Batch) -> None:
 
 def search(conn: Connection, job_id: str, query: str, limit: int) -> list[dict[str, Any]]:
     """Passages with any of the query's words, best first. Rare words and headings count most; the best scores 1."""
-    if not (terms := _asked(query)):
+    if not (terms := _query_terms(query)):
         return []
     ranked = (_rank_sqlite if conn.dialect.name == "sqlite" else _rank_postgres)(conn, _tag(job_id), terms, limit)
     found = sa.select(passages.c.id, passages.c.body).where(passages.c.job_id == job_id)

@@ -1,5 +1,5 @@
 """Research: read pages in batches, score them and their links, and follow the links that look best."""
 
-from workers.research.inquiry import run_research
+from workers.research.job import run_research
 
 __all__ = ["run_research"]

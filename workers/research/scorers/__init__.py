@@ -7,10 +7,10 @@ from models.requests.research import ResearchRequest
 from workers.query import QueryJob
 from workers.research.scorers.base import Scorer
 from workers.research.scorers.jev import JevScorer
+from workers.research.scorers.lexical import LexicalRelevance
 from workers.research.scorers.loading import ModelMissing, load_encoder
 from workers.research.scorers.local import LocalScorer
-from workers.research.scorers.meaning import Meaning
-from workers.research.scorers.words import Words
+from workers.research.scorers.semantic import SemanticRelevance
 
 
 async def choose_scorer(request: ResearchRequest, job: QueryJob) -> tuple[Scorer, str | None]:
@@ -24,6 +24,6 @@ async def choose_scorer(request: ResearchRequest, job: QueryJob) -> tuple[Scorer
         except ModelMissing as missing:
             fallback = str(missing)
         else:
-            meaning = await asyncio.to_thread(Meaning, request.query, encoder, job.deadline)
+            meaning = await asyncio.to_thread(SemanticRelevance, request.query, encoder, job.deadline)
             return LocalScorer("local", meaning), None
-    return LocalScorer("words", Words(request.query)), fallback
+    return LocalScorer("words", LexicalRelevance(request.query)), fallback

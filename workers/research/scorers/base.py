@@ -3,20 +3,20 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from workers.research.sources import Lead, Mention, Source
+from workers.research.pages import Candidate, Mention, SourcePage
 
-Mentions = Mapping[Lead, Sequence[tuple[Source, Mention]]]
+Mentions = Mapping[Candidate, Sequence[tuple[SourcePage, Mention]]]
 
 
 class Scorer(Protocol):
     name: str
     threshold: float
 
-    async def rate(self, sources: Sequence[Source], mentions: Mentions) -> None:
-        """Score a batch of pages, and the leads that they mention."""
+    async def score_batch(self, sources: Sequence[SourcePage], mentions: Mentions) -> None:
+        """Score a batch of pages, and the candidates that they mention."""
 
-    async def review(self, sources: Sequence[Source]) -> None:
-        """Settle the scores and excerpts, now that every page is in."""
+    async def rerank(self, sources: Sequence[SourcePage]) -> None:
+        """Set the final scores and excerpts, once every page has been read."""
 
     def usage(self) -> dict[str, int]:
         """`input_tokens` and `output_tokens` so far."""

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 
 from common.urls import mask
 from workers.query import QueryJob
+from workers.research.pages import Candidate, SourcePage
 from workers.research.scorers.base import Mentions
-from workers.research.scorers.words import Words
-from workers.research.sources import Lead, Source
+from workers.research.scorers.lexical import LexicalRelevance
 from workers.search.client import Client, new_session
 from workers.search.reply import ProviderError, Reply
 
@@ -22,7 +22,7 @@ BYTES_PER_TOKEN = 3.7
 PAGE_PASSAGES = 12
 LINKS_PER_BATCH = 2_000
 
-Item = tuple[Source | Lead, dict[str, str]]  # What is rated, and what Jev is shown of it.
+Item = tuple[SourcePage | Candidate, dict[str, str]]  # What is rated, and what Jev is shown of it.
 
 
 class JevClient(Client):
@@ -49,43 +49,48 @@ class JevScorer:
         job.providers.require(self.name)
         self._query = query
         self._job = job
-        self._words = Words(query)
+        self._words = LexicalRelevance(query)
         self._usage = {"input_tokens": 0, "output_tokens": 0}
 
-    async def rate(self, sources: Sequence[Source], mentions: Mentions) -> None:
+    async def score_batch(self, sources: Sequence[SourcePage], mentions: Mentions) -> None:
         items = await asyncio.to_thread(self._describe, sources, mentions)
         async with new_session() as session, asyncio.timeout(self._job.deadline - time.time()):
             for part in _by_size(items):
                 await self._ask(JevClient(session, self._job.providers), part)
 
-    async def review(self, sources: Sequence[Source]) -> None:
-        """Jev's first word on a page is final."""
+    async def rerank(self, sources: Sequence[SourcePage]) -> None:
+        """Nothing to do: Jev scores each page once."""
 
     def usage(self) -> dict[str, int]:
         return self._usage
 
-    def _describe(self, sources: Sequence[Source], mentions: Mentions) -> list[Item]:
+    def _describe(self, sources: Sequence[SourcePage], mentions: Mentions) -> list[Item]:
         items: list[Item] = []
         for source in sources:
-            best = source.best_passages(self._words.skim, PAGE_PASSAGES)
+            best = source.best_passages(self._words.estimate, PAGE_PASSAGES)
             source.excerpt = best[0].text if best else source.title
             text = "\n".join(map(str, dict.fromkeys([*source.passages[:1], *best])))
             items.append((source, {"url": _shown(source.result["url"]), "title": source.title, "text": text}))
-        # A link is asked about again only when something new is said of it.
-        fresh = {lead: sorted({m.text for _, m in said}.difference(lead.mentions)) for lead, said in mentions.items()}
+        # A link is asked about again only when it has a new mention.
+        fresh = {
+            candidate: sorted({m.text for _, m in described}.difference(candidate.mentions))
+            for candidate, described in mentions.items()
+        }
         rated = [
-            (max(zip(self._words.skim(texts), texts, strict=True)), lead) for lead, texts in fresh.items() if texts
+            (max(zip(self._words.estimate(texts), texts, strict=True)), candidate)
+            for candidate, texts in fresh.items()
+            if texts
         ]
-        for (_, text), lead in heapq.nlargest(LINKS_PER_BATCH, rated, key=lambda pair: pair[0][0]):
-            lead.mentions += fresh[lead]
-            items.append((lead, {"url": _shown(lead.url), "text": text}))
+        for (_, text), candidate in heapq.nlargest(LINKS_PER_BATCH, rated, key=lambda pair: pair[0][0]):
+            candidate.mentions += fresh[candidate]
+            items.append((candidate, {"url": _shown(candidate.url), "text": text}))
         return items
 
     async def _ask(self, client: JevClient, items: list[Item]) -> None:
         state: dict[str, dict[str, dict[str, str]]] = {"pages": {}, "links": {}}
         questions = {}
         for number, (subject, shown) in enumerate(items):
-            if isinstance(subject, Source):
+            if isinstance(subject, SourcePage):
                 name, group, question = f"p{number}", "pages", "Does {} help answer the query?"
             else:
                 name, group, question = f"l{number}", "links", "Is {} likely to lead to an answer to the query?"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-PATIENCE_SECONDS = 30  # From the start of a download, so that a stuck one delays only the jobs that saw it begin.
+MAX_WAIT_SECONDS = 30  # From the start of a download, so that a stuck one delays only the jobs that saw it begin.
 RETRY_SECONDS = 300
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 TOKENIZER = "tokenizer.json"
@@ -63,7 +63,7 @@ async def load_encoder(name: str, seconds: float) -> "Encoder":
     if loading is None or (loading.failed and loading.age > RETRY_SECONDS):
         loading = _loadings[name] = _Loading(name)
     if not loading.outcome.done():
-        await asyncio.wait([asyncio.wrap_future(loading.outcome)], timeout=min(seconds, PATIENCE_SECONDS - loading.age))
+        await asyncio.wait([asyncio.wrap_future(loading.outcome)], timeout=min(seconds, MAX_WAIT_SECONDS - loading.age))
     if not loading.outcome.done():
         raise ModelMissing(f"the model {name} is still being fetched or loaded")
     if isinstance(outcome := loading.outcome.result(), str):

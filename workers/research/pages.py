@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 
 @dataclass(slots=True, eq=False)
-class Lead:
-    """A page that others link to."""
+class Candidate:
+    """A page that could be read: a seed, a search hit or a link's target."""
 
     url: str
     depth: int
-    is_foreign: bool = False  # On another site than every page that links to it.
+    is_offsite: bool = False  # On another site than every page that links to it.
     score: float = 0  # From 0 to 1: how likely the page is to hold the answer.
-    promise: float = 0  # From 0 to 1: how likely its links are to lead there.
-    mentions: list[str] = field(default_factory=list)  # What a scorer wants to remember of the things said of it.
+    hub_score: float = 0  # From 0 to 1: how likely its links are to lead there.
+    mentions: list[str] = field(default_factory=list)  # The mention texts that a scorer has already used.
 
 
 @dataclass(slots=True, frozen=True)
@@ -28,25 +28,25 @@ class Passage:
 
 
 @dataclass(slots=True, eq=False)
-class Source:
+class SourcePage:
     """A page that was read."""
 
-    lead: Lead
+    candidate: Candidate
     result: dict[str, Any]
     title: str
     passages: list[Passage]
     link_count: int
-    link_share: float  # Of its text. A table of contents is near 1.
+    link_share: float  # The share of its text that is links. A table of contents is near 1.
     score: float = 0
     excerpt: str = ""
 
-    def best_passages(self, rate: Callable[[Sequence[str]], list[float]], count: int) -> list[Passage]:
-        scores = dict(zip(self.passages, rate(list(map(str, self.passages))), strict=True))
+    def best_passages(self, score: Callable[[Sequence[str]], list[float]], count: int) -> list[Passage]:
+        scores = dict(zip(self.passages, score(list(map(str, self.passages))), strict=True))
         return heapq.nlargest(count, scores, key=scores.__getitem__)
 
 
 class Mention(NamedTuple):
-    """What one page says of another."""
+    """A link, as a description of the page that it leads to."""
 
     label: str  # The link's own text, unless that names only a section of the page.
     text: str  # The label among the words around it.

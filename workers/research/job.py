@@ -13,10 +13,10 @@ from workers.document import Document, Page
 from workers.extract import extract
 from workers.query import QueryJob, QueryOutput, page_result
 from workers.research.frontier import Frontier
-from workers.research.reading import read_page
+from workers.research.pages import Candidate, Mention, SourcePage
+from workers.research.parsing import parse_page
 from workers.research.scorers import choose_scorer
 from workers.research.scorers.base import Mentions, Scorer
-from workers.research.sources import Lead, Mention, Source
 from workers.search import web_search
 
 RANKING_SECONDS = 2  # Kept back from fetching, so that what was read can be ranked by the deadline.
@@ -27,7 +27,7 @@ async def run_research(request: ResearchRequest, job: QueryJob) -> QueryOutput:
     scorer, fallback = await choose_scorer(request, job)
     search = None if request.seeds else await _search(request, job)
     first_urls = [hit["url"] for hit in search.results] if search else request.seeds
-    output = await Inquiry(request, job, scorer, first_urls).run()
+    output = await ResearchRun(request, job, scorer, first_urls).run()
     if fallback:
         output.summary["scorer_fallback"] = fallback
     if search:
@@ -43,7 +43,7 @@ async def _search(request: ResearchRequest, job: QueryJob) -> QueryOutput:
     return await web_search(request.query, limit, job, request.backends)
 
 
-class Inquiry:
+class ResearchRun:
     def __init__(self, request: ResearchRequest, job: QueryJob, scorer: Scorer, first_urls: list[str]) -> None:
         self._request = request
         self._job = job
@@ -52,7 +52,7 @@ class Inquiry:
         self._frontier = Frontier(request, first_urls, self._threshold)
         self._slots = asyncio.Semaphore(request.concurrency)
         self._fetch_until = job.deadline - min(RANKING_SECONDS, (job.deadline - time.time()) / 5)
-        self._sources: list[Source] = []
+        self._sources: list[SourcePage] = []
         self._failures: list[dict[str, Any]] = []
         self._seen: set[object] = set()  # Final URLs, and each source's content: `/` is often `/index.html`.
         self._unfinished = 0  # Fetches that the deadline cut short.
@@ -60,12 +60,12 @@ class Inquiry:
         self._scorer_seconds = 0.0
 
     async def run(self) -> QueryOutput:
-        stop_reason = await self._gather()
+        stop_reason = await self._crawl()
         if not self._sources and self._failures:
             raise job_error(**self._failures[0]["error"])
         if not self._sources and stop_reason:
             raise job_error("timeout", "The job's time ran out before any page was read.")
-        await self._timed(self._scorer.review(self._sources))
+        await self._timed(self._scorer.rerank(self._sources))
         ranked = sorted(self._sources, key=lambda source: -source.score)
         results = [
             {**source.result, "score": round(source.score, 4), "rank": rank, "excerpt": source.excerpt}
@@ -73,8 +73,8 @@ class Inquiry:
         ]
         return QueryOutput(results + self._failures, self._summary(), stop_reason)
 
-    async def _gather(self) -> str | None:
-        """Read and rate batch after batch. Returns the bound that left work undone, if any."""
+    async def _crawl(self) -> str | None:
+        """Read and score batch after batch. Returns the bound that left work undone, if any."""
         while not self._unfinished and self._frontier.candidates():
             if not self._frontier.budget:
                 return "max_pages"
@@ -82,10 +82,10 @@ class Inquiry:
                 return "timeout"
             is_first = not self._sources
             pages = await self._fetch(self._frontier.take())
-            sources, mentions = await asyncio.to_thread(self._digest, pages)
+            sources, mentions = await asyncio.to_thread(self._parse, pages)
             self._sources += sources
             try:
-                await self._timed(self._scorer.rate(sources, mentions))
+                await self._timed(self._scorer.score_batch(sources, mentions))
             except TimeoutError:
                 return "timeout"
             except Upstream as error:
@@ -102,74 +102,79 @@ class Inquiry:
         finally:
             self._scorer_seconds += time.monotonic() - started
 
-    async def _fetch(self, batch: list[Lead]) -> list[tuple[Lead, Document, Page]]:
+    async def _fetch(self, batch: list[Candidate]) -> list[tuple[Candidate, Document, Page]]:
         pages = []
-        for lead, reply in zip(batch, await asyncio.gather(*map(self._read, batch)), strict=True):
+        for candidate, reply in zip(batch, await asyncio.gather(*map(self._read, batch)), strict=True):
             if reply is None:
                 self._unfinished += 1
             elif isinstance(reply, PageError):
-                self._fail(lead, reply)
+                self._fail(candidate, reply)
             else:
-                pages.append((lead, *reply))
+                pages.append((candidate, *reply))
         return pages
 
-    async def _read(self, lead: Lead) -> tuple[Document, Page] | PageError | None:
+    async def _read(self, candidate: Candidate) -> tuple[Document, Page] | PageError | None:
         try:
             async with asyncio.timeout(self._fetch_until - time.time()), self._slots:
-                return await self._job.read(lead.url)
+                return await self._job.read(candidate.url)
         except PageError as error:
             return error
         except TimeoutError:
             return None
 
-    def _fail(self, lead: Lead, error: PageError) -> None:
-        url = error.url or lead.url
+    def _fail(self, candidate: Candidate, error: PageError) -> None:
+        url = error.url or candidate.url
         self._frontier.close(url)
         if identity(url) not in self._seen:
             self._seen.add(identity(url))
             self._failures.append(
                 {
                     "url": url,
-                    "requested_url": lead.url,
-                    "depth": lead.depth,
+                    "requested_url": candidate.url,
+                    "depth": candidate.depth,
                     "outcome": "skipped" if isinstance(error, Skipped) else "failed",
                     "status_code": error.status_code,
                     "error": {"code": error.code, "message": error.message},
                 }
             )
 
-    def _digest(self, pages: list[tuple[Lead, Document, Page]]) -> tuple[list[Source], Mentions]:
-        """The pages that are new, and what they say of pages that are yet to be read."""
+    def _parse(self, pages: list[tuple[Candidate, Document, Page]]) -> tuple[list[SourcePage], Mentions]:
+        """Parse the pages that are not duplicates, and collect their mentions of unread pages."""
         for _, document, _ in pages:
             self._frontier.close(document.url)
-        sources: list[Source] = []
-        mentions: dict[Lead, list[tuple[Source, Mention]]] = {}
-        for lead, document, page in pages:
-            marks = {identity(document.url), (page.title, page.formats["markdown"], *page.links)}
-            if marks & self._seen:
+        sources: list[SourcePage] = []
+        mentions: dict[Candidate, list[tuple[SourcePage, Mention]]] = {}
+        for candidate, document, page in pages:
+            identities = {identity(document.url), (page.title, page.formats["markdown"], *page.links)}
+            if identities & self._seen:
                 continue
-            self._seen |= marks
-            reading = read_page(self._in_usual_style(document, page))
-            result = {**page_result(document, page), "requested_url": lead.url, "depth": lead.depth, "outcome": "ok"}
-            source = Source(lead, result, reading.title, reading.passages, len(page.links), reading.link_share)
+            self._seen |= identities
+            parsed = parse_page(self._with_default_markdown(document, page))
+            result = {
+                **page_result(document, page),
+                "requested_url": candidate.url,
+                "depth": candidate.depth,
+                "outcome": "ok",
+            }
+            source = SourcePage(candidate, result, parsed.title, parsed.passages, len(page.links), parsed.link_share)
             sources.append(source)
-            for url, said in reading.links.items():
-                if target := self._frontier.note(url, source):
-                    mentions.setdefault(target, []).extend((source, mention) for mention in said)
+            for url, described in parsed.links.items():
+                if target := self._frontier.add_link(url, source):
+                    mentions.setdefault(target, []).extend((source, mention) for mention in described)
         return sources, mentions
 
-    def _in_usual_style(self, document: Document, page: Page) -> Page:
-        """How the caller wants Markdown written must not change what is found."""
-        usual = {"links": True, "heading_style": "atx", "code_style": "fenced"}
-        if all(getattr(self._request, name) == value for name, value in usual.items()):
+    def _with_default_markdown(self, document: Document, page: Page) -> Page:
+        """Extract the page again if the caller's Markdown options would change what the scorer sees."""
+        defaults = {"links": True, "heading_style": "atx", "code_style": "fenced"}
+        if all(getattr(self._request, name) == value for name, value in defaults.items()):
             return page
-        return extract(document, self._request.model_copy(update={**usual, "formats": ["markdown"]}), anchors=True)
+        return extract(document, self._request.model_copy(update={**defaults, "formats": ["markdown"]}), anchors=True)
 
     def _summary(self) -> dict[str, Any]:
         summary = {
             "scorer": self._scorer.name,
             "threshold": self._threshold,
-            "deepest_depth": max((source.lead.depth for source in self._sources), default=0),
+            "deepest_depth": max((source.candidate.depth for source in self._sources), default=0),
             "candidates_left": len(self._frontier.candidates()) + self._unfinished,
             "errors": len(self._failures),
             "scorer_seconds": round(self._scorer_seconds, 3),

@@ -5,24 +5,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from workers.document import Page
-from workers.research.reading import PASSAGE_CHARS, read_page
-from workers.research.scorers.words import Words
-from workers.research.sources import Mention, Passage
+from workers.research.pages import Mention, Passage
+from workers.research.parsing import PASSAGE_CHARS, parse_page
+from workers.research.scorers.lexical import LexicalRelevance
 
 A, B = "https://example.org/a_(b)", "https://example.org/b"
 
 
 def read(markdown, **fields):
-    return read_page(Page(formats={"markdown": markdown}, **fields))
+    return parse_page(Page(formats={"markdown": markdown}, **fields))
 
 
-def said(markdown, url=B):
+def described(markdown, url=B):
     return [mention.text for mention in read(markdown, links=[url]).links[url]]
 
 
 def test_passages_are_plain_text_under_their_heading():
-    reading = read(f"## 2.1. Tides\n\n**High** `water` is \\_early\\_, says [the chart]({B}).\n\n```\n# a * b\n```")
-    assert reading.passages == [Passage("Tides", "High water is _early_, says the chart. # a * b")]
+    parsed = read(f"## 2.1. Tides\n\n**High** `water` is \\_early\\_, says [the chart]({B}).\n\n```\n# a * b\n```")
+    assert parsed.passages == [Passage("Tides", "High water is _early_, says the chart. # a * b")]
 
 
 def test_code_and_escapes_keep_their_signs():
@@ -32,29 +32,29 @@ def test_code_and_escapes_keep_their_signs():
 
 @pytest.mark.parametrize("form", ["[{}]({})\n: {}", "### [{}]({})\n\n{}"])
 def test_the_line_under_a_lone_link_describes_it(form):
-    assert "ebb: Tide tables" in said(form.format("ebb", B, "Tide tables. And more."))
+    assert "ebb: Tide tables" in described(form.format("ebb", B, "Tide tables. And more."))
 
 
 def test_a_list_of_links_gives_mentions_but_no_passages():
-    reading = read(f"- [1.1. Neap tides]({A}#neap)\n- [Spring tides]({A}#spring)", links=[A])
-    assert reading.links[A] == [Mention("", "Neap tides", True), Mention("", "Spring tides", True)]
-    assert (reading.passages, reading.link_share) == ([], 1)
+    parsed = read(f"- [1.1. Neap tides]({A}#neap)\n- [Spring tides]({A}#spring)", links=[A])
+    assert parsed.links[A] == [Mention("", "Neap tides", True), Mention("", "Spring tides", True)]
+    assert (parsed.passages, parsed.link_share) == ([], 1)
 
 
 def test_a_nested_entry_has_the_subject_of_the_one_above():
     index = f"- tides\n  - neap, [Tables]({B})\n    - [Old]({B})\n  - [spring]({B})\n\n# Sky\n\n  - [Rain]({B})"
-    assert said(index) == ["tides: neap, Tables", "neap: Old", "tides: spring", "Rain"]
+    assert described(index) == ["tides: neap, Tables", "neap: Old", "tides: spring", "Rain"]
 
 
 @pytest.mark.parametrize("form", ["- [{}]({}) {}", "| [{}]({}) | {} |"])
 def test_all_of_an_entry_describes_the_link_that_opens_it(form):
-    assert said(form.format("Ebb", B, "A tool. It gives tide tables.")) == ["Ebb A tool. It gives tide tables."]
+    assert described(form.format("Ebb", B, "A tool. It gives tide tables.")) == ["Ebb A tool. It gives tide tables."]
 
 
 @pytest.mark.parametrize("target", [A, f"<{A}>", A.replace("(", "\\(").replace(")", "\\)"), f'{A} "Title"'])
 def test_a_mention_is_the_link_within_its_sentence(target):
-    reading = read(f"We bake. For tides see [this]({target}) first. We brew.", links=[A, B], anchors={B: "Menu"})
-    assert reading.links == {
+    parsed = read(f"We bake. For tides see [this]({target}) first. We brew.", links=[A, B], anchors={B: "Menu"})
+    assert parsed.links == {
         A: [Mention("this", "For tides see this first", False)],
         B: [Mention("Menu", "Menu", True)],
     }
@@ -85,11 +85,11 @@ def test_long_runs_of_markup_are_read(unit):
     ],
 )
 def test_words_match_across_forms_and_scripts(query, match):
-    matched, other = Words(query).skim([match, "How do I bake a cake?"])
+    matched, other = LexicalRelevance(query).estimate([match, "How do I bake a cake?"])
     assert matched > 0.9
     assert other == 0
 
 
 def test_rare_words_count_for_more():
-    *_, common, rare = Words("harbour tide").skim([*(f"harbour {n}" for n in range(50)), "tide 0"])
+    *_, common, rare = LexicalRelevance("harbour tide").estimate([*(f"harbour {n}" for n in range(50)), "tide 0"])
     assert rare > common

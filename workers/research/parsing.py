@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from common.markdown.passages import split_text
 from workers.document import Page
-from workers.research.lines import Line, lines_of, squeeze
-from workers.research.sources import Mention, Passage
+from workers.research.pages import Mention, Passage
+from workers.research.plain_text import TextLine, lines_of, squeeze
 
-PASSAGE_CHARS = 360
+PASSAGE_CHARS = 420
 CONTEXT_CHARS = 70
 ENTRY_CHARS = 200
 
@@ -17,14 +18,14 @@ _WORD = re.compile(r"[^\W_]")
 
 
 @dataclass(slots=True)
-class Reading:
+class ParsedPage:
     title: str
     passages: list[Passage]
     links: dict[str, list[Mention]]
     link_share: float
 
 
-def read_page(page: Page) -> Reading:
+def parse_page(page: Page) -> ParsedPage:
     lines = list(lines_of(page.formats["markdown"]))
     links: dict[str, list[Mention]] = {url: [] for url in page.links}
     for target, mention in _mentions(lines):
@@ -37,11 +38,11 @@ def read_page(page: Page) -> Reading:
             label = _unnumbered(page.anchors.get(url, "")[:ENTRY_CHARS])
             mentions.append(Mention(label, label, is_entry=True))
     link_share = sum(line.linked for line in lines) / max(sum(len(line.text) for line in lines), 1)
-    return Reading(_unnumbered(page.title or "")[:PASSAGE_CHARS], list(_passages(lines)), links, min(1, link_share))
+    return ParsedPage(_unnumbered(page.title or "")[:PASSAGE_CHARS], list(_passages(lines)), links, min(1, link_share))
 
 
-def _mentions(lines: list[Line]) -> Iterator[tuple[str, Mention]]:
-    above: list[Line] = []  # The items that a line is nested in: an index says "in PL/pgSQL" under "exceptions".
+def _mentions(lines: list[TextLine]) -> Iterator[tuple[str, Mention]]:
+    above: list[TextLine] = []  # The items that a line is nested in: an index says "in PL/pgSQL" under "exceptions".
     for line, below in zip(lines, [*lines[1:], None], strict=False):
         while above and above[-1].indent >= line.indent + (line.kind != "item"):
             above.pop()
@@ -62,7 +63,7 @@ def _mentions(lines: list[Line]) -> Iterator[tuple[str, Mention]]:
             yield line.targets[0], Mention("", _in_context("", _unnumbered(line.text), f": {below.text}"), True)
 
 
-def _subject(item: Line) -> str:
+def _subject(item: TextLine) -> str:
     return _unnumbered(item.between[0].strip(" ,") or "".join(item.labels[:1]))[:CONTEXT_CHARS]
 
 
@@ -81,33 +82,13 @@ def _unnumbered(title: str) -> str:
     return _NUMBER.sub("", squeeze(title))
 
 
-def _passages(lines: list[Line]) -> Iterator[Passage]:
+def _passages(lines: list[TextLine]) -> Iterator[Passage]:
     sections: list[tuple[str, list[str]]] = [("", [])]
     for line in lines:
         if line.kind == "heading":
             sections.append((_unnumbered(line.text)[:PASSAGE_CHARS], []))
         elif line.kind == "code" or (not line.is_listing and _WORD.search(line.text)):
             sections[-1][1].append(line.text)
-    return (Passage(heading, text) for heading, texts in sections for text in _chunks(texts))
-
-
-def _chunks(lines: list[str]) -> Iterator[str]:
-    """Join short lines, and cut long ones between sentences."""
-    chunk = ""
-    for line in lines:
-        for piece in _pieces(line):
-            if len(chunk) + len(piece) > PASSAGE_CHARS and len(chunk) > PASSAGE_CHARS / 4:
-                yield chunk
-                chunk = ""
-            chunk = f"{chunk} {piece}" if chunk else piece
-    if chunk:
-        yield chunk
-
-
-def _pieces(line: str) -> Iterator[str]:
-    if len(line) <= PASSAGE_CHARS:
-        yield line
-        return
-    for sentence in re.split(r"(?<=[.!?]) |(?<=[。！？])", line):
-        for match in re.finditer(rf"\S.{{0,{PASSAGE_CHARS - 1}}}(?!\S)|\S{{{PASSAGE_CHARS}}}", sentence):
-            yield match[0]
+    for heading, texts in sections:
+        for text in split_text("\n".join(texts), PASSAGE_CHARS):
+            yield Passage(heading, squeeze(text))

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-# Each part stops at the character that could open another try, so a hostile line takes linear time.
+from common.markdown.passages import fences
+
+# Each part stops at the character that could start another match, so a hostile line takes linear time.
 _TARGET = r"\(<?((?:[^\s()<>\[\\]++|\\.|\[\w*\]|\([^\s()\[]*\))*+)>?(?: \"[^\"\[]*\")?\)"
 _LABEL = r"\[(?<!\\\[)((?:[^\[\]\\]++|\\.|\[[^\[\]]*\]){0,100}+)\]"
 _IMAGE = re.compile("!" + _LABEL + _TARGET)
@@ -16,11 +18,10 @@ _MARKS = re.compile(
 )
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _START = re.compile(r"(?P<margin>[\s>]*(?P<bullet>[-*+:] +|\d+[.)] +)?)(?P<heading>#{1,6} +)?(?P<rest>.*)")
-_FENCE = re.compile(r"[\s>]*(?:```|~~~)")
 
 
 @dataclass(slots=True)
-class Line:
+class TextLine:
     text: str
     between: list[str]  # The text before each link, and after the last.
     labels: list[str]
@@ -37,15 +38,20 @@ class Line:
         return self.linked > len(self.text) / 2
 
 
-def lines_of(markdown: str) -> Iterator[Line]:
-    is_code = False
+def lines_of(markdown: str) -> Iterator[TextLine]:
+    position = 0
+    for fence in fences(markdown):
+        yield from _prose_lines(markdown[position : fence.start])
+        for text in map(squeeze, markdown[fence.start : fence.end].splitlines()[1:]):
+            if text.strip("`~> "):  # Not blank, and not the closing fence.
+                yield TextLine(text, [text], [], [], kind="code")
+        position = fence.end
+    yield from _prose_lines(markdown[position:])
+
+
+def _prose_lines(markdown: str) -> Iterator[TextLine]:
     for raw in markdown.splitlines():
-        if _FENCE.match(raw):
-            is_code = not is_code
-        elif is_code:
-            if text := squeeze(raw):
-                yield Line(text, [text], [], [], kind="code")
-        elif (start := _START.match(raw)) and (rest := start["rest"]):
+        if (start := _START.match(raw)) and (rest := start["rest"]):
             kind = "heading" if start["heading"] else "item" if start["bullet"] else "text"
             if rest.startswith("|"):
                 kind, rest = "row", _CELL_EDGE.sub("", rest)
@@ -53,7 +59,7 @@ def lines_of(markdown: str) -> Iterator[Line]:
             targets = [target.replace("\\", "") for target in parts[2::3]]
             del parts[2::3]
             parts = list(map(_plain, parts))
-            yield Line(squeeze("".join(parts)), parts[::2], parts[1::2], targets, start.end("margin"), kind)
+            yield TextLine(squeeze("".join(parts)), parts[::2], parts[1::2], targets, start.end("margin"), kind)
 
 
 def squeeze(text: str) -> str:
