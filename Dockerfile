@@ -2,6 +2,7 @@ FROM python:3.12-slim-bookworm
 
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends chromium-headless-shell fonts-liberation fonts-noto-cjk tini \
+        tesseract-ocr \
     && rm -rf /var/lib/apt/lists/*
 
 # With a constraints.txt, the dependencies are the versions that were tested.

@@ -17,6 +17,15 @@ REDIRECTS = 20
 SITEMAP_DEPTH = 5
 SITEMAPS_PER_JOB = 50_000
 
+PDF_PAGES = 5_000
+OCR_PAGES = 500  # Of one PDF.
+OCR_PAGE_SECONDS = 120
+UNPACKED_BYTES = 512 * MIB  # Of an office document or an EPUB.
+DOCUMENT_SHEETS = 5_000
+DOCUMENT_CELLS = 4_000_000  # anydoc applies the same limit to workbooks.
+DOCUMENT_CPU_SECONDS = 300  # Without Tesseract's.
+DOCUMENT_MEMORY_BYTES = 4_096 * MIB
+
 PAGE_ATTEMPTS = 3
 THROTTLED_ATTEMPTS = 6  # A 429 or 503 says "later", so it earns more tries than a fault does.
 BACKOFF_SECONDS = 120

@@ -9,8 +9,8 @@ import trustme
 from firecrawl import Firecrawl
 from firecrawl.v2.utils import error_handler as errors
 
-from tests.extract.test_types import make_pdf
 from tests.firecrawl.support import hold
+from tests.support.documents import make_pdf
 from tests.support.site import Site, html
 
 ARTICLE = """<!doctype html><html lang="en"><head><title>Tides</title><base href="/static/">

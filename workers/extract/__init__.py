@@ -1,21 +1,25 @@
 """From a fetched document to a page. Synchronous and pure."""
 
 import base64
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Protocol
 
+from common.filetypes import DOCUMENTS
 from models.requests.pages import ReadOptions
 from workers.document import Document, Page
-from workers.extract.decoding import decode, media_type
+from workers.extract.decoding import OLE, TABLES, ZIP, decode, media_type
 from workers.extract.html import parse
 from workers.extract.html.page import read_html
 from workers.extract.html.verdicts import shows_challenge
 from workers.extract.plain import read_plain
 
-__all__ = ["extract", "is_challenge"]
+__all__ = ["extract", "is_challenge", "needs_parser_process"]
 
 _CHALLENGE_BYTES = 1 << 20  # Anything longer is no interstitial, and not worth a parse.
+_PDFIUM = threading.Lock()  # It is not thread-safe, even across documents.
+_PARSED = frozenset({*DOCUMENTS.values(), ZIP, OLE})
 
 
 class Reader(Protocol):
@@ -27,11 +31,18 @@ class Reader(Protocol):
 def _read_pdf(document: Document, options: ReadOptions, *, content: bool, anchors: bool) -> Page:
     from workers.extract.pdf import read_pdf  # pdfium is slow to load
 
-    return read_pdf(document, options, content=content)
+    with _PDFIUM:
+        return read_pdf(document, options, content=content, anchors=anchors)
+
+
+def _read_office(document: Document, options: ReadOptions, *, content: bool, anchors: bool) -> Page:
+    from workers.extract.office import read_office  # So is anydoc.
+
+    return read_office(document, options, content=content, anchors=anchors)
 
 
 def _raw_html(document: Document, page: Page) -> str | None:
-    return None if document.content_type == "application/pdf" else decode(document)
+    return None if document.content_type in _PARSED.difference(TABLES) else decode(document)
 
 
 def _screenshot(document: Document, page: Page) -> str | None:
@@ -42,6 +53,7 @@ def _screenshot(document: Document, page: Page) -> str | None:
 READERS: dict[str, Reader] = {
     "text/html": read_html,
     "application/xhtml+xml": read_html,
+    **dict.fromkeys(_PARSED, _read_office),
     "application/pdf": _read_pdf,
 }
 
@@ -62,9 +74,14 @@ def extract(document: Document, options: ReadOptions, *, content: bool = True, a
         document = replace(document, content_type=kind)
     page = READERS.get(kind, read_plain)(document, options, content=content, anchors=anchors)
     if content:
-        page.metadata["content_type"] = kind
+        page.metadata.setdefault("content_type", kind)
         page.formats |= {name: write(document, page) for name, write in FORMATS.items() if name in options.formats}
     return page
+
+
+def needs_parser_process(document: Document) -> bool:
+    """Whether it is a file that a worker must extract through `ParserPool`. Raises `PageError` for an unknown type."""
+    return media_type(document) in _PARSED
 
 
 def is_challenge(document: Document) -> bool:

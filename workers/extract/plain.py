@@ -1,7 +1,7 @@
 """Markdown, plain text and JSON, which pass through unchanged."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from html import escape
 
 import turbohtml
@@ -19,12 +19,12 @@ from workers.extract.links import Resolver
 
 _FRONT_MATTER = re.compile(r"---\r?\n(.{0,10000}?)\n---\r?\n", re.S)
 _TITLE = re.compile(r"^title: *[\"']?(.+?)[\"']?\r?$", re.M)
-_BARE_URL = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?')\]]")
+BARE_URL = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?')\]]")
 _HEADING = re.compile(r"^# +(.+)", re.M)
 _INLINE_LINK = re.compile(r"(?<!!)\[([^][\n]*+)\]\(([^\s()]++)")
-# The Markdown parser is pure Python, and slow.
-_PARSED_FOR_LINKS = 300_000
-_CONVERTED = 4_000_000
+_BETWEEN_ROWS = "</tr>\n<tr>"
+_ROWS = 2_000
+_PARSED = 4_000_000  # Characters. Markdown is read in the worker's own process, so its tree must stay small.
 
 
 def read_plain(document: Document, options: ReadOptions, *, content: bool, anchors: bool) -> Page:
@@ -41,27 +41,47 @@ def read_plain(document: Document, options: ReadOptions, *, content: bool, ancho
     front = _FRONT_MATTER.match(text)
     text = text[front.end() :] if front else text
     resolver = Resolver(document.url)
-    tree = _parsed(text) if len(text) <= _PARSED_FOR_LINKS else _skimmed(text)
+    tree = _parsed(text) if len(text) <= _PARSED else _skimmed(text)
     named = front and _TITLE.search(front[1])
     page.title = named[1] if named else words(tree.select_one("h1")) or None
     page.links, page.anchors = links_of(tree, resolver, anchors=anchors)
 
     unchanged = {"markdown"} if options.links and options.images else set()
-    if converted := page.formats.keys() - unchanged:
-        if len(text) > _CONVERTED:
-            message = f"Markdown of over {_CONVERTED:,} characters is given only unchanged, as `markdown`"
-            raise PageError("too_large", message, status_code=document.status_code)
-        body = clean(tree if len(text) <= _PARSED_FOR_LINKS else _parsed(text))
-        finish(body, resolver, options)
-        page.formats |= render(body, options, converted)
+    if (converted := page.formats.keys() - unchanged) and len(text) > _PARSED:
+        raise PageError("too_large", f"Markdown of over {_PARSED:,} characters is given only unchanged, as `markdown`")
+    page.formats |= from_markdown(text, resolver, options, converted)
     return page
 
 
-def _parsed(markdown: str) -> turbohtml.Document:
-    from markdown_it import MarkdownIt  # slow to load
+def from_markdown(markdown: str, resolver: Resolver, options: ReadOptions, formats: Collection[str]) -> dict[str, str]:
+    """Write it in other formats, or as Markdown again with the options applied."""
+    written: dict[str, str] = {}
+    for name in formats:
+        html = _html(markdown)
+        body = clean(turbohtml.parse(_with_short_tables(html) if name == "text" else html, positions=False))
+        finish(body, resolver, options)
+        written |= render(body, options, [name])
+    return written
 
-    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown)
-    bare = _BARE_URL.findall(" ".join(turbohtml.parse_fragment(html).remove("a, code").strings))
+
+def _with_short_tables(html: str) -> str:
+    """The text writer holds 2 kB for each cell of a table until its end, so a long one is cut into several."""
+    rows = html.split(_BETWEEN_ROWS)
+    parts = (_BETWEEN_ROWS.join(rows[start : start + _ROWS]) for start in range(0, len(rows), _ROWS))
+    return "</tr></table><table><tr>".join(parts)
+
+
+def _html(markdown: str) -> str:
+    import cmarkgfm  # Most jobs never need it.
+
+    keep_html = cmarkgfm.Options.CMARK_OPT_UNSAFE  # `clean` and `finish` treat the result as they do any site's page.
+    return str(cmarkgfm.markdown_to_html_with_extensions(markdown, keep_html, ["table", "strikethrough"]))
+
+
+def _parsed(markdown: str) -> turbohtml.Document:
+    """With a link added for each bare URL."""
+    html = _html(markdown)
+    bare = BARE_URL.findall(" ".join(turbohtml.parse_fragment(html).remove("a, code").strings))
     return turbohtml.parse(html + _as_links(("", url) for url in bare), positions=False)
 
 

@@ -2,50 +2,73 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import chain, pairwise
 
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
 from workers.extract.html.dom import make
-from workers.extract.pdf.lines import Line
+from workers.extract.pdf import headings
+from workers.extract.pdf.columns import in_reading_order
+from workers.extract.pdf.headings import LEADER, Bookmarks
+from workers.extract.pdf.lines import Line, links_in
+from workers.extract.pdf.links import linked
+from workers.extract.pdf.pagination import MARK
 from workers.extract.pdf.tables import with_tables
 
 _ITEM = re.compile(r"(?:[•◦▪▫■●○‣⁃·\uf0a7\uf0b7]\s*|[-–*]\s+|(?P<number>\d{1,3})[.)]\s+)(?=\S)")
 _PAGE_NUMBER = re.compile(r"(?:page |- )?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:of|/) ?\d+| -)?", re.I)
-_LEADER = re.compile(r"(?: ?\.){5,}+ ?")
 _WORD = re.compile(r"[^\W\d]++(?:-[^\W\d]++)*+")
+_COMPOUND = re.compile(r"\b[^\W\d]++(?:-[^\W\d]++)++")
 _ENDS_SENTENCE = (".", "!", "?", ":", "。", '."', ".”", ".)")
 
 
-def to_html(pages: list[list[Line]]) -> Element:
+def to_html(pages: list[list[Line]], bookmarks: Bookmarks) -> tuple[Element, str | None]:
+    """The content, with a `MARK` where each page after the first starts, and its greatest heading."""
     pages = _without_margins(pages)
-    lines = [line for page in pages for line in page]
     sizes: Counter[float] = Counter()
-    for line in lines:
+    for line in chain(*pages):
         sizes[line.size] += len(line.text)
     body_size = sizes.most_common(1)[0][0]
-    blocks = _blocks([list(with_tables(page)) for page in pages], body_size)
-    titled = sorted({block[0].size for block in blocks if _is_heading(block, body_size)}, reverse=True)
-    vocabulary = {word.lower() for line in lines for word in _WORD.findall(line.text)}
+    vocabulary = set(_COMPOUND.findall(" ".join(line.text for line in chain(*pages) if "-" in line.text).lower()))
+    pages = [_arranged(page, bookmarks.get(number, [])) for number, page in enumerate(pages)]
+    filled = [number for number, page in enumerate(pages) if page]
+    for before, number in pairwise([0, *filled]):
+        pages[number][0].new_pages = number - before
 
+    blocks = _blocks(pages, body_size)
+    ranks = headings.ranks(blocks, body_size)
+    levels = headings.levels([rank for rank in ranks if rank])
     root = Element("div")
     lists: list[tuple[float, Element]] = []  # Those that are open, each with its indent.
-    for block in blocks:
-        first, text = block[0], _joined(block, vocabulary)
-        if first.table:
-            element = first.table
-        elif _is_heading(block, body_size):
-            element = make(f"h{min(titled.index(first.size) + 1, 6)}", text)
-        elif all(line.monospaced for line in block):
-            element = Element("pre", None, [make("code", _listing(block))])
-        elif item := _ITEM.match(text):
-            _add_item(root, lists, first, item)
+    for block, rank in zip(blocks, ranks, strict=True):
+        first = block[0]
+        is_code = all(line.monospaced for line in block)
+        item = None if first.table or rank or is_code else _ITEM.match(first.text)
+        if first.new_pages and item and lists:  # A paragraph for the mark would end the list.
+            _last_item(lists).append(Text(MARK * first.new_pages))
+        elif first.new_pages:
+            root.append(make("p", MARK * first.new_pages))
+        if item:
+            _add_item(root, lists, first, item, linked(_joined(block, vocabulary)[item.end() :], links_in(block)))
             continue
-        else:
-            element = _paragraph(block, vocabulary)
         lists.clear()
-        root.append(element)
-    return root
+        if first.table:
+            root.append(first.table)
+        elif rank:
+            root.append(make(f"h{next(levels)}", _joined(block, vocabulary)))
+        else:
+            root.append(
+                Element("pre", None, [make("code", _listing(block))]) if is_code else _paragraph(block, vocabulary)
+            )
+    titles = [(rank, block) for rank, block in zip(ranks, blocks, strict=True) if rank]
+    greatest = min(titles, key=lambda title: title[0])[1] if titles else None
+    return root, _joined(greatest, vocabulary).replace(MARK, "") if greatest else None
+
+
+def _arranged(page: list[Line], bookmarks: list[tuple[int, str]]) -> list[Line]:
+    lines = in_reading_order(page)
+    headings.mark_bookmarked(lines, bookmarks)
+    return list(with_tables(lines))
 
 
 def _without_margins(pages: list[list[Line]]) -> list[list[Line]]:
@@ -54,7 +77,7 @@ def _without_margins(pages: list[list[Line]]) -> list[list[Line]]:
     def edges(page: list[Line]) -> list[Line]:
         ordered = sorted(page, key=lambda line: line.baseline)
         apart = [(ordered[0], ordered[1]), (ordered[-1], ordered[-2])] if len(page) > 2 else []
-        return [line for line, near in apart if abs(line.baseline - near.baseline) > 1.8 * line.size]
+        return [line for line, near in apart if not line.table and abs(line.baseline - near.baseline) > 1.8 * line.size]
 
     def key(line: Line) -> tuple[str, int]:
         return re.sub(r"\d+", "", line.text), round(line.baseline)
@@ -92,17 +115,19 @@ def _blocks(pages: list[list[Line]], body_size: float) -> list[list[Line]]:
     blocks: list[list[Line]] = []
     for page in pages:
         for line in page:
-            if blocks and _continues(blocks[-1], line, leading):
+            if blocks and _continues(blocks[-1], line, leading, body_size):
                 blocks[-1].append(line)
             else:
                 blocks.append([line])
     return blocks
 
 
-def _continues(block: list[Line], line: Line, leading: float) -> bool:
+def _continues(block: list[Line], line: Line, leading: float, body_size: float) -> bool:
     last = block[-1]
     step = (last.baseline - line.baseline) / line.size
     if last.table or line.table or abs(last.size - line.size) > 0.12 * line.size:
+        return False
+    if last.outline_level is not None or line.outline_level is not None:
         return False
     if last.text.endswith("\xad"):
         return True
@@ -111,25 +136,16 @@ def _continues(block: list[Line], line: Line, leading: float) -> bool:
     ended = last.text.endswith(_ENDS_SENTENCE)
     item = _ITEM.match(line.text)
     if (item and (ended or not item["number"] or _ITEM.match(block[0].text) or item["number"] == "1")) or (
-        _LEADER.search(last.text) or (last.bold != line.bold and (ended or len(block) == 1))
+        LEADER.search(last.text) or (last.bold != line.bold and (ended or len(block) == 1))
     ):
         return False
     if step < -1:  # A new column or page.
         return not ended and line.text[0].islower() and not line.monospaced
-    if step > max(leading, 1.2) * 1.2:
+    if step > max(leading, 1.2) * (1.35 if last.bold and line.bold and line.size > body_size else 1.2):
         return False
     is_indented = line.left - last.left > 0.8 * line.size and not (len(block) == 1 and _ITEM.match(last.text))
     stopped_short = line.right - last.right > 8 * line.size
     return not (ended and (is_indented or stopped_short or line.monospaced))
-
-
-def _is_heading(block: list[Line], body_size: float) -> bool:
-    first, text = block[0], " ".join(line.text for line in block[:4])
-    if first.table or len(block) > 3 or len(text) > 200 or _LEADER.search(text) or not any(map(str.isalpha, text)):
-        return False
-    if first.size >= body_size * 1.15:
-        return not (text.endswith(".") and len(text) > 80)
-    return first.bold and len(block) == 1 and first.size >= body_size and len(text) < 80 and text[-1] not in ".,:;"
 
 
 def _paragraph(block: list[Line], vocabulary: set[str]) -> Element:
@@ -140,11 +156,13 @@ def _paragraph(block: list[Line], vocabulary: set[str]) -> Element:
         width, word = line.right - line.left, following.text.partition(" ")[0]
         had_room = min(measure - width, margin - line.right) > (6 + min(len(word), 30)) * line.size
         has_columns = line.text.isascii() and width > 0.75 * line.size * len(line.text)
-        is_whole = line.baseline - following.baseline > 0.8 * line.size  # pdfium also splits lines at raised signs.
-        if (had_room or has_columns) and is_whole and not line.text.endswith("\xad"):
-            paragraph.extend([Text(_joined(block[start:end], vocabulary)), Element("br")])
+        is_below = line.baseline - following.baseline > 0.8 * line.size and not following.new_pages
+        if (had_room or has_columns) and is_below and not line.text.endswith("\xad"):
+            paragraph.extend(
+                [*linked(_joined(block[start:end], vocabulary), links_in(block[start:end])), Element("br")]
+            )
             start = end
-    paragraph.append(Text(_joined(block[start:], vocabulary)))
+    paragraph.extend(linked(_joined(block[start:], vocabulary), links_in(block[start:])))
     return paragraph
 
 
@@ -160,27 +178,36 @@ def _joined(block: list[Line], vocabulary: set[str]) -> str:
         else:
             is_unspaced = "\u3000" <= text[-1] <= "\u9fff" and "\u3000" <= head[0] <= "\u9fff"
             pieces.append(text if is_unspaced or text.endswith("\xad") else text + " ")
-    return _LEADER.sub(" … ", "".join(pieces) + block[-1].text).replace("\xad", "-")
+        pieces.append(MARK * following.new_pages)
+    return LEADER.sub(" … ", "".join(pieces) + block[-1].text).replace("\xad", "-")
 
 
 def _listing(block: list[Line]) -> str:
     margin = min(line.left for line in block)
-    return "\n".join(
-        " " * min(round((line.left - margin) / (0.6 * line.size)), 80) + line.text.replace("\xad", "-")
-        for line in block
+    indents = (" " * min(round((line.left - margin) / (0.6 * line.size)), 80) for line in block)
+    lines = [indent + line.text.replace("\xad", "-") for indent, line in zip(indents, block, strict=True)]
+    return lines[0] + "".join(
+        f"{MARK * line.new_pages}\n{text}" for line, text in zip(block[1:], lines[1:], strict=True)
     )
 
 
-def _add_item(root: Element, lists: list[tuple[float, Element]], line: Line, item: re.Match[str]) -> None:
+def _add_item(
+    root: Element, lists: list[tuple[float, Element]], line: Line, item: re.Match[str], content: list[Node]
+) -> None:
     tag, slack = "ol" if item["number"] else "ul", line.size / 2
     while lists and (
         lists[-1][0] > line.left + slack or (lists[-1][0] > line.left - slack and lists[-1][1].tag != tag)
     ):
         lists.pop()
     if not lists or (lists[-1][0] < line.left - slack and len(lists) < 10):
-        parent = lists[-1][1][-1] if lists else root
-        assert isinstance(parent, Element)
+        parent = _last_item(lists) if lists else root
         opened = Element(tag, {"start": item["number"]} if item["number"] else None)
         parent.append(opened)
         lists.append((line.left, opened))
-    lists[-1][1].append(make("li", item.string[item.end() :]))
+    lists[-1][1].append(Element("li", None, content))
+
+
+def _last_item(lists: list[tuple[float, Element]]) -> Element:
+    item = lists[-1][1][-1]
+    assert isinstance(item, Element)
+    return item

@@ -1,4 +1,4 @@
-"""A PDF's tables: runs of lines whose gaps fall one under another. What is in doubt stays as lines."""
+"""Tables without rules: runs of lines whose gaps fall one under another. What is in doubt stays as lines."""
 
 import re
 from bisect import bisect_right
@@ -8,34 +8,33 @@ from dataclasses import replace
 from turbohtml import Element
 
 from workers.extract.html import tables
-from workers.extract.html.dom import make
 from workers.extract.pdf.lines import Line, Span
+from workers.extract.pdf.links import linked
 
 _ROWS = 3
 _COLUMNS = 30
+_PADDED_STEP = 7  # Of the font's size: how far apart the rows of a table with padded cells may stand.
 _WRAPS = 20  # Lines of one row.
 _MARKER = re.compile(r"\W|\(?(?:\d+|[a-z]|[ivx]+)[.)]|\d{1,2}|\[\w+\]", re.I)  # Of a list's item or a footnote.
 
 
 def with_tables(page: list[Line]) -> Iterator[Line]:
     """The page's lines, with one in place of each table's."""
-    for run in _runs(_rejoined(page)):
+    for run in _runs(page):
         if table := _table(run):
             yield replace(run[0], table=table)
         else:
             yield from run
 
 
-def _rejoined(page: list[Line]) -> list[Line]:
-    """pdfium may start a new line in mid-row, at a cell of one character."""
-    lines = page[:1]
-    for line in page[1:]:
-        last = lines[-1]
-        if abs(last.baseline - line.baseline) < 0.1 * line.size and line.left - last.spans[-1].right > line.size:
-            lines[-1] = replace(last, text=f"{last.text} {line.text}", right=line.right, spans=last.spans + line.spans)
-        else:
-            lines.append(line)
-    return lines
+def table_of(rows: list[list[list[Span]]], *, has_header: bool) -> Element:
+    """From rows of cells, each with the spans that it holds."""
+    table = Element("table")
+    for number, row in enumerate(rows):
+        tag = "th" if has_header and not number else "td"
+        table.append(Element("tr", None, [_cell(tag, spans) for spans in row]))
+    tables.normalise(table)
+    return table
 
 
 def _runs(page: list[Line]) -> Iterator[list[Line]]:
@@ -50,20 +49,28 @@ def _runs(page: list[Line]) -> Iterator[list[Line]]:
 
 
 def _is_row(line: Line) -> bool:
-    if ". . ." in line.text or "...." in line.text:  # A line of the contents.
+    if line.table or ". . ." in line.text or "...." in line.text:  # The dots lead to a page in the contents.
         return False
     return len(line.spans) > 1 and all(span.left < span.right for span in line.spans)
 
 
 def _goes_on(run: list[Line], line: Line) -> bool:
-    if abs(line.size - run[0].size) > 0.25 * line.size:
+    if line.table or abs(line.size - run[0].size) > 0.25 * line.size:
         return False
     if line.baseline > run[-1].baseline:  # After a cell that wrapped, the next one starts at the top of the row.
         is_level = any(abs(line.baseline - above.baseline) < 1 for above in run[-_WRAPS:] if _is_row(above))
         return is_level and line.left > run[-1].spans[-1].right
     step = (min(above.baseline for above in run[-_WRAPS:]) - line.baseline) / line.size
     is_wrapped = step < 1.5 and line.left > run[0].spans[0].right
-    return (0.5 < step < 3 and _is_row(line)) or is_wrapped
+    if is_wrapped or not _is_row(line):
+        return is_wrapped
+    return 0.5 < step < 3 or (3 <= step < _PADDED_STEP and _is_aligned(run[0], line))
+
+
+def _is_aligned(above: Line, below: Line) -> bool:
+    """Whether each cell of one row stands over the same cell of the other."""
+    pairs = zip(above.spans, below.spans, strict=False)
+    return len(above.spans) == len(below.spans) and all(a.left < b.right and b.left < a.right for a, b in pairs)
 
 
 def _table(run: list[Line]) -> Element | None:
@@ -77,12 +84,7 @@ def _table(run: list[Line]) -> Element | None:
     neat = sum(len({bisect_right(starts, span.left) for span in line.spans}) == len(line.spans) for line in full)
     if neat * 2 <= len(full):
         return None
-    table = Element("table")
-    for number, row in enumerate(_rows(run, starts)):
-        tag = "th" if run[0].bold and not number else "td"
-        table.append(Element("tr", None, [make(tag, _unwrapped(cell)) for cell in row]))
-    tables.normalise(table)
-    return table
+    return table_of(_rows(run, starts), has_header=run[0].bold)
 
 
 def _is_text(lines: list[Line]) -> bool:
@@ -104,20 +106,25 @@ def _columns(run: list[Line]) -> list[float]:
     return [spans[0].left for spans in columns if len(spans) > 1 or spans is not columns[-1]]
 
 
-def _rows(run: list[Line], starts: list[float]) -> list[list[str]]:
-    rows: list[list[str]] = []
+def _rows(run: list[Line], starts: list[float]) -> list[list[list[Span]]]:
+    rows: list[list[list[Span]]] = []
     floor = float("inf")
     for line in run:
         columns = [bisect_right(starts, span.left) - 1 for span in line.spans]
         # Only a cell of several words can have wrapped. Under any other, a lone value is a row.
-        is_wrapped = rows and columns[0] and len(set(columns)) == 1 and " " in rows[-1][columns[0]].strip()
+        is_wrapped = rows and columns[0] and len(set(columns)) == 1 and " " in _text(rows[-1][columns[0]])
         if line.baseline < floor - 1 and not is_wrapped:
-            rows.append([""] * len(starts))
+            rows.append([[] for _ in starts])
         floor = min(floor, line.baseline)
         for column, span in zip(columns, line.spans, strict=True):
-            rows[-1][column] += f" {span.text}"
+            rows[-1][column].append(span)
     return rows
 
 
-def _unwrapped(cell: str) -> str:
-    return re.sub("\xad (?=[a-z])", "", cell).replace("\xad ", "-").replace("\xad", "-").strip()
+def _cell(tag: str, spans: list[Span]) -> Element:
+    return Element(tag, None, linked(_text(spans), [link for span in spans for link in span.links]))
+
+
+def _text(spans: list[Span]) -> str:
+    text = " ".join(span.text for span in spans)
+    return re.sub("\xad (?=[a-z])", "", text).replace("\xad ", "-").replace("\xad", "-")
