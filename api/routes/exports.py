@@ -30,7 +30,7 @@ async def export(job_id: str, query: Annotated[ExportQuery, Query()], service: J
     """All that the job has stored so far."""
     job, format = await service.get(job_id, caller), FORMATS[query.format]
     asked = job["request"].get("formats", ["markdown"])
-    if format.needs_text and (job["kind"] == "map" or not {"markdown", "text"}.intersection(asked)):
+    if format.needs and (job["kind"] == "map" or not set(format.needs).intersection(asked)):
         raise Precondition("no_text", f"This {job['kind']} kept no Markdown or text: export it as jsonl or llms")
     headers = {
         "Content-Disposition": f'attachment; filename="longline-{job["id"]}{format.suffix}"',

@@ -97,11 +97,16 @@ class JobService:
 
     async def all_results(self, job_id: str, caller: Caller, cursor: Cursor | None = None) -> AsyncIterator[Json]:
         """Every result that is stored now, in constant memory."""
-        job, cursor = await self.db.read(jobs.get, job_id, caller), cursor or Cursor()
+        async for batch in self.result_batches(job_id, caller, cursor or Cursor()):
+            for result in batch:
+                yield result
+
+    async def result_batches(self, job_id: str, caller: Caller, cursor: Cursor) -> AsyncIterator[list[Json]]:
+        """Every result that is stored now, at most `cursor.limit` at a time."""
+        job = await self.db.read(jobs.get, job_id, caller)
         while cursor.after < job.last_seq:
             page = await self.db.scan(self._read_page, job, caller, cursor)
-            for result in page["results"]:
-                yield result
+            yield page["results"]
             cursor = replace(cursor, after=page["next"])
 
     @staticmethod

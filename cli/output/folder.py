@@ -1,6 +1,5 @@
 """Results as a tree of Markdown files. Nothing is written outside the folder, even through symbolic links."""
 
-import base64
 import contextlib
 import os
 from collections.abc import Iterator
@@ -11,11 +10,11 @@ from typing import BinaryIO
 from cli.client import Json
 from cli.output.sinks import Sink
 from cli.output.terminal import count, say
-from common.markdown.tree import Target, Tree, relink
+from common.markdown.tree import Target, Tree, relink, screenshot_file
 from models.errors import Invalid, Precondition
 
 _URL_LIST = PurePosixPath("urls.txt")
-# Other formats lie beside a page's file, as in `index.md.png`.
+# Other formats lie beside a page's file, as in `index.md.html`.
 _BESIDE = {"text": ".txt", "html": ".html", "raw_html": ".raw.html", "links": ".links.txt", "diff": ".diff"}
 _END_OF_FRONT_MATTER = "\n---\n\n"
 
@@ -68,8 +67,8 @@ class Folder(Sink):
         for name, suffix in _BESIDE.items():
             if value := result.get(name):
                 self._write(PurePosixPath(f"{path}{suffix}"), (value if name != "links" else _lines(value)).encode())
-        if picture := result.get("screenshot"):
-            self._write(PurePosixPath(f"{path}.png"), base64.b64decode(picture.rpartition(",")[2]))
+        if screenshot := screenshot_file(result, str(path)):
+            self._write(PurePosixPath(screenshot[0]), screenshot[1])
 
     def close(self) -> None:
         for path in self._unresolved:

@@ -1,5 +1,6 @@
 """Pages as a tree of Markdown files that link to each other."""
 
+import base64
 import re
 import unicodedata
 from collections.abc import Callable
@@ -20,7 +21,7 @@ _UNSAFE = re.compile(r"[^\w.-]")
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(?=\.|$)", re.I)  # Windows keeps these names.
 _NAME_BYTES = 80
 _FOLDER_BYTES = 140
-_TARGETS = 2_000  # Pages whose anchors are kept ready.
+_TARGETS = 2_000  # Pages whose parsed anchors are cached.
 
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")  # JSON allows them; YAML does not.
 _METADATA = ("description", "author", "published", "modified", "language")
@@ -40,7 +41,11 @@ _MARKUP = re.compile(r"[\\`*_\[\]()|~&]")
 
 
 class Memory(Protocol):
-    """As much of a dict as a tree needs."""
+    """The methods of a dict that a tree uses.
+
+    `page URL` gives a place: a file's path, a space, and its anchors as JSON. `repeat NAME` gives the place of a later
+    result with the same URL, `alias URL` the page that it leads to, and `taken PATH` the result that has a path.
+    """
 
     def get(self, key: str, /) -> str | None: ...
 
@@ -72,8 +77,8 @@ class Tree:
         if landed := result.get("duplicate_of"):
             self._alias(page, page_of(landed, *self._rules))
         elif result["outcome"] == "ok":
-            if (twin := self._twin(page, result)) != page:
-                self._alias(page, twin)
+            if (first := self._first_copy(page, result)) != page:
+                self._alias(page, first)
             else:
                 self._place(page, result)
             if (asked := result.get("requested_url") or url) != url:
@@ -81,6 +86,8 @@ class Tree:
 
     def find(self, url: str) -> Target | None:
         """The file that a URL leads to, however it is spelled, directly or by a redirect."""
+        if place := self._memory.get(f"page {url}"):  # Most links are already in their normal form.
+            return _target(place)
         page = page_of(url, *self._rules)
         for _ in range(3):
             if place := self._memory.get(f"page {page}"):
@@ -89,17 +96,22 @@ class Tree:
                 break
         return None
 
-    def file(self, result: dict[str, Any], lookup: Lookup | None = None) -> tuple[str, str] | None:
-        """The path and text for a result whose outcome is `ok`, unless its twin's file stands for it."""
+    def path(self, result: dict[str, Any]) -> str | None:
+        """The path of a result that has been noted. None if it is not `ok`, or shares an earlier page's file."""
+        if result["outcome"] != "ok":
+            return None
         get = self._memory.get
         place = get(f"repeat {_name_of(result)}") or get(f"page {page_of(result['url'], *self._rules)}")
-        if not place:
-            return None
-        here = place.partition(" ")[0]
-        return here, front_matter(result) + relink(text_of(result), here, lookup or self.find).rstrip("\n") + "\n"
+        return place.partition(" ")[0] if place else None
 
-    def _twin(self, page: str, result: dict[str, Any]) -> str:
-        """A folder and its `index.html` get one file if they say the same. Gives the page that came first."""
+    def file(self, result: dict[str, Any], lookup: Lookup | None = None) -> tuple[str, str] | None:
+        """A result's path and text, if it has a path."""
+        if not (path := self.path(result)):
+            return None
+        return path, file_text(path, front_matter(result), text_of(result), lookup or self.find)
+
+    def _first_copy(self, page: str, result: dict[str, Any]) -> str:
+        """A folder and its `index.html` get one file if their text is the same. Returns the page that came first."""
         if not result["url"].endswith(("/", "/index.html")) or not (text := text_of(result)):
             return page
         digest = sha256(text.replace("/index.html", "/").encode()).hexdigest()
@@ -126,7 +138,7 @@ class Tree:
 
 
 def _name_of(result: dict[str, Any]) -> str:
-    """Results may share a URL, as hits in one file do."""
+    """A unique name for a result. Its URL is not one: code hits in one file share it."""
     return f"{result['url']} {result['seq']}"
 
 
@@ -164,7 +176,7 @@ def _name(part: str) -> str:
 
 
 def _caseless(path: str) -> str:
-    """What all spellings share that some file system takes for the same."""
+    """A key that is equal for paths that some file system treats as the same."""
     if path.isascii():
         return path.lower()
     return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", path).casefold().upper().casefold())
@@ -177,6 +189,16 @@ def front_matter(result: dict[str, Any]) -> str:
     fields |= {name: metadata.get(name) for name in _METADATA} | {"fetched_at": result.get("fetched_at")}
     lines = "".join(f"{name}: {orjson.dumps(value).decode()}\n" for name, value in fields.items() if value)
     return "---\n" + _UNPRINTABLE.sub(lambda char: f"\\u{ord(char[0]):04x}", lines) + "---\n\n"
+
+
+def file_text(path: str, head: str, markdown: str, lookup: Lookup) -> str:
+    return head + relink(markdown, path, lookup).rstrip("\n") + "\n"
+
+
+def screenshot_file(result: dict[str, Any], path: str) -> tuple[str, bytes] | None:
+    """The path and bytes of a result's screenshot, beside its Markdown file at `path`."""
+    data_url = result.get("screenshot")
+    return (f"{path}.png", base64.b64decode(data_url.rpartition(",")[2])) if data_url else None
 
 
 def relink(markdown: str, here: str, lookup: Lookup) -> str:

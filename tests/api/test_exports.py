@@ -1,15 +1,21 @@
 import io
 import json
 import posixpath
+import subprocess
 import zipfile
 
 import httpx
 import pytest
 from markdown_it import MarkdownIt
 
+from api.exports import FORMATS
 from api.exports.archive import Zip
+from api.exports.job import ExportedJob
+from api.service import Service
+from models.store.keys import Caller
 from tests.support.jobs import page, seed
 from tests.support.site import html
+from tests.support.stack import LONGLINE
 
 
 def export(stack, job_id, format, **params):
@@ -45,6 +51,27 @@ def test_a_fragment_leads_to_its_heading_in_the_zip(stack, site):
     archive = zipfile.ZipFile(io.BytesIO(export(stack, stack.run("crawl", url=site.url)["id"], "zip").content))
     found = [links(archive.read(name).decode()) for name in sorted(archive.namelist())]
     assert found == [["#set-up"], ["a.md#set-up", "a.md#set-up"]]
+
+
+@pytest.mark.parametrize("formats", [["markdown", "screenshot"], ["screenshot"]])
+def test_screenshots_are_image_files_in_the_zip_and_in_a_folder(embedded, site, tmp_path, formats):
+    site["/a"] = html("A")
+    job = embedded.run("scrape", urls=[f"{site.url}/a"], formats=formats)
+    archive = zipfile.ZipFile(io.BytesIO(export(embedded, job["id"], "zip").content))
+    picture, markdown = archive.namelist()
+    assert picture == f"{markdown}.png" and archive.read(picture).startswith(b"\x89PNG")
+    env = embedded.env | {"LONGLINE_URL": embedded.url}
+    subprocess.run([LONGLINE, "results", job["id"], "-o", tmp_path], env=env, check=True)
+    assert all((tmp_path / name).read_bytes() == archive.read(name) for name in (picture, markdown))
+
+
+async def test_links_work_across_batches_and_when_names_overflow_to_disk(worker_context, monkeypatch):
+    monkeypatch.setattr("api.exports.archive._NAMES_IN_MEMORY", 501)
+    service = Service(worker_context().settings)
+    job_id = seed(service.db, [page(f"/{n}", f"[Mirror](https://e.example/{1_199 - n})") for n in range(1_200)])
+    job = ExportedJob(service, Caller(), await service.get(job_id, Caller()), 0)
+    archive = zipfile.ZipFile(io.BytesIO(b"".join([data async for data in FORMATS["zip"].write(job)])))
+    assert all(archive.read(f"e.example/{n}.md").endswith(b"(%d.md)\n" % (1_199 - n)) for n in range(1_200))
 
 
 def test_llms_files_keep_titles_as_text_and_pages_apart(embedded):
