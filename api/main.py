@@ -1,6 +1,7 @@
 """The API process."""
 
 import socket
+import sys
 from types import FrameType
 
 import uvicorn
@@ -14,6 +15,7 @@ from common.settings import Settings
 def run(settings: Settings, listener: socket.socket) -> None:
     """Serve on a socket that is already bound, until SIGTERM or SIGINT."""
     logs.configure(settings, "api")
+    sys.setswitchinterval(0.001)  # While a thread computes, each step of the event loop waits this long for the GIL.
     service = Service(settings)
 
     class Server(uvicorn.Server):

@@ -75,10 +75,15 @@ async def poll(url, pollers=50, seconds=5):
 
 
 def download(stack, path):
-    start = time.perf_counter()
+    """The CPU time is the whole stack's, which is otherwise idle."""
+
+    def cpu():
+        return sum(sum(process.cpu_times()[:2]) for process in stack.processes())
+
+    start, before = time.perf_counter(), cpu()
     with stack.http.stream("GET", path) as reply:
         size = sum(map(len, reply.raise_for_status().iter_raw()))
-    return f"{time.perf_counter() - start:.2f} s, {size / MIB:,.1f} MiB"
+    return f"{time.perf_counter() - start:.2f} s ({cpu() - before:.2f} s of CPU), {size / MIB:,.1f} MiB"
 
 
 def main(arguments=()):

@@ -2,10 +2,13 @@
 
 import argparse
 import contextlib
+import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -78,6 +81,37 @@ def command(*arguments):
     return f"{median(times[1:]):.2f} s ({times[0]:.2f} s the first time)"
 
 
+def beside_server(stack, url):
+    """`scrape` and `status` against a running server: the time taken, and the command's own CPU time."""
+    job_id, figures = stack.run("scrape", urls=[url])["id"], []
+    for arguments in (["scrape", url], ["status", job_id]):
+        times = []
+        for _ in range(11):
+            start, cpu = time.perf_counter(), sum(os.times()[2:4])
+            env = stack.env | {"LONGLINE_URL": stack.url}
+            subprocess.run([LONGLINE, *arguments], env=env, check=True, capture_output=True)
+            times.append((time.perf_counter() - start, sum(os.times()[2:4]) - cpu))
+        figures.append("{:.2f} s ({:.2f} s of CPU)".format(*map(median, zip(*times, strict=True))))
+    return "; ".join(figures)
+
+
+def large_submission(stack, url, count=100_000):
+    """How long a list of URLs takes to submit, and the longest that another caller's read and write take meanwhile."""
+    body = json.dumps({"urls": [f"{url}/{number}" for number in range(count)]})
+    other = f"/v1/jobs/{stack.run('scrape', urls=[url])['id']}"
+    reads, writes = [], []
+    with ThreadPoolExecutor(1) as pool:
+        start = time.perf_counter()
+        submission = pool.submit(lambda: (stack.http.post("/v1/scrape", content=body), time.perf_counter() - start))
+        while not submission.done():
+            reads.append(stack.http.get(other).raise_for_status().elapsed.total_seconds())
+            writes.append(stack.http.post("/v1/scrape", json={"urls": [url]}).elapsed.total_seconds())
+            time.sleep(0.05)
+    reply, seconds = submission.result()
+    stack.http.post(f"/v1/jobs/{reply.raise_for_status().json()['id']}/cancel")
+    return f"{seconds:.1f} s; reads within {1_000 * max(reads):.0f} ms, submits within {1_000 * max(writes):.0f} ms"
+
+
 def main(arguments=()):
     argparse.ArgumentParser(description=__doc__).parse_args(arguments)
     rows = {}
@@ -90,6 +124,8 @@ def main(arguments=()):
             "The same beside 20 crawls of 5 hosts": lambda stack: beside_crawls(stack, urls),
             "Cancel to the last request": lambda stack: stopping(stack, "cancel"),
             "Deadline to the last request": lambda stack: stopping(stack, "deadline"),
+            "`longline scrape URL`; `status`, beside a server": lambda stack: beside_server(stack, urls[0]),
+            "Submitting 100,000 URLs, and other requests meanwhile": lambda stack: large_submission(stack, urls[0]),
             "200 crawls of 50 pages at once": lambda stack: burst(stack, urls[0]),
         }
         for backend in BACKENDS:

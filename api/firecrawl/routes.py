@@ -1,5 +1,6 @@
 """The routes of `/v2`."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
@@ -83,7 +84,7 @@ async def start_crawl(call: Call) -> Json:
 async def start_batch(call: Call) -> Json:
     with firecrawl_errors():
         body = BatchBody.model_validate_json(await call.http.body())
-        request, invalid = body.request()
+        request, invalid = await asyncio.to_thread(body.request)  # It checks up to 100,000 URLs.
     if not body.append_to_id:
         job = await call.service.submit(request, call.caller, call.idempotency_key)
     else:

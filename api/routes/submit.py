@@ -1,10 +1,12 @@
 """One route for each kind of job."""
 
+import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Response
+from fastapi import APIRouter, Header, Request, Response
+from pydantic import SkipValidation, ValidationError
 
-from api.problems import reply
+from api.problems import invalid, reply
 from api.routes import Jobs, Wait, Who
 from models.requests import KINDS, JobRequest
 from models.results import ACTIVE, FinishedJob, Job
@@ -12,16 +14,27 @@ from models.store.results import Cursor
 
 router = APIRouter(prefix="/v1", tags=["submit"])
 IdempotencyKey = Annotated[str | None, Header(max_length=256, description="The same key gives the same job again.")]
+_INLINE_BYTES = 32_768  # A larger body is validated in a thread, so that other requests do not wait for it.
+
+
+def _validate(schema: type[JobRequest], body: object) -> JobRequest:
+    try:
+        return schema.model_validate(body)
+    except ValidationError as error:
+        raise invalid(problem | {"loc": ("body", *problem["loc"])} for problem in error.errors()) from None
 
 
 def _add(kind: str, schema: type[JobRequest]) -> None:
     async def submit(
-        request: schema,  # type: ignore[valid-type]
+        body: Annotated[schema, SkipValidation],  # type: ignore[valid-type]
+        http: Request,
         service: Jobs,
         caller: Who,
         wait: Wait = 0,
         idempotency_key: IdempotencyKey = None,
     ) -> Response:
+        is_large = len(await http.body()) > _INLINE_BYTES
+        request = await asyncio.to_thread(_validate, schema, body) if is_large else _validate(schema, body)
         job = await service.submit(request, caller, idempotency_key)
         location = {"Location": f"/v1/jobs/{job['id']}"}
         if wait:

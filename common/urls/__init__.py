@@ -25,14 +25,14 @@ def parse_url(text: str) -> str:
     try:
         if text.startswith((".", "/")) and not text.startswith("//"):
             raise ValueError(text)
-        url = ada_url.URL(text if _SCHEME.match(text) else f"https://{text}")
+        url: str = ada_url.normalize_url(text if _SCHEME.match(text) else f"https://{text}")
     except ValueError:
         raise ValueError(f"{mask(text)!r} is not a URL") from None
-    if url.protocol not in ("http:", "https:"):
+    if not url.startswith(("http://", "https://")):
         raise ValueError(f"{mask(text)!r} is not an http or https URL")
-    if url.username or url.password:
+    if "@" in origin_of(url):
         raise ValueError(f"{mask(text)!r} holds credentials; send them in `headers` instead")
-    return str(url.href)
+    return url
 
 
 def origin_of(url: str) -> str:
