@@ -1,6 +1,7 @@
 """The exports that are lines of text."""
 
 import re
+from bisect import bisect_right
 from collections.abc import AsyncIterator
 
 import orjson
@@ -31,9 +32,13 @@ def jsonl(export: ExportedJob) -> AsyncIterator[bytes]:
 def chunks(export: ExportedJob) -> AsyncIterator[bytes]:
     def write(result: Json) -> bytes:
         page = {name: result[name] for name in ("seq", "url", "title")}
+        offsets = result["metadata"].get("page_offsets")  # Only a PDF has them.
         return b"".join(
-            json_line({"id": f"{page['seq']}-{number}", **page, "headings": headings, "text": text})
-            for number, (headings, text) in enumerate(split(text_of(result), export.chunk_chars), 1)
+            json_line(
+                {"id": f"{page['seq']}-{number}", **page, "headings": headings, "text": text}
+                | ({"page": bisect_right(offsets, start)} if offsets else {})
+            )
+            for number, (headings, text, start) in enumerate(split(text_of(result), export.chunk_chars), 1)
         )
 
     return export.each(write)

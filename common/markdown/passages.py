@@ -24,6 +24,7 @@ class Fence(NamedTuple):
 class Passage(NamedTuple):
     headings: list[str]  # From the outermost to its own.
     text: str
+    start: int  # Where its own text starts in the whole.
 
 
 def text_of(result: dict[str, Any]) -> str:
@@ -58,7 +59,11 @@ def _closes(closing: str, margin: str, mark: str) -> bool:
 
 def split(markdown: str, max_chars: int) -> Iterator[Passage]:
     """All of the text, in order. A heading with nothing under it stays with what follows."""
-    text = f"\n\n{markdown}"
+    return (passage._replace(start=passage.start - 2) for passage in _split(f"\n\n{markdown}", max_chars))
+
+
+def _split(text: str, max_chars: int) -> Iterator[Passage]:
+    """`text` starts with a blank line, so that a first heading is found like any other."""
     code = list(fences(text))
     path: list[tuple[int, str]] = []
     start = body = 0
@@ -98,7 +103,8 @@ def _section(
         if broken and len(broken.closing) > _FENCE_CHARS:
             broken = None
         if (piece := text[start:stop].strip("\n").rstrip()) and not piece.isspace():
-            yield Passage(headings, opening + piece + (f"\n{broken.closing}" if broken else ""))
+            closing = f"\n{broken.closing}" if broken else ""
+            yield Passage(headings, opening + piece + closing, stop - len(text[start:stop].lstrip()))
         start, opening = stop, f"{broken.opening[:_FENCE_CHARS]}\n" if broken else ""
 
 

@@ -66,7 +66,7 @@ def prepare(conn: Connection, job: sa.Row[Any]) -> list[Batch]:
     batches = [Batch(job.id, job.indexed_seq)]
     for result in page["results"]:
         seq, title = result["seq"], result["title"] and result["title"][:_PASSAGE_CHARS]
-        for number, (headings, text) in enumerate(split(text_of(result), _PASSAGE_CHARS)):
+        for number, (headings, text, _) in enumerate(split(text_of(result), _PASSAGE_CHARS)):
             if batches[-1].size >= _BATCH_CHARS:
                 batches.append(Batch(job.id, seq - 1))
             shown = {"seq": seq, "url": result["url"], "title": title, "heading": " > ".join(headings), "text": text}

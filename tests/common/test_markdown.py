@@ -108,6 +108,7 @@ def test_passages_keep_all_text_within_the_cap_and_code_as_code(markdown, cap):
     assert bare("\n".join(passage.text for passage in passages)) == bare(markdown)
     for passage in passages:
         assert 0 < len(passage.text) <= cap
+        assert markdown[passage.start :].split()[0][:20] in passage.text
         assert set(passage.headings) <= {"One", "Two", "Three"}
         assert "<h1>no" not in MarkdownIt().render(passage.text)
 
