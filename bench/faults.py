@@ -154,7 +154,7 @@ class Run(contextlib.ExitStack):
 
     def double_messages(self, _):
         for job in self.jobs[-10:] * 5:
-            self.queue.send(job.id)
+            self.queue.send("crawl", job.id)
 
     def restart_redis(self, _):
         self.redis.restart()

@@ -11,6 +11,7 @@ LINKS_PER_PAGE = 50_000
 PATTERNS = 1_000
 PATTERN_LENGTH = 2_000
 JOB_SECONDS = 90 * 86_400
+MONITORED_JOBS = 1_000  # The latest, which Flower lists.
 
 BODY_BYTES = 50 * MIB  # After decompression. Also the sitemap protocol's own cap.
 REDIRECTS = 20
@@ -28,6 +29,7 @@ DOCUMENT_MEMORY_BYTES = 4_096 * MIB
 
 PAGE_ATTEMPTS = 3
 THROTTLED_ATTEMPTS = 6  # A 429 or 503 says "later", so it earns more tries than a fault does.
+OUTAGES = 6  # That may begin while one page is being read. Past this, the page is taken to be their cause.
 BACKOFF_SECONDS = 120
 CRAWL_DELAY_SECONDS = 300
 CRASHES = 4  # How often a worker may die while on one page or search before that is given up.

@@ -89,6 +89,9 @@ class Skipped(PageError):
     """A rule of the job, or of the site, keeps this URL out."""
 
 
+# What a proxy or a CDN answers while the site behind it is down.
+GATEWAY_CODES = frozenset(f"http_{status}" for status in (502, 503, 504, *range(520, 528), 530))
+
 # Page errors that the operator, not the site, has to mend.
 _SETUP_CODES = frozenset({"blocked_address", "browser_missing"})
 

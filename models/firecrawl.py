@@ -12,7 +12,7 @@ import turbohtml
 from pydantic import ConfigDict, Field, ValidationError
 
 from models.requests.fields import Schema, Selector
-from models.results import ACTIVE
+from models.status import ACTIVE
 
 Json = dict[str, Any]
 

@@ -6,3 +6,5 @@ Status = Literal["queued", "running", "completed", "partial", "failed", "cancell
 Outcome = Literal["ok", "failed", "skipped"]
 Change = Literal["new", "changed", "same", "removed"]
 ACTIVE = ("queued", "running")
+ENDED = ("completed", "partial", "failed", "cancelled")
+FRONTIER_KINDS = ("crawl", "map", "scrape")  # The others are query jobs, which one worker runs from start to end.

@@ -24,6 +24,7 @@ class State(IntEnum):
     SUSPECT = 3  # Its worker died, so it is tried apart from the other suspects.
     LISTING = 4  # A sitemap or the like, read when the queue runs low.
     RETRY = 5  # Queued, in a resume that takes the failed pages only.
+    DEFERRED = 6  # It failed for a cause that may pass, and gets a last try before the job ends.
 
 
 jobs = Table(
@@ -46,8 +47,13 @@ jobs = Table(
     _required("last_seq", Integer, 0),
     _required("indexed_seq", Integer, 0),
     _required("crashes", Integer, 0),
-    _required("cookie_version", Integer, 0),  # Counts the turns that changed its `cookies`.
-    _required("greeting", Boolean, False),  # A resume's pages wait until the start page has given its cookies again.
+    _required("cookie_version", Integer, 0),  # Counts the checkpoints that changed its `cookies`.
+    _required("awaits_session", Boolean, False),  # After a resume, until the start page has set its cookies again.
+    _required("deferred", Integer, 0),  # Its frontier rows in that state.
+    _required("stale_depths", Boolean, False),  # Whether any of its frontier rows has `stale_depth`.
+    _required("baselines", Json, {}),  # By host: what its pages were like while it was healthy.
+    _required("outages", Json, {}),  # By host.
+    Column("worker", Text),  # The one that last took it up.
     _required("pool", SmallInteger, State.QUEUED),  # The state that this run leases from.
     Column("max_pages", Integer),
     _required("timeout", Double),
@@ -55,7 +61,7 @@ jobs = Table(
     Column("started_at", Double),
     Column("finished_at", Double),
     Column("deadline", Double),
-    Column("wake_at", Double),  # When the sweep sends a message if nobody holds the job. Null once it has ended.
+    Column("wake_at", Double),  # When the sweep sends a message if no worker has a lease. Null once it has ended.
     Column("gone", Text),  # "deleted" or "expired"
     _required("purging", Boolean, False),
     Column("root", Text),  # Where the start URL led. The scope follows it.
@@ -81,6 +87,8 @@ frontier = Table(
     _required("level", Integer),  # A sitemap's nesting, or the cursor into an earlier crawl.
     _required("attempts", SmallInteger, 0),
     _required("crashes", SmallInteger, 0),
+    _required("outages", SmallInteger, 0),  # Those that began while it was being read.
+    Column("stale_depth", Boolean),  # Set when a nearer link to it turns up after it was leased.
     _required("due_at", Double, 0),
     Column("lease_id", Text),
     Column("seq", Integer),
@@ -88,6 +96,12 @@ frontier = Table(
     _required("url", Text),
     Index("frontier_by_key", "key", unique=True),
     Index("frontier_in_order", "job_id", "state", "depth", "id"),
+    Index(
+        "frontier_stale_depths",
+        "job_id",
+        sqlite_where=sa.text("stale_depth IS NOT NULL"),
+        postgresql_where=sa.text("stale_depth IS NOT NULL"),
+    ),
 )
 
 results = Table(
@@ -119,7 +133,7 @@ leases = Table(
     _required("job_id", Text),
     _required("worker", Text),
     _required("expires_at", Double),
-    _required("since", Double),
+    _required("priority", Double),
     _required("pages", Integer, 0),
     _required("want", Integer, 0),
     _required("slots", Integer, 0),
@@ -148,16 +162,17 @@ hosts = Table(
     Column("allowance", Double),  # What the last back-off left of it.
     _required("throttles", Integer, 0),
     Column("latency", Double),
+    Column("error", Text),  # The code of its latest request, if that failed for a cause that may pass.
     _required("seen_at", Double),
 )
 
-# A hold's share of a host's allowance.
+# A lease's share of a host's allowance.
 permits = Table(
     "permits",
     metadata,
     Column("host", Text, primary_key=True),
     Column("lease_id", Text, primary_key=True),
-    _required("since", Double),
+    _required("priority", Double),
     _required("want", Integer),
     _required("slots", Integer),
     Index("permits_by_lease", "lease_id"),

@@ -8,8 +8,8 @@ from common.queue import Queue
 from common.settings import Settings
 from models.db import Database
 from workers.fetch import Web
-from workers.line import Line
 from workers.meter import Meter
+from workers.scheduling.extraction import ExtractionQueue
 
 
 @dataclass
@@ -21,9 +21,9 @@ class WorkerContext:
     queue: Queue
     web: Web
     meter: Meter = field(default_factory=Meter)
-    line: Line = field(default_factory=Line)
-    erased: bool = False  # Rows or secrets are gone, of which SQLite's log still has copies.
+    extraction: ExtractionQueue = field(default_factory=ExtractionQueue)
     # Long jobs on a crowded worker queue here, so that a short one finds a connection and its host's row free.
-    long_turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(2))
+    slowed_checkpoints: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(2))
+    suspect_reader: object = None  # The job that is reading a page which was present at a crash.
+    erased: bool = False  # Rows or secrets are gone, of which SQLite's log still has copies.
     cache_grew: bool = False
-    probing: object = None  # The shift that has a suspect page. With one at a time, a crash convicts the right one.

@@ -4,6 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from common.times import timestamp
+from common.urls import mask
+from models.errors import PageError
+
 
 @dataclass(slots=True)
 class Document:
@@ -19,6 +23,9 @@ class Document:
     screenshot: bytes | None = None
     cached_at: float | None = None
 
+    def error(self, code: str, problem: str) -> PageError:
+        return PageError(code, f"{mask(self.url)} {problem}", status_code=self.status_code, url=self.url)
+
 
 @dataclass(slots=True)
 class Page:
@@ -31,3 +38,15 @@ class Page:
     anchors: dict[str, str] = field(default_factory=dict)  # Each link's text, if asked for.
     is_shell: bool = False  # Scripts have yet to write the content.
     redirect: str | None = None  # Where a page that is only a meta refresh points.
+
+
+def page_result(document: Document, page: Page) -> dict[str, Any]:
+    """The result fields of a page that was read."""
+    return {
+        "url": document.url,
+        "status_code": document.status_code,
+        "rendered": document.rendered,
+        "title": page.title,
+        "metadata": page.metadata | ({"cached_at": timestamp(document.cached_at)} if document.cached_at else {}),
+        **page.formats,
+    }

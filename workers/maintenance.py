@@ -13,7 +13,8 @@ from common.settings import SERVE
 from models.errors import NotFound, Unavailable
 from models.store import cache, fleet, hosts, purge, sweep
 from workers.context import WorkerContext
-from workers.slices import SEATS, Slices
+from workers.events import JobEvents
+from workers.scheduling.scheduler import JOB_SLOTS, Scheduler
 from workers.webhooks import WebhookDispatcher
 
 log = logging.getLogger(__name__)
@@ -24,22 +25,32 @@ _LAST_TRY = 2.0  # Seconds that webhooks may add to the end of a command.
 
 
 class Maintenance:
-    def __init__(self, context: WorkerContext, slices: Slices) -> None:
-        self.context, self.slices = context, slices
+    def __init__(self, context: WorkerContext, scheduler: Scheduler) -> None:
+        self.context, self.scheduler = context, scheduler
         self.webhooks = WebhookDispatcher(context)
+        self.events = JobEvents(context)
         self._process = psutil.Process()
+        self._tasks: list[asyncio.Task[None]] = []
 
-    def start(self) -> list[asyncio.Task[None]]:
-        expiry = min(60, max(1, (self.context.settings.retention_days or 1) * 86_400))
-        chores = {self.watchdog: 2, self.beat: fleet.BEAT, self.sweep: 1, self.webhooks.dispatch: 0.25}
-        chores |= {self.purge: 2, self.tidy: expiry}
-        return [asyncio.create_task(_repeat(chore, seconds)) for chore, seconds in chores.items()]
+    def start(self) -> None:
+        settings = self.context.settings
+        expiry = min(60, max(1, (settings.retention_days or 1) * 86_400))
+        periods = {self.watchdog: 2, self.beat: fleet.BEAT, self.sweep: 1, self.webhooks.dispatch: 0.25}
+        periods |= {self.purge: 2, self.tidy: expiry}
+        if settings.stack == SERVE:  # No monitor listens to a private stack.
+            periods[self.events.publish] = 1
+        self._tasks = [asyncio.create_task(_repeat(duty, seconds)) for duty, seconds in periods.items()]
 
-    async def stop(self) -> None:
+    def cancel(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    async def finish(self) -> None:
         """A private stack is never restarted, so it gives its webhooks a last try. `serve` takes over the rest."""
         if self.context.settings.stack != SERVE:
             await self.webhooks.flush(_LAST_TRY)
         await self.webhooks.stop()
+        await self.beat()
 
     async def watchdog(self) -> None:
         """A thread cannot be killed, so a hung loop ends the process. This timer fires even while native code runs."""
@@ -49,7 +60,7 @@ class Maintenance:
         context = self.context
         status = {
             "pid": self._process.pid,
-            "jobs": len(self.slices.shifts),
+            "jobs": len(self.scheduler.running),
             "cpu_percent": self._process.cpu_percent(),
             "memory_mb": self._process.memory_info().rss // limits.MIB,
             "browser": context.web.browser_status(),
@@ -63,20 +74,22 @@ class Maintenance:
 
     async def sweep(self) -> None:
         context = self.context
-        if waiting := self.slices.attended - self.slices.shifts.keys():
+        if waiting := self.scheduler.waiting:
             workers = await context.db.read(fleet.live, context.settings.stack)
-            if all(worker.status["jobs"] >= SEATS for worker in workers):  # No message would find them a seat sooner.
-                await context.db.write(sweep.put_off, waiting)
-        needy = await context.db.read(sweep.needy, context.settings.stack)
-        backlog = len(needy) > 10 and (await asyncio.to_thread(context.queue.depth) or 0) > _BACKLOG
-        for job_id in needy:
+            if all(worker.status["jobs"] >= JOB_SLOTS for worker in workers):  # No message would find a slot sooner.
+                await context.db.write(sweep.postpone, waiting)
+        due = await context.db.read(sweep.due, context.settings.stack)
+        depth = await asyncio.to_thread(context.queue.depth) if due else 0
+        for job in due:
+            if depth is None and not job.has_expired_lease:  # The broker is down. This time will count as downtime.
+                continue
             with contextlib.suppress(NotFound):
-                recovered, wake = await context.db.write(sweep.tend, job_id)
+                recovered, wake = await context.db.write(sweep.recover, job.id)
                 if recovered:
-                    log.warning("Recovered %d expired leases", recovered, extra={"job_id": job_id})
+                    log.warning("Recovered %d expired leases", recovered, extra={"job_id": job.id})
                     context.meter.count("recovered", recovered)
-                if wake and not backlog:
-                    context.queue.send(job_id)
+                if wake and (depth or 0) <= _BACKLOG:
+                    context.queue.send(job.kind, job.id)
             await asyncio.sleep(0)
 
     async def purge(self) -> None:
@@ -102,12 +115,12 @@ class Maintenance:
             await context.db.write(purge.expire, context.settings.retention_days)
 
 
-async def _repeat(chore: Callable[[], Awaitable[None]], seconds: float) -> None:
+async def _repeat(duty: Callable[[], Awaitable[None]], seconds: float) -> None:
     while True:
         try:
-            await chore()
+            await duty()
         except Unavailable as error:
             log.warning("%s", error.message)
         except Exception:  # The sweep is what recovers from everything else, so it must outlive any fault.
-            log.exception("The %s failed", chore.__name__)
+            log.exception("The %s failed", duty.__name__)
         await asyncio.sleep(seconds)

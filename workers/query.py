@@ -6,7 +6,6 @@ from typing import Any
 
 from common.providers import Providers
 from common.settings import Settings
-from common.times import timestamp
 from workers.document import Document, Page
 
 
@@ -17,6 +16,8 @@ class QueryJob:
     read: Callable[[str], Awaitable[tuple[Document, Page]]]  # Guarded and robots-aware; raises `PageError`.
     deadline: float  # On the clock of `time.time()`. Return what there is by then.
     count: Callable[[str], None] = lambda _: None  # Adds one to a metric.
+    # Takes results that have a `score`. If the job is cancelled, they are what it has to show.
+    keep: Callable[[list[dict[str, Any]]], None] = lambda _: None
 
 
 @dataclass
@@ -24,15 +25,3 @@ class QueryOutput:
     results: list[dict[str, Any]]  # In their final order. Each has the fields of `models.results.Result`.
     summary: dict[str, Any] = field(default_factory=dict)
     stop_reason: str | None = None  # Makes the job partial: `max_pages`, `timeout` or `provider_failed`.
-
-
-def page_result(document: Document, page: Page) -> dict[str, Any]:
-    """The result fields of a page that was read."""
-    return {
-        "url": document.url,
-        "status_code": document.status_code,
-        "rendered": document.rendered,
-        "title": page.title,
-        "metadata": page.metadata | ({"cached_at": timestamp(document.cached_at)} if document.cached_at else {}),
-        **page.formats,
-    }

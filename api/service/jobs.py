@@ -42,19 +42,19 @@ class JobService:
         await self._check_webhook(request.webhook)
         job, new = await self.db.write(jobs.create, request, caller, self.settings.stack, idempotency_key)
         if new:
-            self.queue.send(job.id)
+            self.queue.send(job.kind, job.id)
         return jobs.describe(job)
 
     async def resume(self, job_id: str, changes: ResumeRequest, caller: Caller) -> Json:
         await self._check_webhook(changes.webhook)
         job = await self.db.write(resuming.resume, job_id, changes, caller, self.settings.stack)
-        self.queue.send(job.id)
+        self.queue.send(job.kind, job.id)
         return jobs.describe(job)
 
     async def extend(self, job_id: str, request: ScrapeRequest, caller: Caller) -> Json:
         await self._check_webhook(request.webhook)
         job = await self.db.write(jobs.extend, job_id, request, caller, self.settings.stack)
-        self.queue.send(job.id)
+        self.queue.send(job.kind, job.id)
         return jobs.describe(job)
 
     async def _check_webhook(self, webhook: Webhook | None) -> None:

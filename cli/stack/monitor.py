@@ -1,11 +1,13 @@
 """Flower: read-only, and behind a login."""
 
 import gc
+import logging
 import secrets
 import socket
 from pathlib import Path
 
-from common import logs
+from cli.stack.history import JobHistory
+from common import limits, logs
 from common.queue import celery_app
 from common.settings import Settings
 
@@ -32,6 +34,7 @@ def run(settings: Settings, listener: socket.socket, password: str) -> None:
     from flower.app import Flower
     from flower.urls import settings as pages
     from tornado.httpserver import HTTPServer
+    from tornado.ioloop import PeriodicCallback
     from tornado.options import options
 
     gc.enable()
@@ -39,11 +42,12 @@ def run(settings: Settings, listener: socket.socket, password: str) -> None:
     options.basic_auth = [f"{USER}:{password}"]
     options.read_only = True
     options.tasks_columns = "name,args,state,result,received,runtime,worker"
-    options.max_tasks = 1_000
-    options.purge_offline_workers = 60
+    options.max_tasks = limits.MONITORED_JOBS
     options.enable_events = False  # Workers always send events, so Flower need not ask them to.
     app = celery_app(settings)
     flower = Flower(capp=app, options=options, **pages, log_function=lambda _: None)
     listener.setblocking(False)
     HTTPServer(flower).add_socket(listener)
+    logging.getLogger("celery.events.state").setLevel(logging.ERROR)  # It takes a job's own times for clock drift.
+    PeriodicCallback(JobHistory(flower).update, 500).start()
     flower.start()

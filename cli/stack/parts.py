@@ -35,10 +35,10 @@ def run_api(settings: Settings, listener: socket.socket) -> None:
 
 
 def run_worker(settings: Settings) -> None:
-    import workers.main
+    import workers.app
 
     gc.enable()
-    workers.main.run(settings)
+    workers.app.run(settings)
 
 
 def api_part(settings: Settings, listener: socket.socket) -> Part:
@@ -46,5 +46,5 @@ def api_part(settings: Settings, listener: socket.socket) -> Part:
 
 
 def worker_parts(settings: Settings, count: int) -> list[Part]:
-    preload = partial(import_module, "workers.main")
+    preload = partial(import_module, "workers.app")
     return [Part("worker", partial(run_worker, settings), preload=preload) for _ in range(count)]

@@ -1,4 +1,7 @@
-"""The Celery queue. A message only says "look at job X", and may be lost or doubled."""
+"""The Celery queue. A message only says "look at job X", and may be lost or doubled.
+
+Every task of a job has the job's id as its own.
+"""
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
@@ -9,8 +12,11 @@ from kombu.exceptions import KombuError
 from common.settings import Settings
 from models.errors import Precondition
 
-TASK = "longline.work"
 log = logging.getLogger(__name__)
+
+
+def task_name(kind: str) -> str:
+    return f"longline.{kind}"
 
 
 def celery_app(settings: Settings) -> Celery:
@@ -70,13 +76,13 @@ class Queue:
         """The queue that only this worker reads."""
         return f"{self.shared}.{worker}"
 
-    def send(self, job_id: str, worker: str | None = None, task_id: str | None = None) -> None:
+    def send(self, kind: str, job_id: str, worker: str | None = None) -> None:
         """Ask any worker, or the one named, to look at a job. It never waits or fails: the sweep backs it up."""
-        self._sender.submit(self._send, job_id, self.of(worker) if worker else self.shared, task_id)
+        self._sender.submit(self._send, kind, job_id, self.of(worker) if worker else self.shared)
 
-    def _send(self, job_id: str, queue: str, task_id: str | None) -> None:
+    def _send(self, kind: str, job_id: str, queue: str) -> None:
         try:
-            self.app.send_task(TASK, (job_id,), queue=queue, task_id=task_id, ignore_result=True)
+            self.app.send_task(task_name(kind), (job_id,), queue=queue, task_id=job_id, ignore_result=True)
         except (KombuError, OSError) as error:
             log.warning("The broker did not take a message: %s", error, extra={"job_id": job_id})
 

@@ -10,8 +10,15 @@ from models.requests.job import Webhook
 from models.requests.pages import Action, Credentials, PageRequest
 from models.requests.search import check_kagi_can_read
 
+OUTAGE_TIMEOUT = 1_800
 
-class SiteRequest(PageRequest):
+
+class FrontierRequest(PageRequest):
+    outage_timeout: float = Field(default=OUTAGE_TIMEOUT, ge=0, le=limits.JOB_SECONDS)
+    """Seconds to wait for a site that breaks in mid-job, before the job ends as partial."""
+
+
+class SiteRequest(FrontierRequest):
     url: Url
     max_pages: int = Field(default=1_000, ge=1, le=limits.PAGES_PER_JOB)
     """Pages that were read plus pages that failed."""
@@ -55,7 +62,7 @@ class CrawlRequest(SiteRequest):
         return self
 
 
-class ScrapeRequest(PageRequest):
+class ScrapeRequest(FrontierRequest):
     kind: ClassVar[str] = "scrape"
 
     urls: list[Url] = Field(min_length=1, max_length=limits.URLS_PER_JOB)
@@ -79,6 +86,7 @@ class ScrapeRequest(PageRequest):
 class ResumeRequest(Schema):
     max_pages: int | None = Field(default=None, ge=1, le=limits.PAGES_PER_JOB)
     timeout: Seconds | None = None
+    outage_timeout: float | None = Field(default=None, ge=0, le=limits.JOB_SECONDS)
     retry_failed: bool = False
     """Also try the failed pages again."""
     only_failed: bool = False

@@ -119,6 +119,10 @@ class PageRequest(ReadOptions, JobRequest):
         steps = self.wait_for or self.scroll or self.actions
         return bool(self.render == "always" or steps or self.mobile or self.viewport or "screenshot" in self.formats)
 
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.headers or self.cookies)
+
     def credentials_for(self, origin: str) -> tuple[dict[str, str], dict[str, str]]:
         """The headers and the cookies that were given for this origin."""
         return self.headers.get(origin, {}), self.cookies.get(origin, {})  # type: ignore[return-value]

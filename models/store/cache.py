@@ -24,6 +24,10 @@ def put(conn: Connection, key: bytes, head: dict[str, Any], body: bytes) -> None
     conn.execute(insert.on_conflict_do_update(index_elements=["key"], set_=replace), {"key": key, **values})
 
 
+def forget(conn: Connection, keys: list[bytes]) -> None:
+    conn.execute(cache.delete().where(cache.c.key.in_(keys)))
+
+
 def refresh(conn: Connection, key: bytes) -> None:
     conn.execute(cache.update().where(cache.c.key == key).values(stored_at=time.time()))
 

@@ -1,4 +1,4 @@
-"""The cookies that sites have set for a running job. Its workers exchange them in their turns."""
+"""The cookies that sites have set for a running job. Its workers exchange them at their checkpoints."""
 
 from hashlib import blake2b
 from typing import Any, NamedTuple

@@ -1,14 +1,13 @@
 """The ways in which a job ends."""
 
 import time
-from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from models.errors import LonglineError, Upstream, job_error
-from models.results import ACTIVE
-from models.store import cookies, leases, locking, outbox, results
+from models.status import ACTIVE
+from models.store import cookies, drafts, leases, locking, outbox, results
 from models.store.locking import LockedJob, locked
 from models.tables import jobs
 
@@ -16,11 +15,13 @@ from models.tables import jobs
 def end(
     conn: Connection, job: LockedJob, status: str, reason: str | None = None, error: LonglineError | None = None
 ) -> None:
-    """Close a job. Its holds go with it, so nothing more can be written, and so do its secrets."""
-    for hold in leases.of_job(conn, job.id):
-        leases.drop(conn, job, hold.id)
-    job.status, job.wake_at = status, None
-    job.summary = {name: value for name, value in job.summary.items() if name != "waiting"}
+    """Close a job. Its leases go with it, so nothing more can be written, and so do its secrets."""
+    for lease in leases.of_job(conn, job.id):
+        leases.drop(conn, job, lease.id)
+    if not job.has_frontier:
+        drafts.publish(conn, job)
+    job.status, job.wake_at, job.outages = status, None, {}
+    job.set_summary("waiting", None)
     outcome = {"stop_reason": reason, "error": error.describe() if error else None, "finished_at": time.time()}
     locking.update(conn, job.id, secrets=None, **outcome)
     cookies.erase(conn, job)
@@ -44,24 +45,6 @@ def cancel(conn: Connection, job_id: str) -> None:
     with locked(conn, job_id) as job:
         if job.active:
             end(conn, job, "cancelled")
-
-
-def publish(
-    conn: Connection,
-    job_id: str,
-    lease_id: str,
-    rows: list[dict[str, Any]],
-    summary: dict[str, Any],
-    reason: str | None = None,
-    error: LonglineError | None = None,
-) -> LockedJob:
-    """End a search or research job with all its results at once."""
-    with locked(conn, job_id) as job:
-        if leases.drop(conn, job, lease_id):
-            results.append(conn, job, rows)
-            job.summary = summary
-            end(conn, job, "failed" if error else "partial" if reason else "completed", reason, error)
-        return job
 
 
 def interrupt(conn: Connection, stack: str) -> None:

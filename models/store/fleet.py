@@ -1,6 +1,7 @@
 """The workers that are alive, and the totals that they report."""
 
 import time
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,8 +9,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from common import limits
 from models.db import upsert
-from models.results import ACTIVE
+from models.status import ACTIVE, ENDED
 from models.tables import counters, jobs, results, samples, workers
 
 BEAT = 2.0
@@ -54,6 +56,21 @@ def forget_old(conn: Connection) -> list[str]:
     return list(conn.scalars(workers.delete().where(workers.c.seen_at < time.time() - 60).returning(workers.c.name)))
 
 
+def recent_jobs(conn: Connection, stack: str, since: float) -> list[sa.Row[Any]]:
+    """The newest unfinished jobs, and the newest that ended after `since`."""
+    job = jobs.c
+    query = sa.select(jobs).where(job.stack == stack, job.gone.is_(None)).limit(limits.MONITORED_JOBS)
+    active = query.where(job.status.in_(ACTIVE)).order_by(job.created_at.desc())
+    ended = query.where(job.status.in_(ENDED), job.finished_at > since).order_by(job.finished_at.desc())
+    # In this order, a job that ends in between is given twice rather than not at all.
+    found = {row.id: row for rows in (active, ended) for row in conn.execute(rows)}
+    return sorted(found.values(), key=lambda row: row.created_at)
+
+
+def deleted_among(conn: Connection, job_ids: list[str]) -> set[str]:
+    return set(job_ids) - set(conn.scalars(sa.select(jobs.c.id).where(jobs.c.id.in_(job_ids), jobs.c.gone.is_(None))))
+
+
 @dataclass
 class Census:
     totals: dict[str, float]
@@ -62,6 +79,7 @@ class Census:
     queued_pages: int
     queue_age: float
     silence: float
+    waiting: Counter[tuple[str, str]]  # Jobs, by the host that they wait for and the reason.
 
 
 def census(conn: Connection, stack: str) -> Census:
@@ -69,9 +87,10 @@ def census(conn: Connection, stack: str) -> Census:
     by_status = sa.select(job.status, sa.func.count()).where(job.gone.is_(None)).group_by(job.status)
     newest = (results.c.job_id == job.id) & (results.c.seq == job.last_seq)
     began = (job.deadline - job.timeout).label("began")  # This run, if the job was resumed.
-    query = sa.select(job.queued, job.created_at, job.started_at, began, results.c.fetched_at)
+    query = sa.select(job.queued, job.created_at, job.started_at, job.summary, began, results.c.fetched_at)
     query = query.outerjoin_from(jobs, results, newest).where(job.status.in_(ACTIVE), job.stack == stack)
     active = conn.execute(query).all()
+    waits = [row.summary["waiting"] for row in active if "waiting" in row.summary]
     return Census(
         totals={row.name: row.value for row in conn.execute(sa.select(counters))},
         jobs={row[0]: row[1] for row in conn.execute(by_status)},
@@ -79,4 +98,5 @@ def census(conn: Connection, stack: str) -> Census:
         queued_pages=sum(row.queued for row in active),
         queue_age=now - min((row.created_at for row in active if not row.started_at), default=now),
         silence=now - min((max(row.began, row.fetched_at or 0) for row in active if row.began), default=now),
+        waiting=Counter((wait["host"], wait.get("reason", "throttled")) for wait in waits),
     )

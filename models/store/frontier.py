@@ -18,12 +18,12 @@ from models.tables import results as results_table
 # Pages: one that the user named, a link in scope, a link outside it.
 # Listings, which only lead to pages: a declared sitemap, a guessed one, the pages of an earlier crawl,
 # the start page when it is read again for its cookies.
-Role = Literal["start", "page", "outside", "sitemap", "guess", "earlier", "greeting"]
-LISTINGS = ("sitemap", "guess", "earlier", "greeting")
+Role = Literal["start", "page", "outside", "sitemap", "guess", "earlier", "session"]
+LISTINGS = ("sitemap", "guess", "earlier", "session")
 
 NO_HOST = "(no request)"  # Stands for the host of rows that are not fetched, so that no delay holds them up.
 
-GREETING_DEPTH = -1  # Before every other row.
+SESSION_DEPTH = -1  # Before every other row.
 
 _WINDOW = 2_000  # How far past the rows of busy hosts a lease looks.
 _BATCH = 2_000
@@ -50,6 +50,20 @@ class Entry(NamedTuple):
     level: int
     attempts: int
     crashes: int
+    outages: int = 0
+
+    @property
+    def is_page(self) -> bool:
+        return self.role not in LISTINGS
+
+
+class Retry(NamedTuple):
+    """How a leased row goes back to the queue."""
+
+    seconds: float
+    attempts: int
+    outages: int
+    deferred: bool = False  # It waits until the job has nothing else to do.
 
 
 c = frontier.c
@@ -72,7 +86,7 @@ _KNOWN = sa.select(c.key, c.id, c.depth, c.state).where(c.key.in_(bindparam("key
 _ANSWERED = sa.select(c.id).where(c.id.in_(bindparam("rows", expanding=True)), c.lease_id.is_(None))
 _ITS_RESULT = sa.and_(results_table.c.job_id == c.job_id, results_table.c.seq == c.seq)
 _STANDING = (
-    sa.select(c.id, c.state, results_table.c.outcome)
+    sa.select(c.id, c.depth, c.state, results_table.c.outcome)
     .outerjoin(results_table, _ITS_RESULT)
     .where(c.key == bindparam("key"))
 )
@@ -109,7 +123,7 @@ def _link_key(job: LockedJob, link: Link) -> bytes:
     return key(job.id, f"listing {name}" if link.role in LISTINGS else name)
 
 
-def add(conn: Connection, job: LockedJob, links: Iterable[Link]) -> None:
+def add(conn: Connection, job: LockedJob, links: Iterable[Link], *, only_known: bool = False) -> None:
     """Queue the links that are new. A known URL keeps the smallest depth at which it was found."""
     distinct: dict[bytes, Link] = {}
     for link in sorted(links, key=lambda link: link.depth):
@@ -118,10 +132,19 @@ def add(conn: Connection, job: LockedJob, links: Iterable[Link]) -> None:
     for start in range(0, len(keys), _BATCH):
         batch = keys[start : start + _BATCH]
         known = {row.key: row for row in conn.execute(_KNOWN, {"keys": batch})}
-        nearer = {row.id: {"depth": distinct[k].depth} for k, row in known.items() if distinct[k].depth < row.depth}
-        bulk.update(conn, frontier, nearer)
-        new = [_admit(job, distinct[k]) for k in batch if k not in known and _has_room(job, distinct[k])]
-        bulk.insert(conn, frontier, new)
+        nearer = {row: distinct[k].depth for k, row in known.items() if distinct[k].depth < row.depth}
+        begun = {row.id: depth for row, depth in nearer.items() if row.state in (State.LEASED, State.DONE)}
+        _mark_nearer(conn, job, begun)
+        bulk.update(conn, frontier, {row.id: {"depth": depth} for row, depth in nearer.items() if row.id not in begun})
+        if not only_known:
+            new = [_admit(job, distinct[k]) for k in batch if k not in known and _has_room(job, distinct[k])]
+            bulk.insert(conn, frontier, new)
+
+
+def _mark_nearer(conn: Connection, job: LockedJob, depths: dict[int, int]) -> None:
+    """Lower the depth of rows whose results may have a higher one. `models.store.depths` corrects those."""
+    bulk.update(conn, frontier, {row: {"depth": depth, "stale_depth": True} for row, depth in depths.items()})
+    job.stale_depths |= bool(depths)
 
 
 def _has_room(job: LockedJob, link: Link) -> bool:
@@ -178,13 +201,17 @@ def shallowest(conn: Connection, job: LockedJob) -> int | None:
 def complete(conn: Connection, job: LockedJob, done: list[tuple[Entry, int | None]]) -> None:
     """Close rows, each with the `seq` of its result if it has one."""
     bulk.update(conn, frontier, {entry.id: {"state": State.DONE, "lease_id": None, "seq": seq} for entry, seq in done})
-    job.queued -= sum(entry.role not in LISTINGS for entry, _ in done)
+    job.queued -= sum(entry.is_page for entry, _ in done)
 
 
-def retry(conn: Connection, job: LockedJob, entry: Entry, due_at: float) -> None:
-    state = State.LISTING if entry.role in LISTINGS else job.pool
-    values = {"state": state, "lease_id": None, "attempts": entry.attempts + 1, "due_at": due_at, "crashes": 0}
-    conn.execute(_UPDATE_ONE, {"row": entry.id, **values})
+def retry(conn: Connection, job: LockedJob, retries: list[tuple[Entry, Retry]]) -> None:
+    changes = {}
+    for entry, plan in retries:
+        state = State.DEFERRED if plan.deferred else job.pool if entry.is_page else State.LISTING
+        counts = {"attempts": plan.attempts, "outages": plan.outages, "crashes": 0}
+        changes[entry.id] = {"state": state, "lease_id": None, "due_at": time.time() + plan.seconds, **counts}
+        job.deferred += plan.deferred
+    bulk.update(conn, frontier, changes)
 
 
 def claim(conn: Connection, job: LockedJob, link: Link, seq: int) -> int | None:
@@ -195,8 +222,11 @@ def claim(conn: Connection, job: LockedJob, link: Link, seq: int) -> int | None:
     known = conn.execute(_STANDING, {"key": _link_key(job, link)}).first()
     if not known:
         return int(conn.execute(_INSERT.returning(c.id), _row(job, link, State.DONE) | {"seq": seq}).scalar_one())
+    if known.depth != link.depth:
+        _mark_nearer(conn, job, {known.id: min(known.depth, link.depth)})
     if known.state != State.DONE:
         job.queued -= 1
+        job.deferred -= known.state == State.DEFERRED
     elif known.outcome != "failed":
         return None
     conn.execute(_UPDATE_ONE, {"row": known.id, "state": State.DONE, "lease_id": None, "seq": seq})
@@ -204,12 +234,12 @@ def claim(conn: Connection, job: LockedJob, link: Link, seq: int) -> int | None:
 
 
 def claimed(conn: Connection, entries: list[Entry]) -> set[int]:
-    """Those of a hold's rows that a redirect has taken since they were leased."""
+    """Those of a lease's rows that a redirect has taken since they were leased."""
     return set(conn.scalars(_ANSWERED, {"rows": [entry.id for entry in entries]})) if entries else set()
 
 
 def release(conn: Connection, job: LockedJob, lease_id: str, *, crashed: bool = False) -> None:
-    """Put a hold's rows back. After a crash they are suspects, and one that was at too many crashes fails."""
+    """Put a lease's rows back. After a crash they are suspects, and one that was at too many crashes fails."""
     held = (c.job_id == job.id, c.state == State.LEASED, c.lease_id == lease_id)
     if not crashed:
         state = sa.case((c.crashes > 0, State.SUSPECT), (c.role.in_(LISTINGS), State.LISTING), else_=job.pool)
@@ -238,7 +268,7 @@ def requeue_failed(conn: Connection, job: LockedJob) -> None:
     r = results_table.c
     errors = (r.job_id == job.id, r.error_code.is_not(None))
     rows = frontier.update().where(c.job_id == job.id, c.state == State.DONE)
-    rows = rows.values(seq=None, attempts=0, crashes=0, due_at=0)
+    rows = rows.values(seq=None, attempts=0, crashes=0, outages=0, due_at=0)
     listings = (c.role.in_(LISTINGS), c.seq.is_not(None))  # Only one that failed has a result.
     unread = sa.select(c.seq).where(c.job_id == job.id, c.state == State.DONE, *listings)
     job.skipped -= conn.execute(results_table.delete().where(*errors, r.seq.in_(unread))).rowcount
@@ -254,7 +284,14 @@ def requeue_failed(conn: Connection, job: LockedJob) -> None:
         setattr(job, outcome, getattr(job, outcome) - dropped)
 
 
+def requeue_deferred(conn: Connection, job: LockedJob) -> None:
+    conn.execute(frontier.update().where(c.job_id == job.id, c.state == State.DEFERRED).values(state=job.pool))
+    job.deferred = 0
+
+
 def merge_pools(conn: Connection, job: LockedJob) -> None:
+    """Put all that is left to read in the ordinary queue."""
+    requeue_deferred(conn, job)
     conn.execute(frontier.update().where(c.job_id == job.id, c.state == State.RETRY).values(state=State.QUEUED))
 
 

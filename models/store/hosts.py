@@ -12,25 +12,25 @@ from models.db import per_dialect, upsert
 from models.store.shares import share
 from models.tables import hosts, permits
 
-HORIZON = 3.0  # A worker waits for a host that opens within this time, and leaves the job otherwise.
-_TICKET_SPAN = 0.5  # More than the time between turns, so that a short delay is not stretched to that.
-_CROWD = 4
+HORIZON = 3.0  # A worker waits for a host that opens within this time, and releases its lease otherwise.
+_START_TIME_SPAN = 0.5  # More than the time between checkpoints, so that a short delay is not stretched to that.
+_MANY_LEASES = 4
 _DOUBLING = 10.0  # Seconds in which an allowance that was cut doubles again.
 
 
 @dataclass(slots=True)
 class Demand:
-    """What one hold has for one host."""
+    """What one lease has for one host."""
 
     waiting: int = 0
     running: int = 0
-    reserved: int = 0  # Slots that may be in use before this turn's answer arrives.
-    stalled: bool = False  # The host, not the job's concurrency, keeps them waiting.
+    reserved: int = 0  # Slots that may be in use before this checkpoint's answer arrives.
     delay: float = 0
-    tickets: int = 0  # Start times that it was given and has not used yet.
+    start_times: int = 0  # Start times that it was given and has not used yet.
     backoff: float = 0  # The host asked for this pause.
-    overloaded: bool = False  # ...of a page that had not been refused before.
+    overloaded: bool = False  # The pause was asked of a first try, so the allowance is cut too.
     latency: float | None = None
+    error: str | None = None  # Of the latest request. Empty if it went well, and None if there has been none.
 
 
 @dataclass(slots=True)
@@ -38,13 +38,13 @@ class Permit:
     slots: int = 0
     closed_until: float = 0
     next_at: float = 0
-    tickets: list[float] = field(default_factory=list)  # When spaced requests may start.
+    start_times: list[float] = field(default_factory=list)  # When spaced requests may start.
 
 
 _PERMITS = sa.select(permits).where(
-    sa.or_(permits.c.host.in_(bindparam("names", expanding=True)), permits.c.lease_id == bindparam("hold"))
+    sa.or_(permits.c.host.in_(bindparam("names", expanding=True)), permits.c.lease_id == bindparam("lease"))
 )
-_DROP = permits.delete().where(permits.c.lease_id == bindparam("hold"))
+_DROP = permits.delete().where(permits.c.lease_id == bindparam("lease"))
 _UPDATE = hosts.update().where(hosts.c.host == bindparam("name"))
 
 
@@ -52,25 +52,28 @@ _UPDATE = hosts.update().where(hosts.c.host == bindparam("name"))
 def _lock(conn: Connection) -> Any:
     """The statement that makes or touches the rows of hosts, and so locks them."""
     insert = upsert(conn, hosts)
-    values = {"seen_at": insert.excluded.seen_at, "latency": sa.func.coalesce(insert.excluded.latency, hosts.c.latency)}
+    values = {name: sa.func.coalesce(insert.excluded[name], hosts.c[name]) for name in ("seen_at", "latency", "error")}
     return insert.on_conflict_do_update(index_elements=["host"], set_=values).returning(hosts)
 
 
-def leaving_room(allowance: int) -> int:
-    """A little is kept free, so that a single scrape need not wait for a crawl to give way."""
-    return allowance - allowance // 16
-
-
 def grant(
-    conn: Connection, lease_id: str, since: float, demands: dict[str, Demand], most: int, allowance: int
+    conn: Connection,
+    lease_id: str,
+    priority: float,
+    demands: dict[str, Demand],
+    most: int,
+    allowance: int,
+    slow_to_yield: bool,
 ) -> dict[str, Permit]:
-    """Give a hold its share of each host, of at most `most` slots. It gives up the hosts that it does not name."""
+    """Give a lease its share of each host, of at most `most` slots. It gives up the hosts that it does not name."""
     now, names = time.time(), sorted(demands)  # Always the same order of locks.
-    touched = [{"host": name, "seen_at": now, "latency": demands[name].latency} for name in names]
+    touched = [
+        {"host": name, "seen_at": now, "latency": demands[name].latency, "error": demands[name].error} for name in names
+    ]
     rows = conn.execute(_lock(conn), touched).all() if names else []
     others: dict[str, list[Any]] = defaultdict(list)
     before = {}
-    for row in conn.execute(_PERMITS, {"names": names, "hold": lease_id}):
+    for row in conn.execute(_PERMITS, {"names": names, "lease": lease_id}):
         if row.lease_id == lease_id:
             before[row.host] = dict(row._mapping)
         else:
@@ -81,12 +84,12 @@ def grant(
         demand = demands[row.host]
         permit, limit = _pace(conn, row, demand, allowance, now)
         want = min(most, demand.waiting + demand.running)
-        if want > 1 and len(others[row.host]) >= _CROWD:
-            limit = leaving_room(limit)
-        permit.slots = share(limit, want, since, others[row.host])
+        if want > 1 and (slow_to_yield or len(others[row.host]) >= _MANY_LEASES):
+            limit -= limit // 16  # Kept free, so that a single scrape need not wait for a crawl to give way.
+        permit.slots = share(limit, want, priority, others[row.host])
         granted[row.host] = permit
         slots = max(permit.slots, demand.reserved)
-        after[row.host] = {"host": row.host, "lease_id": lease_id, "since": since, "want": want, "slots": slots}
+        after[row.host] = {"host": row.host, "lease_id": lease_id, "priority": priority, "want": want, "slots": slots}
     if after != before:
         drop_permits(conn, lease_id)
         if after:
@@ -108,18 +111,18 @@ def _pace(conn: Connection, host: sa.Row[Any], demand: Demand, allowance: int, n
         conn.execute(_UPDATE, {"name": host.host, **values})
     if demand.delay:
         start = max(now, permit.next_at, permit.closed_until)
-        while (held := demand.tickets + len(permit.tickets)) < demand.waiting:
-            if start > now + (_TICKET_SPAN if held else HORIZON):
+        while (held := demand.start_times + len(permit.start_times)) < demand.waiting:
+            if start > now + (_START_TIME_SPAN if held else HORIZON):
                 break
-            permit.tickets.append(start)
+            permit.start_times.append(start)
             permit.next_at = start = start + demand.delay
-        if permit.tickets:
+        if permit.start_times:
             conn.execute(_UPDATE, {"name": host.host, "next_at": permit.next_at})
     return permit, int(limit)
 
 
 def drop_permits(conn: Connection, lease_id: str) -> None:
-    conn.execute(_DROP, {"hold": lease_id})
+    conn.execute(_DROP, {"lease": lease_id})
 
 
 def forget_old(conn: Connection) -> None:

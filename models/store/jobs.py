@@ -11,8 +11,8 @@ from sqlalchemy import Connection
 
 from common.times import timestamp
 from models.errors import Expired, Invalid, NotFound, OverLimit, Precondition
-from models.requests import KINDS, CrawlRequest, JobRequest, MapRequest, ScrapeRequest
-from models.results import ACTIVE
+from models.requests import KINDS, CrawlRequest, JobRequest, ScrapeRequest
+from models.status import ACTIVE, FRONTIER_KINDS
 from models.store import frontier, locking, outbox
 from models.store.frontier import Link
 from models.store.keys import Caller
@@ -20,7 +20,6 @@ from models.tables import State, jobs, results
 
 MASK = "***"
 GRACE = 2.0  # The time that a message has to arrive before the sweep sends another.
-_FRONTIER_KINDS = (CrawlRequest.kind, MapRequest.kind, ScrapeRequest.kind)
 _SHOWN_URLS = 100
 _ID = re.compile(r"[0-9a-f]{16}")
 _GET = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"))
@@ -44,10 +43,10 @@ def create(
             raise Invalid("idempotency_conflict", "This Idempotency-Key was already used for a different request")
         return old, False
     check_room(conn, caller)
-    check_earlier(conn, request, caller)
+    earlier = check_earlier(conn, request, caller)
 
     job_id, now = secrets.token_hex(8), time.time()
-    links = [Link(url, role="start") for url in request.start_urls()] if request.kind in _FRONTIER_KINDS else []
+    links = [Link(url, role="start") for url in request.start_urls()] if request.kind in FRONTIER_KINDS else []
     values = {
         "id": job_id,
         "kind": request.kind,
@@ -62,6 +61,7 @@ def create(
         "created_at": now,
         "wake_at": now + GRACE,
         "summary": {},
+        "baselines": earlier.baselines if earlier else {},  # The site may be broken from the first page on.
         "secrets": request.secrets() or None,
         "request": shown(request),
     }
@@ -69,7 +69,7 @@ def create(
     outbox.add(conn, job_id, stack, request.webhook)
     if links:
         with locking.locked(conn, job_id) as job:
-            frontier.add(conn, job, _hosts_in_turn(links))
+            frontier.add(conn, job, _interleave_hosts(links))
     return conn.execute(_GET, {"job": job_id}).one(), True
 
 
@@ -82,10 +82,12 @@ def extend(conn: Connection, job_id: str, request: ScrapeRequest, caller: Caller
         before, free = get(conn, job_id, caller).request, {"urls"}
         if not (job.active and request.webhook):  # A run keeps its webhook, and a new run may have another.
             free.add("webhook")
-        if other := [name for name, value in shown(request).items() if name not in free and before[name] != value]:
+        if other := [
+            name for name, value in shown(request).items() if name not in free and before.get(name, value) != value
+        ]:
             raise Invalid("invalid_request", f"{other[0]}: must be as in job {job_id}, which the URLs are added to")
         queued = job.queued
-        frontier.add(conn, job, _hosts_in_turn([Link(url, role="start") for url in request.urls]))
+        frontier.add(conn, job, _interleave_hosts([Link(url, role="start") for url in request.urls]))
         job.max_pages = (job.max_pages or 0) + job.queued - queued
         if job.queued > queued and not job.active:
             check_room(conn, caller)
@@ -99,7 +101,7 @@ def extend(conn: Connection, job_id: str, request: ScrapeRequest, caller: Caller
     return get(conn, job_id, caller)
 
 
-def _hosts_in_turn(links: list[Link]) -> list[Link]:
+def _interleave_hosts(links: list[Link]) -> list[Link]:
     """Order a list so that one slow host's URLs do not stand before all the others."""
     seen: dict[str, int] = {}
 
@@ -118,9 +120,10 @@ def check_room(conn: Connection, caller: Caller) -> None:
         raise OverLimit("too_many_jobs", message, retry_after=5)
 
 
-def check_earlier(conn: Connection, request: JobRequest, caller: Caller) -> None:
+def check_earlier(conn: Connection, request: JobRequest, caller: Caller) -> sa.Row[Any] | None:
+    """The job that a re-crawl compares with."""
     if not (isinstance(request, CrawlRequest) and request.since):
-        return
+        return None
     try:
         earlier = get(conn, request.since, caller)
     except NotFound as error:
@@ -129,6 +132,7 @@ def check_earlier(conn: Connection, request: JobRequest, caller: Caller) -> None
         raise Invalid("invalid_request", f"since: job {earlier.id} is a {earlier.kind}, not a crawl")
     if earlier.status in ACTIVE:
         raise Precondition("job_active", f"since: job {earlier.id} has not ended yet")
+    return earlier
 
 
 def shown(request: JobRequest) -> dict[str, Any]:

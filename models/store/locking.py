@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from models.errors import NotFound
-from models.results import ACTIVE
+from models.status import ACTIVE, FRONTIER_KINDS
 from models.tables import jobs
 
 
@@ -27,7 +27,9 @@ class LockedJob:
     last_seq: int
     crashes: int
     cookie_version: int
-    greeting: bool
+    awaits_session: bool
+    deferred: int
+    stale_depths: bool
     pool: int
     max_pages: int | None
     timeout: float
@@ -35,7 +37,11 @@ class LockedJob:
     started_at: float | None
     wake_at: float | None
     root: str | None
-    summary: dict[str, Any]  # Replace it to change it.
+    worker: str | None
+    # To change one of these, replace it.
+    summary: dict[str, Any]
+    baselines: dict[str, Any]
+    outages: dict[str, Any]
 
     @property
     def active(self) -> bool:
@@ -43,11 +49,16 @@ class LockedJob:
 
     @property
     def has_frontier(self) -> bool:
-        return self.max_pages is not None
+        return self.kind in FRONTIER_KINDS
 
     @property
     def budget(self) -> int:
         return (self.max_pages or 0) - self.ok - self.failed
+
+    def set_summary(self, name: str, value: Any) -> None:
+        """None removes the field."""
+        others = {key: kept for key, kept in self.summary.items() if key != name}
+        self.summary = others if value is None else others | {name: value}
 
 
 _LOCK = (

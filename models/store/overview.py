@@ -1,4 +1,4 @@
-"""What the dashboard shows at a glance: the whole service, and the course of one job."""
+"""What the dashboard shows: the whole service, and the course of one job."""
 
 import time
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from models.results import ACTIVE
+from models.status import ACTIVE, ENDED
 from models.store import fleet
 from models.store import results as stored
 from models.store.frontier import NO_HOST
@@ -19,18 +19,17 @@ Json = dict[str, Any]
 POINTS = 60
 _HOSTS = 5
 _DAY = 86_400
-_ENDED = ("completed", "partial", "failed", "cancelled")
 _LISTED = ("seq", "url", "outcome", "error", "status_code", "depth", "title", "change")
 
 
 def job_counts(conn: Connection, caller: Caller) -> dict[str, int]:
     """The caller's jobs by status: those that are unfinished, and those that ended within a day."""
-    recent = sa.and_(jobs.c.status.in_(_ENDED), jobs.c.finished_at > time.time() - _DAY)
+    recent = sa.and_(jobs.c.status.in_(ENDED), jobs.c.finished_at > time.time() - _DAY)
     query = sa.select(jobs.c.status, sa.func.count()).group_by(jobs.c.status)
     query = query.where(sa.or_(jobs.c.status.in_(ACTIVE), recent), jobs.c.gone.is_(None))
     if not caller.admin:
         query = query.where(jobs.c.owner == caller.id)
-    return dict.fromkeys(ACTIVE + _ENDED, 0) | dict(conn.execute(query).all())
+    return dict.fromkeys(ACTIVE + ENDED, 0) | dict(conn.execute(query).all())
 
 
 def service(conn: Connection, stack: str, span: int) -> Json:

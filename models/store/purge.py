@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from models.errors import Precondition
-from models.results import ACTIVE
+from models.status import ACTIVE
 from models.store import ending, locking, outbox, passages
 from models.tables import frontier, jobs, results
 
@@ -34,6 +34,7 @@ def expire(conn: Connection, days: float) -> None:
     emptied: dict[str, object] = {
         "request": {},
         "summary": {},
+        "baselines": {},
         "error": None,
         "root": None,
         "idempotency_key": None,
@@ -77,9 +78,9 @@ def shrink(conn: Connection) -> bool:
     if conn.dialect.name != "sqlite":
         return True
     conn.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").one()  # This does the copying, and locks nobody out.
-    patience = conn.exec_driver_sql("PRAGMA busy_timeout").scalar()
+    timeout = conn.exec_driver_sql("PRAGMA busy_timeout").scalar()
     conn.exec_driver_sql("PRAGMA busy_timeout = 0").one()
     try:
         return not conn.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
     finally:
-        conn.exec_driver_sql(f"PRAGMA busy_timeout = {patience}").one()
+        conn.exec_driver_sql(f"PRAGMA busy_timeout = {timeout}").one()

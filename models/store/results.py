@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from sqlalchemy import Connection
 
 from common.compression import compress, decompress
 from common.times import timestamp
-from models.results import ACTIVE
+from models.status import ACTIVE
 from models.store.locking import LockedJob
 from models.tables import results
 
@@ -54,6 +55,23 @@ def append(conn: Connection, job: LockedJob, rows: list[dict[str, Any]]) -> list
     for row in rows:
         setattr(job, row["outcome"], getattr(job, row["outcome"]) + 1)
     return seqs
+
+
+def stored_fields(row: sa.Row[Any]) -> dict[str, Any]:
+    """The fields as `pack` was given them."""
+    fields: dict[str, Any] = orjson.loads(decompress(row.body))
+    return fields
+
+
+def fields_of(conn: Connection, job: LockedJob, seq: int | None) -> dict[str, Any] | None:
+    row = conn.execute(sa.select(results.c.body).where(results.c.job_id == job.id, results.c.seq == seq)).first()
+    return stored_fields(row) if row else None
+
+
+def amend(conn: Connection, job: LockedJob, seq: int, fields: dict[str, Any]) -> None:
+    """Replace a stored result's fields. Those that have a column must stay as they are."""
+    row = results.update().where(results.c.job_id == job.id, results.c.seq == seq)
+    conn.execute(row.values(body=pack(fields)["body"]))
 
 
 def unpack(row: sa.Row[Any], body: bytes | None = None) -> dict[str, Any]:
@@ -119,6 +137,13 @@ def first_error(conn: Connection, job_id: str) -> dict[str, Any] | None:
     """The result that best explains a job with no page: the first failure, or else the first skip."""
     query = sa.select(results).where(results.c.job_id == job_id, results.c.error_code.is_not(None))
     row = conn.execute(query.order_by(results.c.outcome, results.c.seq).limit(1)).first()
+    return unpack(row) if row else None
+
+
+def first_skipped(conn: Connection, job_id: str, codes: Collection[str]) -> dict[str, Any] | None:
+    c = results.c
+    query = sa.select(results).where(c.job_id == job_id, c.error_code.is_not(None), c.error_code.in_(codes))
+    row = conn.execute(query.where(c.outcome == "skipped").limit(1)).first()
     return unpack(row) if row else None
 
 

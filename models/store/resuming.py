@@ -10,7 +10,7 @@ from models.errors import Invalid, Precondition
 from models.requests import KINDS, JobRequest
 from models.requests.crawl import ResumeRequest
 from models.store import frontier, jobs, locking, outbox
-from models.store.frontier import GREETING_DEPTH, Link
+from models.store.frontier import SESSION_DEPTH, Link
 from models.store.keys import Caller
 from models.store.locking import LockedJob
 from models.tables import State
@@ -30,8 +30,8 @@ def resume(conn: Connection, job_id: str, changes: ResumeRequest, caller: Caller
         if job.has_frontier:
             _reopen_frontier(conn, job, changes)
             if job.cookie_version and job.root:  # The site's cookies were erased, and its pages may need them.
-                (url,), job.greeting = request.start_urls(), True
-                frontier.add(conn, job, [Link(url, GREETING_DEPTH, "greeting", identity=str(ended.finished_at))])
+                (url,), job.awaits_session = request.start_urls(), True
+                frontier.add(conn, job, [Link(url, SESSION_DEPTH, "session", identity=str(ended.finished_at))])
         elif job.last_seq or job.status == "completed":
             raise Precondition(
                 "nothing_to_resume", f"A {job.kind} that has given its results cannot go on: submit anew"
@@ -69,8 +69,9 @@ def _reopen_frontier(conn: Connection, job: LockedJob, changes: ResumeRequest) -
     frontier.merge_pools(conn, job)
     job.pool = State.RETRY if changes.only_failed else State.QUEUED
     job.max_pages = changes.max_pages or job.max_pages
-    if changes.retry_failed or changes.only_failed or job.status == "failed":
+    if changes.retry_failed or changes.only_failed or job.status == "failed" or "outage" in job.summary:
         frontier.requeue_failed(conn, job)
+    job.set_summary("outage", None)
     if frontier.shallowest(conn, job) is None:
         hint = " Pass `retry_failed` to try its failed pages again." if job.failed else ""
         wanted = "failed page to try again" if changes.only_failed else "page left to read"

@@ -39,7 +39,7 @@ def count(stack, table, job_id):
 def test_a_session_reaches_every_worker_and_is_never_shown(stack, site):
     secret, site.latency = members_only(site, 200), 0.1
     job_id = stack.submit("crawl", url=site.url)
-    until(lambda: count(stack, tables.holds, job_id) == 2)
+    until(lambda: count(stack, tables.leases, job_id) == 2)
     assert secret not in str(stack.job(job_id))
     job = stack.finish(job_id)
     assert (job["counts"]["ok"], job["counts"]["failed"], secret in str(job)) == (201, 0, False)

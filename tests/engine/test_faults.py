@@ -59,12 +59,11 @@ def test_a_page_that_kills_its_worker_fails_alone(new_stack, site):
 
 def test_the_watchdog_ends_a_worker_whose_loop_hangs(embedded, tmp_path):
     hang = (
-        "import time, workers.maintenance, workers.main; from common.settings import Settings\n"
-        "workers.maintenance._HUNG = 3\n"
-        "worker = workers.main.Worker(Settings(stack='apart'))\n"
-        "workers.main.signals.worker_ready.connect(\n"
-        "    lambda **_: worker.loop.call_soon_threadsafe(worker.loop.call_later, 1, time.sleep, 999), weak=False)\n"
-        "worker.run()"
+        "import time, workers.app, workers.maintenance as maintenance; from common.settings import Settings\n"
+        "maintenance._HUNG = 3\n"
+        "async def hang(self): time.sleep(999)\n"
+        "maintenance.Maintenance.tidy = hang\n"
+        "workers.app.run(Settings(stack='apart'))"
     )
     env = embedded.env | {"LONGLINE_STACK_DIR": str(tmp_path)}
     ended = subprocess.run([sys.executable, "-c", hang], env=env, capture_output=True, text=True, timeout=90)

@@ -22,9 +22,11 @@ from models.db import Database
 from models.errors import Precondition
 from models.requests.crawl import CrawlRequest, ResumeRequest
 from models.store import checkpoints, ending, jobs, leases, results, resuming, sweep
-from models.store.frontier import Link
+from models.store.crawling import FrontierProgress, Wanted
+from models.store.frontier import Link, Retry
 from models.store.keys import Caller
 from models.store.shares import share
+from models.store.visits import Visit
 from workers.crawl.scope import Scope
 
 quick = settings(derandomize=True, deadline=None, max_examples=200, database=None)
@@ -88,10 +90,10 @@ def test_mask_hides_credentials_and_tokens_only():
 @quick
 @given(st.integers(1, 40), st.lists(st.integers(0, 40), min_size=1, max_size=50))
 def test_shares_never_pass_the_limit_and_settle_on_using_it_all(limit, wants):
-    claims = [SimpleNamespace(want=want, slots=0, since=float(age)) for age, want in enumerate(wants)]
+    claims = [SimpleNamespace(want=want, slots=0, priority=float(age)) for age, want in enumerate(wants)]
     for _ in range(2):
         for claim in claims:
-            claim.slots = share(limit, claim.want, claim.since, [other for other in claims if other is not claim])
+            claim.slots = share(limit, claim.want, claim.priority, [other for other in claims if other is not claim])
             assert sum(other.slots for other in claims) <= limit
     assert sum(claim.slots for claim in claims) == min(limit, sum(wants))
     assert bool(claims[-1].slots) == bool(wants[-1])
@@ -118,44 +120,42 @@ class JobMachine(RuleBasedStateMachine):
 
     @rule()
     def join(self):
-        if self.call(leases.take, self.id, hold := f"hold{len(self.held)}", "worker", "serve"):
-            self.held[hold] = []
+        if self.call(leases.take, self.id, lease := f"lease{len(self.held)}", "worker", "serve"):
+            self.held[lease] = []
 
     @precondition(lambda self: self.held)
     @rule(
-        data=st.data(), fates=st.lists(st.sampled_from(["ok", "ok", "failed", "skipped", "retry", "moved"]), min_size=1)
+        data=st.data(),
+        fates=st.lists(st.sampled_from(["ok", "ok", "failed", "skipped", "retry", "deferred", "moved"]), min_size=1),
     )
-    def turn(self, data, fates):
-        hold = data.draw(st.sampled_from(sorted(self.held)[-3:]))
-        entries, links = self.held[hold], st.integers(0, 12).map(lambda n: Link(f"https://a.org/{n}", 1))
+    def checkpoint(self, data, fates):
+        lease = data.draw(st.sampled_from(sorted(self.held)[-3:]))
+        entries, links = self.held[lease], st.integers(0, 12).map(lambda n: Link(f"https://a.org/{n}", 1))
         visits = []
         for fate in fates[: len(entries)]:
             entry = entries.pop()
             landed = data.draw(links.filter(lambda link, own=entry.url: link.url != own)) if fate == "moved" else None
             error = {"code": "x", "message": "x"} if fate in ("failed", "skipped") else None
-            row = results.pack({"url": (landed or entry).url, "outcome": fate if error else "ok", "error": error})
-            found = data.draw(st.lists(links, min_size=2, max_size=5))
-            visits.append(
-                checkpoints.Visit(entry, retry_in=0)
-                if fate == "retry"
-                else checkpoints.Visit(entry, row, found, landed)
+            row = results.pack(
+                {"url": (landed or entry).url, "depth": entry.depth, "outcome": fate if error else "ok", "error": error}
             )
-        report = checkpoints.Report(
-            self.id, hold, 0, visits, len(entries), 0, {}, 3, 32, 1, False, True, True, {}, {}, 0
-        )
-        if turn := self.call(checkpoints.take, report):
-            entries += turn.entries
+            found = data.draw(st.lists(links, min_size=2, max_size=5))
+            retry = Retry(0, 1, 0, deferred=fate == "deferred") if fate in ("retry", "deferred") else None
+            visits.append(Visit(entry, retry=retry) if retry else Visit(entry, row, found, landed))
+        progress = FrontierProgress(visits, len(entries), Wanted(4, listing=True, suspect=True))
+        if checkpoint := self.call(checkpoints.commit, checkpoints.Report(self.id, lease, progress, 3, 32)):
+            entries += checkpoint.assignment.entries
 
     @precondition(lambda self: self.held)
     @rule(data=st.data(), crash=st.booleans())
     def go(self, data, crash):
-        hold = data.draw(st.sampled_from(sorted(self.held)))
+        lease = data.draw(st.sampled_from(sorted(self.held)))
         if crash:
-            expire = tables.leases.update().where(tables.leases.c.id == hold).values(expires_at=time.time() - 1)
+            expire = tables.leases.update().where(tables.leases.c.id == lease).values(expires_at=time.time() - 1)
             self.call(lambda conn: conn.execute(expire))
-            self.call(sweep.tend, self.id)
+            self.call(sweep.recover, self.id)
         else:
-            self.call(leases.leave, self.id, hold)
+            self.call(leases.release, self.id, lease)
 
     @rule(more=st.integers(0, 3), retry=st.booleans(), only=st.booleans(), cancel=st.sampled_from([False] * 4 + [True]))
     def steer(self, more, retry, only, cancel):
@@ -167,14 +167,15 @@ class JobMachine(RuleBasedStateMachine):
             self.call(resuming.resume, self.id, changes, Caller(), "serve")
 
     @invariant()
-    def the_books_balance(self):
+    def the_counters_match_the_rows(self):
         with self.db.connect() as conn:
             job = jobs.find(conn, self.id)
             stored, rows = (conn.execute(sa.select(table)).all() for table in (tables.results, tables.frontier))
         outcomes, states = Counter(row.outcome for row in stored), Counter(row.state for row in rows)
         assert (job.ok, job.failed, job.skipped) == (outcomes["ok"], outcomes["failed"], outcomes["skipped"])
         assert job.queued == len(rows) - states[tables.State.DONE]
-        assert job.ok + job.failed + states[tables.State.LEASED] <= job.max_pages
+        assert job.deferred == states[tables.State.DEFERRED]
+        assert job.ok + job.failed + job.deferred + states[tables.State.LEASED] <= job.max_pages
         assert len({row.url for row in stored if row.outcome == "ok"}) == job.ok
         assert not (job.finished_at and states[tables.State.LEASED])
         assert job.status != "completed" or not job.queued

@@ -121,7 +121,7 @@ def test_a_recrawl_marks_each_page_against_the_earlier_one(stack, site):
         **{"/edited": "changed", "/deep": "changed", "/fresh": "new", "/gone": "removed", "/broken": None},
     }
     assert "+Other words." in by_path["/edited"]["diff"]
-    assert statuses[2:] == [("/", 304), ("/hub", 304)]
+    assert set(statuses[2:]) == {("/", 304), ("/hub", 304)}
     assert by_path["/"]["markdown"] == first["results"][0]["markdown"]
 
     stack.http.delete(f"/v1/jobs/{first['id']}")

@@ -3,6 +3,7 @@
 import socket
 import ssl
 from contextlib import AsyncExitStack
+from functools import partial
 from ipaddress import ip_address
 
 import pytest
@@ -14,6 +15,7 @@ from common.settings import Settings
 from models.requests.pages import PageRequest
 from tests.fetch.servers import Proxy, Site
 from workers.fetch import Web
+from workers.fetch.redirects import NotAPage, follow
 
 in_module_loop = pytest_asyncio.fixture(loop_scope="module")
 
@@ -92,9 +94,31 @@ def own_web(closing):
     return lambda **settings: closing(Web(Settings(allow_hosts=["127.0.0.1"], **settings)))
 
 
+class Following:
+    """A session whose `get` and `render` go on through redirects, and fetch what is not a page, as a job's do."""
+
+    def __init__(self, session):
+        self.session = session
+
+    def __getattr__(self, name):
+        return getattr(self.session, name)
+
+    async def get(self, url, admit=None, **options):
+        return await follow(url, partial(self.session.get, **options), admit)
+
+    async def render(self, url, admit=None):
+        async def request(target):
+            try:
+                return await self.session.render(target, admit=admit)
+            except NotAPage as file:
+                return await self.session.get(file.url)
+
+        return await follow(url, request, admit)
+
+
 @pytest.fixture
 def job(web, closing):
-    return lambda trusted=None, on=web, **options: closing(on.session(PageRequest(**options), trusted))
+    return lambda trusted=None, on=web, **options: Following(closing(on.session(PageRequest(**options), trusted)))
 
 
 @pytest.fixture(scope="session")

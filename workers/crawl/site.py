@@ -10,17 +10,17 @@ from common.urls import folded, host_of, mask, origin_of
 from common.urls.identity import page_of, tidy
 from models.errors import PageError, Skipped
 from models.requests.crawl import CrawlRequest, SiteRequest
-from models.store.checkpoints import Visit
 from models.store.frontier import NO_HOST, Entry, Link
-from workers.cache import validators
-from workers.context import WorkerContext
+from models.store.visits import Visit
 from workers.crawl import changes, sitemaps
 from workers.crawl.changes import Earlier
 from workers.crawl.scope import Scope, is_asset
-from workers.crawl.visitor import Visitor, error_fields, packed
+from workers.crawl.visitor import Reading, Visitor, error_fields, packed
 from workers.document import Document
-from workers.query import page_result
-from workers.reader import NotModified, Reader
+from workers.fetch.cache import validators
+from workers.fetch.fetcher import NotModified
+from workers.scheduling.replies import Reply
+from workers.scheduling.runner import JobRunner
 
 _REMEMBERED = 20_000  # The frontier knows every URL. This only saves asking it about a site's navigation.
 _SAMPLES = 5
@@ -29,37 +29,60 @@ _SAMPLES = 5
 class SiteVisitor(Visitor):
     scope: Scope
 
-    def __init__(self, context: WorkerContext, request: SiteRequest, trusted: set[str] | None) -> None:
-        super().__init__(Reader(context, request, trusted, content=request.kind == "crawl"))
+    def __init__(self, runner: JobRunner, request: SiteRequest) -> None:
+        super().__init__(runner, request, content=request.kind == "crawl")
         self.request = request
         self._only_lists = request.kind == "map" and request.sitemap == "only"
         self._root: str | None = None
         self._seen: dict[str, int] = {}
-        self._earlier = Earlier(context.db, request) if isinstance(request, CrawlRequest) and request.since else None
+        db = runner.context.db
+        self._earlier = Earlier(db, request) if isinstance(request, CrawlRequest) and request.since else None
 
     def follow(self, root: str) -> None:
         if root != self._root:
             self._root, self.scope = root, Scope(self.request, root)
 
-    async def visit(self, entry: Entry) -> Visit:
+    def identify(self, url: str) -> str:
+        return page_of(url, self.request.ignore_query, self.request.fold_similar)
+
+    def fails_at_once(self, entry: Entry) -> bool:
+        return entry.role == "start"
+
+    async def knew(self, url: str) -> bool:
+        return bool(self._earlier and await self._earlier.find(url))
+
+    async def read(self, entry: Entry) -> Reading:
+        if entry.role == "earlier":
+            return Reading(entry.url)
+        if entry.role == "session":
+            await self.reader.read(entry.url)
+            return Reading(entry.url)
+        if entry.role in ("sitemap", "guess"):
+            return await _read_sitemap(await self.fetcher.fetch(entry.url))
+        if entry.host == NO_HOST and is_asset(entry.url):
+            raise Skipped("unsupported_type", f"{mask(entry.url)} is media or an archive, so it was not fetched")
+        if entry.host == NO_HOST:
+            await self.fetcher.check_robots(entry.url)
+            return Reading(entry.url, {})
+        return await self._read_page(entry)
+
+    async def record(self, entry: Entry, reading: Reading) -> Visit:
         if entry.role == "earlier":
             assert self._earlier
             pages, more = await self._earlier.pages(entry)
             return Visit(entry, links=[link for url, depth in pages for link in self._links([url], depth)] + more)
-        if entry.role == "greeting":
-            await self.reader.read(entry.url)
-            return Visit(entry)
-        if entry.role in ("sitemap", "guess"):
-            return Visit(entry, links=await self._listed(await self.reader.fetch(entry.url), entry.level))
-        if entry.host == NO_HOST and is_asset(entry.url):
-            raise Skipped("unsupported_type", f"{mask(entry.url)} is media or an archive, so it was not fetched")
         if entry.host == NO_HOST:
-            await self.reader.check_robots(entry.url)
             return Visit(entry, packed(entry, {}))
-        return await self._page(entry)
+        if reading.fields is not None:
+            return await self._record_page(entry, reading.fields)
+        if entry.role == "start":  # It is a sitemap.
+            self.follow(reading.url)
+            return Visit(entry, links=await self._listed(reading, 0) + self._first_of_earlier(), root=reading.url)
+        return Visit(entry, links=await self._listed(reading, entry.level))
 
     async def give_up(self, entry: Entry, error: PageError) -> Visit:
-        if entry.role in ("guess", "greeting"):
+        is_absent = entry.role == "guess" and not (error.retryable and error.status_code)
+        if is_absent or entry.role == "session":
             return Visit(entry)
         fields = error_fields(entry, error)
         if self._earlier:
@@ -70,33 +93,38 @@ class SiteVisitor(Visitor):
             visit.root, visit.links = entry.url, await self._sitemaps(entry.url) + self._first_of_earlier()
         return visit
 
-    async def _page(self, entry: Entry) -> Visit:
+    async def _read_page(self, entry: Entry) -> Reading:
         admit = {"page": self._admit, "outside": self._filter}.get(entry.role)
         before = await self._earlier.find(entry.url) if self._earlier else None
         try:
             document = await self.reader.open(entry.url, admit, before.validators if before else None)
-            if entry.role == "start" and sitemaps.is_sitemap(document):
-                self.follow(document.url)
-                return Visit(entry, links=await self._listed(document, 0) + self._first_of_earlier(), root=document.url)
-            document, page = await self.reader.digest(document, admit)
-            if admit and document.url != entry.url:
-                self._check_included(entry, document)
-            fields = page_result(document, page)
-            fields["private"] = {
-                "links": page.links,
-                "validators": {} if document.rendered else validators(document.headers),
-            }
         except NotModified:
             assert before
-            fields = before.fields
-        if self._earlier:
-            before = before or await self._earlier.find(fields["url"])
-            fields |= await changes.compare(before, fields)
-        return await self._went_to(entry, fields)
+            links = before.fields["private"]["links"]
+            return Reading(entry.url, before.fields, links, reply=Reply.of_page(entry.url, before.fields, links))
+        if entry.role == "start" and sitemaps.is_sitemap(document):
+            return await _read_sitemap(document)
+        document, page = await self.reader.digest(document, admit, asked=entry.url)
+        if admit and document.url != entry.url:
+            self._check_included(entry, document)
+        reading = Reading.of_page(entry, document, page)
+        assert reading.fields
+        reading.fields["private"] = {
+            "links": page.links,
+            "validators": {} if document.rendered else validators(document.headers),
+        }
+        if before and reading.reply:
+            was = Reply.of_page(entry.url, before.fields, before.fields["private"]["links"])
+            reading.reply = reading.reply._replace(has_changed=was.signature != reading.reply.signature)
+        return reading
 
-    async def _went_to(self, entry: Entry, fields: dict[str, Any]) -> Visit:
+    async def _record_page(self, entry: Entry, fields: dict[str, Any]) -> Visit:
+        await self.after_steps(fields)
+        if self._earlier:
+            before = await self._earlier.find(entry.url) or await self._earlier.find(fields["url"])
+            fields |= await changes.compare(before, fields)
         url, visit = fields["url"], Visit(entry)
-        if (landed := self._page_of(url)) != self._identity(entry):
+        if (landed := self.identify(url)) != self._identity(entry):
             visit.landed = Link(url, entry.depth, "page", identity=landed)
         if entry.role == "start":
             self.follow(url)
@@ -109,23 +137,18 @@ class SiteVisitor(Visitor):
         if entry.role == "start" and (objection := self.scope.objection(url)):
             message = f"The start page was only read for its links: it is {objection.replace('_', ' ')} by the patterns"
             fields = error_fields(entry, Skipped(objection, message, url=url, status_code=fields["status_code"]))
-        elif self.request.kind == "map":
-            del fields["private"]
         visit.result = packed(entry, fields)
         return visit
 
     def _identity(self, entry: Entry) -> str:
-        return entry.url if entry.role == "start" else self._page_of(entry.url)
+        return entry.url if entry.role == "start" else self.identify(entry.url)
 
-    def _page_of(self, url: str) -> str:
-        return page_of(url, self.request.ignore_query, self.request.fold_similar)
-
-    def _admit(self, url: str) -> None:
+    async def _admit(self, url: str) -> None:
         if not self.request.external and not self.scope.contains(url):
             raise Skipped("out_of_scope", f"It redirects to {mask(url)}, which is outside the crawl's scope")
-        self._filter(url)
+        await self._filter(url)
 
-    def _filter(self, url: str) -> None:
+    async def _filter(self, url: str) -> None:
         # `include` is not asked: the way to a page that it names may lead through a login or a language switch.
         if self.scope.objection(url) == "excluded":
             raise Skipped("excluded", f"It redirects to {mask(url)}, which `exclude` keeps out")
@@ -151,7 +174,7 @@ class SiteVisitor(Visitor):
                 self._leave_out(objection, url)
             elif max_depth is None or depth <= max_depth:
                 fetched = not (self._only_lists or is_asset(url))
-                links.append(Link(url, depth, "page" if inside else "outside", 0, self._page_of(url), fetched))
+                links.append(Link(url, depth, "page" if inside else "outside", 0, self.identify(url), fetched))
             else:
                 self._leave_out("max_depth", url)
         return links
@@ -164,23 +187,28 @@ class SiteVisitor(Visitor):
         if self.request.sitemap == "skip" or self.request.max_depth == 0:
             return []
         with contextlib.suppress(PageError):
-            if declared := (await self.reader.session.robots(root)).sitemaps:
+            if declared := (await self.fetcher.robots(root)).sitemaps:
                 return [Link(url, role="sitemap") for url in declared]
         folder = root.partition("?")[0].partition("#")[0].rpartition("/")[0]
         return [Link(f"{place}/sitemap.xml", role="guess") for place in (origin_of(root), folder)]
 
-    async def _listed(self, document: Document, level: int) -> list[Link]:
-        pages, children = await asyncio.to_thread(sitemaps.read, document)
+    async def _listed(self, sitemap: Reading, level: int) -> list[Link]:
+        pages = sitemap.links
         links = []
         for start in range(0, len(pages), 1_000):
             links += self._links(pages[start : start + 1_000], 1)
             await asyncio.sleep(0)
-        for url in children:
+        for url in sitemap.sitemaps:
             if level >= limits.SITEMAP_DEPTH:
                 self._leave_out("sitemap_too_deep", url)
-            elif host_of(url) == host_of(document.url) or self.scope.contains(url):
+            elif host_of(url) == host_of(sitemap.url) or self.scope.contains(url):
                 links.append(Link(url, role="sitemap", level=level + 1))
         return links
 
     def _first_of_earlier(self) -> list[Link]:
         return [self._earlier.listing(0)] if self._earlier else []
+
+
+async def _read_sitemap(document: Document) -> Reading:
+    pages, children = await asyncio.to_thread(sitemaps.read, document)
+    return Reading(document.url, links=pages, sitemaps=children)

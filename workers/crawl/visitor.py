@@ -1,45 +1,105 @@
-"""What a visit makes of one frontier row, for a scrape. Crawls build on it."""
+"""What a scrape makes of one frontier row. Crawls build on it.
+
+A row is first read, which changes nothing and may be repeated, and then recorded as a visit.
+"""
 
 import contextlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 from common.urls import origin_of
 from models.errors import PageError, Skipped
 from models.requests.crawl import ScrapeRequest
+from models.requests.pages import PageRequest
 from models.store import results
-from models.store.checkpoints import Visit
-from models.store.frontier import LISTINGS, Entry
-from workers.context import WorkerContext
-from workers.query import page_result
+from models.store.frontier import Entry
+from models.store.visits import Visit
+from workers.document import Document, Page, page_result
+from workers.extract.signin import shows_sign_in
 from workers.reader import Reader
+from workers.scheduling.replies import Reply
+from workers.scheduling.runner import JobRunner
+
+Fields = dict[str, Any]
+Step = Callable[[Fields], Awaitable[None]]
+"""Adds to a page's result after extraction, such as by asking a service."""
 
 
-def packed(entry: Entry, fields: dict[str, Any]) -> dict[str, Any]:
+@dataclass(slots=True)
+class Reading:
+    """What was found at a URL."""
+
+    url: str  # After redirects.
+    fields: Fields | None = None  # Of its result. A sitemap has none.
+    links: list[str] = field(default_factory=list)
+    sitemaps: list[str] = field(default_factory=list)
+    reply: Reply | None = None  # None if the site was not asked for a page.
+
+    @classmethod
+    def of_page(cls, entry: Entry, document: Document, page: Page) -> "Reading":
+        reading = cls(document.url, page_result(document, page), page.links)
+        if reading.fields and not document.cached_at:
+            reply = reading.reply = Reply.of_page(entry.url, reading.fields, page.links)
+            if reply.signature and shows_sign_in(document, page):
+                reading.reply = reply._replace(is_sign_in=True)
+        return reading
+
+
+def packed(entry: Entry, fields: Fields) -> Fields:
     return results.pack({"url": entry.url, "requested_url": entry.url, "depth": entry.depth, **fields})
 
 
-def error_fields(entry: Entry, error: PageError) -> dict[str, Any]:
+def error_fields(entry: Entry, error: PageError) -> Fields:
     return {
         "url": error.url or entry.url,
-        "outcome": "skipped" if isinstance(error, Skipped) or entry.role in LISTINGS else "failed",
+        "outcome": "skipped" if isinstance(error, Skipped) or not entry.is_page else "failed",
         "error": {"code": error.code, "message": error.message},
         "status_code": error.status_code,
     }
 
 
 class Visitor:
-    def __init__(self, reader: Reader) -> None:
-        self.reader, self.jar = reader, reader.session.jar
+    def __init__(self, runner: JobRunner, options: PageRequest, *, content: bool = True) -> None:
+        self.reader = Reader(runner.context, options, runner.limiter, runner.trusted, content=content)
+        self.fetcher, self.jar = self.reader.fetcher, self.reader.fetcher.session.jar
         self.left_out: dict[str, list[str]] = {}
+        self.steps: list[Step] = []
+        self._options = options
+
+    @property
+    def is_signed_in(self) -> bool:
+        return self._options.has_credentials or bool(self.jar)
 
     def follow(self, root: str) -> None:
         """Learn where the start URL led."""
 
-    async def delay(self, url: str) -> float:
-        return await self.reader.delay(url)
+    def identify(self, url: str) -> str:
+        """What all spellings of a page have in common in this job."""
+        return url
 
-    async def visit(self, entry: Entry) -> Visit:
+    def fails_at_once(self, entry: Entry) -> bool:
+        """Whether an error here is final, without waiting to see if the whole site is down."""
+        return False
+
+    async def knew(self, url: str) -> bool:
+        """Whether an earlier job read this page."""
+        return False
+
+    async def uncache(self, url: str) -> None:
+        await self.fetcher.uncache(url)
+
+    async def read(self, entry: Entry) -> Reading:
         raise NotImplementedError
+
+    async def record(self, entry: Entry, reading: Reading) -> Visit:
+        assert reading.fields is not None
+        return Visit(entry, packed(entry, await self.after_steps(reading.fields)))
+
+    async def after_steps(self, fields: Fields) -> Fields:
+        for step in self.steps:
+            await step(fields)
+        return fields
 
     async def give_up(self, entry: Entry, error: PageError) -> Visit:
         return Visit(entry, packed(entry, error_fields(entry, error)))
@@ -49,34 +109,33 @@ class Visitor:
 
 
 class ScrapeVisitor(Visitor):
-    def __init__(self, context: WorkerContext, request: ScrapeRequest, trusted: set[str] | None) -> None:
-        super().__init__(Reader(context, request, trusted))
+    def __init__(self, runner: JobRunner, request: ScrapeRequest) -> None:
+        super().__init__(runner, request)
         self._llms_txt = request.llms_txt
 
-    async def visit(self, entry: Entry) -> Visit:
+    async def read(self, entry: Entry) -> Reading:
+        self.fetcher.trust(entry.url)
         if self._llms_txt:
             with contextlib.suppress(PageError):
-                document = await self.reader.fetch(f"{origin_of(entry.url)}/llms.txt")
+                document = await self.fetcher.fetch(f"{origin_of(entry.url)}/llms.txt")
                 if "html" not in document.content_type:  # Applications answer every path with their shell.
-                    return Visit(entry, packed(entry, page_result(*await self.reader.digest(document))))
-        return Visit(entry, packed(entry, page_result(*await self.reader.read(entry.url))))
+                    return Reading(document.url, page_result(*await self.reader.digest(document)))
+        return Reading.of_page(entry, *await self.reader.read(entry.url))
 
 
 class KagiVisitor(Visitor):
     """Kagi fetches the pages, so their sites hear nothing from us."""
 
-    def __init__(self, context: WorkerContext, request: ScrapeRequest) -> None:
+    def __init__(self, runner: JobRunner, request: ScrapeRequest) -> None:
         from workers.search.kagi_extract import KagiExtract
 
-        super().__init__(Reader(context, request, None))
-        self._delay = request.delay
-        self._kagi = KagiExtract(context.providers)
+        self._kagi = KagiExtract(runner.context.providers)
+        self._limiter, self._delay = runner.limiter, request.delay
+        super().__init__(runner, request)
 
-    async def delay(self, url: str) -> float:
-        return self._delay
-
-    async def visit(self, entry: Entry) -> Visit:
-        return Visit(entry, packed(entry, page_result(*await self._kagi.read(entry.url))))
+    async def read(self, entry: Entry) -> Reading:
+        async with self._limiter.slot(entry.url, self._delay):
+            return Reading(entry.url, page_result(*await self._kagi.read(entry.url)))
 
     async def close(self) -> None:
         await self._kagi.close()

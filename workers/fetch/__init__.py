@@ -1,4 +1,4 @@
-"""Fetching: a worker has one `Web`, and each job a `Session` of it."""
+"""Fetching: a worker has one `Web`, each job a `Session` of it, and a `Fetcher` makes the job's requests with that."""
 
 from workers.fetch.robots import Robots, retry_after
 from workers.fetch.web import Session, Web

@@ -40,7 +40,8 @@ class Dialer:
         try:
             return await _connect(addresses, port)
         except ConnectionRefusedError:
-            raise PageError("connection_refused", f"{authority(host, port)} refused the connection.") from None
+            message = f"{authority(host, port)} refused the connection."
+            raise PageError("connection_refused", message, retryable=True) from None
         except OSError as error:
             message = f"Could not connect to {authority(host, port)}: {_cause(error)}."
             raise PageError("connection_error", message, retryable=True) from None

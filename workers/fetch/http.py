@@ -107,28 +107,13 @@ class Http:
         self.jar = Jar(private={*options.headers, *options.cookies})
         self._clients: dict[str, aiohttp.ClientSession] = {}
 
-    async def get(
-        self, url: str, admit: redirects.Admit | None = None, headers: Mapping[str, str] | None = None
-    ) -> Document:
-        url = first = redirects.without_anchor(url)
-        try:
-            with page_errors(self.options.page_timeout):
-                async with asyncio.timeout(self.options.page_timeout):
-                    for hops_left in range(limits.REDIRECTS, -1, -1):
-                        async with await self._request(url, headers) as response:
-                            self.jar.receive(url, response.headers.getall("set-cookie", ()))
-                            location = response.status in redirects.STATUSES and response.headers.get("location")
-                            if not location:
-                                return await _read(url, response)
-                        if hops_left:
-                            url = redirects.target(url, location)
-                            if admit and await admit(url):
-                                raise redirects.Deferred(url)
-                    raise redirects.too_many()
-        except PageError as error:
-            if url != first:
-                error.url = error.url or url
-            raise
+    async def get(self, url: str, headers: Mapping[str, str] | None = None) -> Document:
+        with page_errors(self.options.page_timeout):
+            async with asyncio.timeout(self.options.page_timeout), await self._request(url, headers) as response:
+                self.jar.receive(url, response.headers.getall("set-cookie", ()))
+                if response.status in redirects.STATUSES and (location := response.headers.get("location")):
+                    raise redirects.Redirect(redirects.target(url, location), response.headers)
+                return await _read(url, response)
 
     async def close(self) -> None:
         for session in self._clients.values():

@@ -1,7 +1,8 @@
-"""Where a redirect leads, by the same rules for plain HTTP and for the browser."""
+"""Following redirects, by the same rules for plain HTTP and for the browser."""
 
 import string
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TypeVar
 from urllib.parse import quote
 
 import ada_url
@@ -10,18 +11,44 @@ from common import limits
 from common.urls import mask
 from models.errors import PageError
 
-Admit = Callable[[str], Awaitable[object]]
-"""Is given each redirect's target before that is requested. It raises to stop there, and gives True to defer it."""
+T = TypeVar("T")
+
+Admit = Callable[[str], Awaitable[None]]
+"""Is given each redirect's target before that is requested, and raises `PageError` to stop there."""
 
 STATUSES = frozenset({301, 302, 303, 307, 308})
 
 
-class Deferred(Exception):
-    """A redirect's target must wait for its host's turn. The caller waits, with no tab held and no clock running."""
+class Redirect(Exception):
+    """The page is at another URL."""
 
-    def __init__(self, url: str, *, is_file: bool = False) -> None:
+    def __init__(self, url: str, headers: Mapping[str, str] | None = None) -> None:
+        self.url, self.headers = url, headers
+
+
+class NotAPage(Exception):
+    """The browser has met a file, which plain HTTP must fetch."""
+
+    def __init__(self, url: str) -> None:
         self.url = url
-        self.is_file = is_file  # The browser has found it to be one for plain HTTP.
+
+
+async def follow(url: str, request: Callable[[str], Awaitable[T]], admit: Admit | None = None) -> T:
+    """Call `request` for `url`, and again for the target of each `Redirect` that it raises."""
+    first = url = without_anchor(url)
+    try:
+        for hop in range(1 + limits.REDIRECTS):
+            if hop and admit:
+                await admit(url)
+            try:
+                return await request(url)
+            except Redirect as redirect:
+                url = redirect.url
+        raise too_many()
+    except PageError as error:
+        if url != first:
+            error.url = error.url or url
+        raise
 
 
 def without_anchor(url: str) -> str:

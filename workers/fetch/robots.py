@@ -3,13 +3,12 @@
 import asyncio
 import re
 import time
-from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable, Mapping
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from weakref import WeakValueDictionary
 
-from cachetools import LRUCache, cached
+from cachetools import LRUCache, TLRUCache, cached
 from protego import Protego
 
 from common import limits
@@ -66,42 +65,29 @@ class Robots:
 class RobotsCache:
     def __init__(self, user_agent: str) -> None:
         self._agent = user_agent
-        self._known: OrderedDict[Hashable, tuple[float, Robots | PageError]] = OrderedDict()
-        self._bytes = 0
+        self._known = TLRUCache[Hashable, Robots | PageError](_KEEP_BYTES, ttu=_expiry, getsizeof=_size)
         self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+
+    def known(self, origin: str, identity: Hashable) -> Robots | None:
+        answer = self._known.get((origin, identity))
+        return answer if isinstance(answer, Robots) else None
 
     async def get(self, origin: str, identity: Hashable, fetch: Callable[[str], Awaitable[Document]]) -> Robots:
         """Callers share an answer only if they have the same `identity`."""
         key = (origin, identity)
-        if not (answer := self._recall(key)):
-            async with self._locks.setdefault(key, asyncio.Lock()):
-                answer = self._recall(key) or await self._learn(key, f"{origin}/robots.txt", fetch)
+        async with self._locks.setdefault(key, asyncio.Lock()):
+            if not (answer := self._known.get(key)):
+                answer = self._known[key] = await self._fetch(f"{origin}/robots.txt", fetch)
         if isinstance(answer, Robots):
             return answer
         raise _copy(answer)
 
-    def _recall(self, key: Hashable) -> Robots | PageError | None:
-        expires, answer = self._known.get(key, (0, None))
-        return answer if expires > time.monotonic() else None
-
-    async def _learn(self, key: Hashable, url: str, fetch: Callable[[str], Awaitable[Document]]) -> Robots | PageError:
-        answer: Robots | PageError
+    async def _fetch(self, url: str, fetch: Callable[[str], Awaitable[Document]]) -> Robots | PageError:
         try:
-            answer = self._parse(await fetch(url))
+            return self._parse(await fetch(url))
         except PageError as error:
             no_file = error.code in ("too_many_redirects", "bad_redirect", "too_large")
-            answer = Robots(url, "", self._agent) if no_file else _copy(error)
-        seconds = _KEEP_SECONDS if isinstance(answer, Robots) else _KEEP_FAILURE_SECONDS
-        self._forget(key)
-        self._known[key] = (time.monotonic() + seconds, answer)
-        self._bytes += _size(answer)
-        while (oldest := next(iter(self._known))) != key and (self._bytes > _KEEP_BYTES or not self._recall(oldest)):
-            self._forget(oldest)
-        return answer
-
-    def _forget(self, key: Hashable) -> None:
-        if key in self._known:
-            self._bytes -= _size(self._known.pop(key)[1])
+            return Robots(url, "", self._agent) if no_file else _copy(error)
 
     def _parse(self, reply: Document) -> Robots:
         status = reply.status_code
@@ -116,6 +102,10 @@ class RobotsCache:
         assert isinstance(reply.body, bytes)
         text = reply.body[:_RULE_BYTES].decode("utf-8-sig", "replace") if status < 300 else ""
         return Robots(reply.url, text, self._agent)
+
+
+def _expiry(_: Hashable, answer: Robots | PageError, now: float) -> float:
+    return now + (_KEEP_SECONDS if isinstance(answer, Robots) else _KEEP_FAILURE_SECONDS)
 
 
 def _size(answer: Robots | PageError) -> int:

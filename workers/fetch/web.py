@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import ssl
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from yarl import URL
@@ -16,7 +16,7 @@ from models.requests.pages import PageRequest
 from workers.document import Document
 from workers.fetch import http
 from workers.fetch.dialer import Dialer
-from workers.fetch.redirects import Admit
+from workers.fetch.redirects import Admit, follow
 from workers.fetch.robots import Robots, RobotsCache
 
 if TYPE_CHECKING:
@@ -65,15 +65,19 @@ class Session:
         self._http = http.Http(options, self._dialer, web.tls, web.settings.user_agent)
         self.jar = self._http.jar
         # Hashed, as the robots.txt cache outlives the job and must not keep its secrets.
-        self._credentials = hashlib.sha256(ascii((options.headers, options.cookies, options.proxy)).encode()).digest()
-        self._trust = None if trusted is None else object()  # What one job was trusted to reach is for it alone.
+        credentials = hashlib.sha256(ascii((options.headers, options.cookies, options.proxy)).encode()).digest()
+        # What one job was trusted to reach is for it alone.
+        self._identity = (credentials, None if trusted is None else object())
 
-    async def get(self, url: str, *, admit: Admit | None = None, headers: Mapping[str, str] | None = None) -> Document:
-        """Fetch over plain HTTP. Every status gives a document; only a failure to get one raises."""
-        return await self._http.get(url, admit, headers)
+    async def get(self, url: str, *, headers: Mapping[str, str] | None = None) -> Document:
+        """One request over plain HTTP. Raises `Redirect` for a redirect. Every other status gives a document."""
+        return await self._http.get(url, headers)
 
     async def render(self, url: str, *, admit: Admit | None = None) -> Document:
-        """Fetch with the browser, and give the settled DOM. What is not a page comes back as from `get`."""
+        """One page in the browser, as its settled DOM. Raises `Redirect` or `NotAPage`.
+
+        `admit` is asked wherever the page goes by itself once it is shown.
+        """
         from workers.fetch.browser.pool import Browser  # Playwright is slow to import.
 
         self._web.browser = self._web.browser or Browser(self._web.settings)
@@ -81,7 +85,11 @@ class Session:
 
     async def robots(self, url: str) -> Robots:
         """The rules of the site that `url` is on."""
-        return await self._web.robots.get(origin_of(url), (self._credentials, self._trust), self.get)
+        return await self._web.robots.get(origin_of(url), self._identity, partial(follow, request=self.get))
+
+    def known_robots(self, url: str) -> Robots | None:
+        """The same, if that takes no request."""
+        return self._web.robots.known(origin_of(url), self._identity)
 
     async def close(self) -> None:
         try:

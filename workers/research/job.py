@@ -9,9 +9,9 @@ from typing import Any
 from common.urls.identity import identity
 from models.errors import PageError, Skipped, Upstream, job_error
 from models.requests.research import ResearchRequest
-from workers.document import Document, Page
+from workers.document import Document, Page, page_result
 from workers.extract import extract
-from workers.query import QueryJob, QueryOutput, page_result
+from workers.query import QueryJob, QueryOutput
 from workers.research.frontier import Frontier
 from workers.research.pages import Candidate, Mention, SourcePage
 from workers.research.parsing import parse_page
@@ -67,10 +67,7 @@ class ResearchRun:
             raise job_error("timeout", "The job's time ran out before any page was read.")
         await self._timed(self._scorer.rerank(self._sources))
         ranked = sorted(self._sources, key=lambda source: -source.score)
-        results = [
-            {**source.result, "score": round(source.score, 4), "rank": rank, "excerpt": source.excerpt}
-            for rank, source in enumerate(ranked, start=1)
-        ]
+        results = [_scored(source) | {"rank": rank} for rank, source in enumerate(ranked, start=1)]
         return QueryOutput(results + self._failures, self._summary(), stop_reason)
 
     async def _crawl(self) -> str | None:
@@ -93,6 +90,7 @@ class ResearchRun:
                     raise
                 self._scorer_error = error
                 return "provider_failed"
+            self._job.keep(list(map(_scored, sources)))
         return "timeout" if self._unfinished else None
 
     async def _timed(self, scoring: Awaitable[None]) -> None:
@@ -116,7 +114,9 @@ class ResearchRun:
     async def _read(self, candidate: Candidate) -> tuple[Document, Page] | PageError | None:
         try:
             async with asyncio.timeout(self._fetch_until - time.time()), self._slots:
-                return await self._job.read(candidate.url)
+                document, page = await self._job.read(candidate.url)
+            self._job.keep([_result(candidate, document, page) | {"score": 0.0}])
+            return document, page
         except PageError as error:
             return error
         except TimeoutError:
@@ -150,12 +150,7 @@ class ResearchRun:
                 continue
             self._seen |= identities
             parsed = parse_page(self._with_default_markdown(document, page))
-            result = {
-                **page_result(document, page),
-                "requested_url": candidate.url,
-                "depth": candidate.depth,
-                "outcome": "ok",
-            }
+            result = _result(candidate, document, page)
             source = SourcePage(candidate, result, parsed.title, parsed.passages, len(page.links), parsed.link_share)
             sources.append(source)
             for url, described in parsed.links.items():
@@ -181,3 +176,11 @@ class ResearchRun:
             **self._scorer.usage(),
         }
         return summary | ({"scorer_error": self._scorer_error.describe()} if self._scorer_error else {})
+
+
+def _result(candidate: Candidate, document: Document, page: Page) -> dict[str, Any]:
+    return {**page_result(document, page), "requested_url": candidate.url, "depth": candidate.depth, "outcome": "ok"}
+
+
+def _scored(source: SourcePage) -> dict[str, Any]:
+    return {**source.result, "score": round(source.score, 4), "excerpt": source.excerpt}

@@ -8,8 +8,8 @@ from typing import Any
 
 from models.errors import LonglineError
 from models.requests.search import SearchRequest
-from workers.document import Document, Page
-from workers.query import QueryJob, page_result
+from workers.document import Document, Page, page_result
+from workers.query import QueryJob
 from workers.search.kagi_extract import BATCH, KagiExtract
 from workers.search.web.kagi import NOT_PAGES
 

@@ -9,15 +9,15 @@ from workers.document import Document
 from workers.fetch.browser.chromium import Chromium, crashed
 from workers.fetch.browser.context import Context
 from workers.fetch.browser.tab import Tab
-from workers.fetch.browser.visit import NotAPage, Visit
+from workers.fetch.browser.visit import Visit
 from workers.fetch.http import Http
-from workers.fetch.redirects import Admit, Deferred
+from workers.fetch.redirects import Admit, NotAPage, Redirect
 
 _OPEN_SECONDS = 60
 
 
 class Browser:
-    """A job is known here by its `Http`, which has its options and dialer, and fetches what is not a page."""
+    """A job is known here by its `Http`, which has its options and its dialer."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -36,19 +36,13 @@ class Browser:
         }
 
     async def render(self, job: Http, url: str, admit: Admit | None) -> Document:
-        try:
-            async with self._slots:
-                try:
-                    return await self._visit(job, url, admit)
-                except PageError as error:
-                    if error.code != "browser_crashed":
-                        raise
+        async with self._slots:
+            try:
                 return await self._visit(job, url, admit)
-        except NotAPage as other:
-            url = other.url
-        if admit and await admit(url):
-            raise Deferred(url, is_file=True)
-        return await job.get(url, admit)
+            except PageError as error:
+                if error.code != "browser_crashed":
+                    raise
+            return await self._visit(job, url, admit)
 
     async def leave(self, job: Http) -> None:
         if context := self._contexts.pop(job, None):
@@ -73,7 +67,7 @@ class Browser:
                 async with context.cookies.shared(tab.page.context, url):
                     document = await visit.run(tab)
             except BaseException as error:
-                if isinstance(error, NotAPage | Skipped | Deferred):
+                if isinstance(error, NotAPage | Skipped | Redirect):
                     context.give_back(tab, clear=True)
                 else:  # It may be hung.
                     context.discard(tab)

@@ -19,18 +19,12 @@ from workers.fetch.browser import actions
 from workers.fetch.browser.chromium import crashed
 from workers.fetch.browser.settle import Snapshot, settle
 from workers.fetch.browser.tab import Tab
+from workers.fetch.redirects import NotAPage
 
 _HTML = ("text/html", "application/xhtml+xml")
 _NET_ERROR = re.compile(r"ERR_\w+")
 # The site answered, but with something that a browser does not show: a download, a bare status, a login prompt.
 _UNSHOWN = re.compile(r"ABORTED|HTTP_RESPONSE_CODE|AUTH|INVALID_RESPONSE|UNSAFE_PORT")
-
-
-class NotAPage(Exception):
-    """The URL is one for plain HTTP."""
-
-    def __init__(self, url: str) -> None:
-        self.url = url
 
 
 class Visit:
@@ -120,12 +114,12 @@ class Visit:
             raise PageError(code, f"{name} failed: {_summary(error.message)}") from None
         self._on_timeout = usual
 
-    async def _move_to(self, url: str) -> bool:
-        """Whether a request for it should be deferred."""
+    async def _move_to(self, url: str) -> None:
         url = redirects.target(origin_of(self._first), url)
         url = self._first if url == self._first_as_sent else url
         moved, self._url = url != self._url, url
-        return bool(moved and self._admit and await self._admit(url))
+        if moved and self._admit:
+            await self._admit(url)
 
     def _explain(self, reason: str) -> Exception:
         if self._tab.lost or "crashed" in reason or "has been closed" in reason:
@@ -163,8 +157,10 @@ class Visit:
                 raise redirects.too_many()
             if self._requests == 1:
                 self._first_as_sent = url
-            elif await self._move_to(url) and not self._status:  # A page's own move cannot be begun again.
-                raise redirects.Deferred(self._url)
+            elif self._status:  # Where a page goes by itself may depend on its state, so the tab follows.
+                await self._move_to(url)
+            else:
+                raise redirects.Redirect(redirects.target(self._first, url), self._headers)
         except Exception as refusal:  # Whatever `admit` raises belongs to the caller.
             self._stop(refusal)
         return not self._stopped_by
@@ -175,6 +171,7 @@ class Visit:
         if status in redirects.STATUSES and "location" in fields:
             try:
                 redirects.target(self._url, fields["location"])
+                self._headers = fields
             except PageError as error:
                 self._stop(error)
         elif status in (204, 205) and self._status:  # The page stays as it is.

@@ -1,6 +1,7 @@
 """One job's use of the page cache."""
 
 import base64
+import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
@@ -18,7 +19,9 @@ from workers.context import WorkerContext
 from workers.document import Document
 from workers.extract import is_challenge
 from workers.fetch.jar import Jar
+from workers.fetch.redirects import Redirect
 
+_NOT_SHARED = re.compile(r"\b(?:private|no-store)\b", re.I)
 _KEPT_HEADERS = ("etag", "last-modified", "content-language", "content-disposition")
 
 
@@ -33,12 +36,15 @@ class PageCache:
         self._context, self._options, self._jar = context, options, jar
         self._trusted = set[str]() if trusted is None else trusted
         self._public: set[str] = set()
-        self._personal = bool(options.headers or options.cookies or options.proxy or options.actions)
+        self._personal = bool(options.has_credentials or options.proxy or options.actions)
 
     async def load(
         self, url: str, render: bool, ask: Callable[[Mapping[str, str] | None], Awaitable[Document]]
     ) -> Document:
-        """A stored reply that is young enough or still valid, or else the site's, which is then stored."""
+        """A stored reply that is young enough or still valid, or else the site's, which is then stored.
+
+        Each URL has its own entry, so a redirect is stored as such, and raised again as `Redirect`.
+        """
         if not await self._shareable():
             return await ask(None)
         db, cookies_before, had_cookies = self._context.db, len(self._jar), self._has_cookies(url, render)
@@ -48,21 +54,38 @@ class PageCache:
                 break
         if row and time.time() - row.stored_at <= self._options.max_age:
             return _restore(row)
-        # A shell that has not changed says nothing of what its scripts will show.
-        document = await ask(validators(row.head["headers"]) if row and not render else None)
+        try:
+            # A shell that has not changed says nothing of what its scripts will show.
+            document = await ask(validators(row.head.get("headers", {})) if row and not render else None)
+        except Redirect as redirect:
+            # The cache keeps no cookies, so a redirect that may have set some must be asked for each time.
+            if not self._jar and _may_share(redirect.headers):
+                await self._put(common, {"redirect": redirect.url}, b"")
+            raise
         if row and document.status_code == 304:
             await db.write(cache.refresh, key)
             return _restore(row)
-        storable = document.status_code == 200 and "no-store" not in document.headers.get("cache-control", "")
         in_session = had_cookies or self._has_cookies(url, render) or self._has_cookies(document.url, render)
-        # The cache keeps no cookies, so a crawl must get them from the site each time.
+        # For the same reason, a crawl must get its cookies from the site each time.
         opens_session = self._options.kind != "scrape" and (
             len(self._jar) > cookies_before or (in_session and url in self._options.start_urls())
         )
-        if storable and not opens_session and not is_challenge(document) and await self._shareable():
-            await db.write(cache.put, own if in_session else common, *_pack(document))
-            self._context.cache_grew = True
+        if (
+            document.status_code == 200
+            and _may_share(document.headers)
+            and not (opens_session or is_challenge(document))
+        ):
+            await self._put(own if in_session else common, *_pack(document))
         return document
+
+    async def forget(self, url: str) -> None:
+        keys = [self._key(url, render, session) for render in (False, True) for session in (b"", self._session)]
+        await self._context.db.write(cache.forget, keys)
+
+    async def _put(self, key: bytes, head: dict[str, Any], body: bytes) -> None:
+        if await self._shareable():
+            await self._context.db.write(cache.put, key, head, body)
+            self._context.cache_grew = True
 
     def _has_cookies(self, url: str, render: bool) -> bool:
         """A page's scripts may get its text from any address."""
@@ -91,12 +114,20 @@ class PageCache:
         return blake2b(f"{url} {manner}".encode(), digest_size=20, key=session).digest()
 
 
+def _may_share(headers: Mapping[str, str] | None) -> bool:
+    """Whether the site lets a cache that serves several users keep this reply. Unknown headers count as a no."""
+    if headers is None:
+        return False
+    lines = (value for name, value in headers.items() if name.lower() == "cache-control")
+    return not _NOT_SHARED.search(",".join(lines)) and headers.get("vary", "").strip() != "*"
+
+
 def _pack(document: Document) -> tuple[dict[str, Any], bytes]:
     body = document.body
     head = {
         "url": document.url,
-        "content_type": document.content_type,
-        "charset": document.charset,
+        "content_type": _ascii(document.content_type),
+        "charset": document.charset and _ascii(document.charset),
         "headers": {name: value for name in _KEPT_HEADERS if (value := document.headers.get(name)) and value.isascii()},
         "rendered": document.rendered,
         "is_text": isinstance(body, str),
@@ -105,7 +136,14 @@ def _pack(document: Document) -> tuple[dict[str, Any], bytes]:
     return head, compress(body.encode(errors="replace") if isinstance(body, str) else body)
 
 
+def _ascii(text: str) -> str:
+    """A header's bytes that are not UTF-8 arrive as lone surrogates, which JSON cannot hold."""
+    return text.encode("ascii", "replace").decode()
+
+
 def _restore(row: sa.Row[Any]) -> Document:
+    if "redirect" in row.head:
+        raise Redirect(row.head["redirect"])
     head, body = dict(row.head), decompress(row.body)
     head["screenshot"] = head["screenshot"] and base64.b64decode(head["screenshot"])
     return Document(body=body.decode() if head.pop("is_text") else body, cached_at=row.stored_at, **head)

@@ -1,4 +1,4 @@
-"""The line in which a worker's pages wait for extraction, which runs on the event loop."""
+"""The queue in which a worker's pages wait for extraction, which runs on the event loop."""
 
 import asyncio
 import time
@@ -9,32 +9,32 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-CROWD = 4  # Jobs. With this many, a worker has its hands full.
+CROWD = 4  # With this many jobs, a worker has no CPU to spare.
 
-_BURST = 0.015
+_BURST = 0.015  # How long a lone job may extract before the event loop runs again.
 _HEAD_START = 0.4
-_BREATH = 0.008
+_GAP = 0.008
 
 
-class Line:
-    """Jobs take turns, a page each, and the loop runs between pages, so a busy crawl delays nobody.
+class ExtractionQueue:
+    """Jobs alternate, a page each, and the event loop runs between pages, so that a busy crawl delays no other job.
 
     A job that is alone gets several pages in a row. Its requests then come in batches too, which is cheaper.
     """
 
     def __init__(self) -> None:
         self.jobs = 0
-        self._hurried: list[float] = []  # When each head start ends.
+        self._head_starts: list[float] = []  # When each ends.
         self._waiting: dict[object, deque[tuple[Callable[[], Any], asyncio.Future[Any]]]] = {}
 
     @contextmanager
     def head_start(self) -> Iterator[None]:
-        """For a moment, a crowd leaves gaps between its pages, or each small step of a short job would wait for CPU."""
-        self._hurried.append(end := time.monotonic() + _HEAD_START)
+        """Leave gaps between pages for a moment, so that a short job on a crowded worker need not wait at each step."""
+        self._head_starts.append(end := time.monotonic() + _HEAD_START)
         try:
             yield
         finally:
-            self._hurried.remove(end)
+            self._head_starts.remove(end)
 
     def run(self, job: object, work: Callable[[], T], *, first: bool = False) -> asyncio.Future[T]:
         loop = asyncio.get_running_loop()
@@ -60,6 +60,6 @@ class Line:
                 except Exception as error:  # It is raised where the page is awaited.
                     future.set_exception(error)
             if self._waiting and (now := time.monotonic()) > until:
-                makes_way = self.jobs > CROWD and self._hurried and now < self._hurried[-1]
-                asyncio.get_running_loop().call_later(_BREATH if makes_way else 0, self._serve)
+                leaves_gap = self.jobs > CROWD and self._head_starts and now < self._head_starts[-1]
+                asyncio.get_running_loop().call_later(_GAP if leaves_gap else 0, self._serve)
                 return

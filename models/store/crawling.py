@@ -1,0 +1,139 @@
+"""The checkpoint of a crawl, map or scrape: save its visits, end it if it is done, and lease more rows."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from models.errors import GATEWAY_CODES
+from models.store import cookies, depths, ending, frontier, outages, results, visits
+from models.store.frontier import SESSION_DEPTH, Entry
+from models.store.locking import LockedJob
+from models.store.visits import Visit
+from models.tables import State
+
+MOST_LEASED = 2_000  # By one worker, however many of them wait for a paused host.
+
+_ANY_DEPTH = 2**31 - 1
+_LONG_QUEUE = 50_000  # With this many pages queued, sitemaps can wait.
+_SAMPLES = 5
+
+
+@dataclass(slots=True)
+class Wanted:
+    """What a worker asks to lease."""
+
+    pages: int
+    listing: bool = False
+    suspect: bool = False
+    exact_depth: bool = False  # Only rows whose depth is final, as `max_depth` needs.
+    stalled_hosts: list[str] = field(default_factory=list)  # It has enough of their rows.
+
+
+@dataclass(slots=True)
+class FrontierProgress:
+    visits: list[Visit]
+    pages: int  # Leased pages that are not among the visits.
+    wanted: Wanted | None
+    identify: Callable[[str], str] = str  # Gives a link's identity in this job.
+    left_out: dict[str, list[str]] = field(default_factory=dict)
+    cookie_changes: cookies.Changes = field(default_factory=dict)
+    cookie_version: int = 0  # The job's, as of this lease's last checkpoint.
+    baselines: dict[str, Any] = field(default_factory=dict)
+    probes: dict[str, outages.Failure | None] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Assignment:
+    """What a checkpoint gives a worker to go on with."""
+
+    entries: list[Entry] = field(default_factory=list)
+    pages: int = 0  # All that the lease now has.
+    surplus: bool = False  # There is work for more workers.
+    new_cookies: list[cookies.Cookie] = field(default_factory=list)
+    probes: list[str] = field(default_factory=list)  # Hosts in an outage.
+    urgent: bool = False  # The store has work left for the next checkpoint.
+
+
+def advance(
+    conn: Connection, job: LockedJob, lease_id: str, others: Sequence[sa.Row[Any]], progress: FrontierProgress
+) -> Assignment:
+    visits.save(conn, job, progress.visits)
+    _note_left_out(job, progress.left_out)
+    outages.record(job, progress.probes)
+    outages.keep_baselines(job, progress.baselines)
+    given = Assignment(urgent=depths.correct_some(conn, job, progress.identify))
+    given.new_cookies = cookies.exchange(conn, job, progress.cookie_changes, progress.cookie_version)
+
+    leased = progress.pages + sum(lease.pages for lease in others)
+    if not leased and not given.urgent:
+        _conclude_if_done(conn, job)
+    if job.active and job.deadline and time.time() >= job.deadline:
+        ending.conclude(conn, job, "timeout")
+    if not job.active or not progress.wanted:
+        given.pages = progress.pages
+        return given
+
+    budget = job.budget - job.deferred - leased
+    given.entries = _lease(conn, job, lease_id, progress.wanted, budget)
+    pages = sum(entry.is_page for entry in given.entries)
+    given.pages = progress.pages + pages
+    given.surplus = min(job.queued - job.deferred - leased, budget) > pages and not job.outages
+    if not leased and not given.entries and progress.wanted.pages and (outage := outages.given_up(job)):
+        job.summary = job.summary | {"outage": {name: outage[name] for name in ("host", "cause", "since")}}
+        ending.end(conn, job, "partial", outage["reason"])
+    given.probes = outages.assign_probes(job, lease_id, [lease_id, *(lease.id for lease in others)])
+    return given
+
+
+def _note_left_out(job: LockedJob, left_out: dict[str, list[str]]) -> None:
+    """Keep a few links of each kind that the rules kept out, so that a short crawl can be explained."""
+    if left_out:
+        known = job.summary.get("left_out", {})
+        more = {why: list(dict.fromkeys(known.get(why, []) + urls))[:_SAMPLES] for why, urls in left_out.items()}
+        job.summary = job.summary | {"left_out": known | more}
+
+
+def _conclude_if_done(conn: Connection, job: LockedJob) -> None:
+    """With no page leased: end the job if its work or its budget is spent. Deferred pages get their last try first."""
+    has_work = frontier.shallowest(conn, job) is not None
+    if job.deferred and (not has_work or job.budget <= job.deferred):
+        frontier.requeue_deferred(conn, job)
+    elif job.budget <= 0 and job.queued:
+        ending.conclude(conn, job, "max_pages")
+    elif not has_work:
+        ending.conclude(conn, job, "only_failed" if job.queued else _shortfall(conn, job))
+
+
+def _shortfall(conn: Connection, job: LockedJob) -> str | None:
+    """Why pages may be missing although the queue is empty."""
+    if job.skipped and (sitemap := results.first_skipped(conn, job.id, GATEWAY_CODES)):
+        host, cause = frontier.host_key(sitemap["url"]), sitemap["error"]["message"]
+        job.summary = job.summary | {"outage": {"host": host, "cause": cause, "since": sitemap["fetched_at"]}}
+        return "site_unavailable"
+    return job.summary.get("limit_reached")
+
+
+def _lease(conn: Connection, job: LockedJob, lease_id: str, wanted: Wanted, budget: int) -> list[Entry]:
+    # A row's depth is final once nothing two hops nearer the start is left.
+    deepest = (frontier.shallowest(conn, job) or 0) + 1 if wanted.exact_depth else _ANY_DEPTH
+    job.awaits_session = job.awaits_session and frontier.shallowest(conn, job) == SESSION_DEPTH
+    if job.awaits_session:
+        deepest = SESSION_DEPTH
+    down = list(job.outages)
+
+    entries = []
+    if wanted.suspect and job.crashes:
+        count = min(1, budget if job.queued else 1)
+        entries += frontier.lease(conn, job, lease_id, State.SUSPECT, count, deepest, down)
+    if job.awaits_session:
+        return entries + frontier.lease(conn, job, lease_id, State.LISTING, 1, deepest, down)
+    count, avoided = min(wanted.pages, budget - len(entries)), down + wanted.stalled_hosts
+    pages = frontier.lease(conn, job, lease_id, job.pool, count, deepest, avoided)
+    running_low = job.queued < min(max(job.budget, 1), _LONG_QUEUE) or (len(pages) < count and not avoided)
+    if wanted.listing and job.listings and running_low:
+        entries += frontier.lease(conn, job, lease_id, State.LISTING, 1, _ANY_DEPTH, down)
+    return entries + pages

@@ -1,0 +1,226 @@
+"""The work of a crawl, map or scrape: visit the rows that checkpoints lease, and hand the visits to the next one."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from collections.abc import Awaitable
+
+from models.errors import LonglineError, PageError
+from models.requests.crawl import OUTAGE_TIMEOUT, ScrapeRequest, SiteRequest
+from models.store.checkpoints import Checkpoint
+from models.store.crawling import MOST_LEASED, FrontierProgress, Wanted
+from models.store.frontier import Entry
+from models.store.hosts import HORIZON
+from models.store.visits import Visit
+from workers.crawl.checked import CheckedReader
+from workers.crawl.site import SiteVisitor
+from workers.crawl.visitor import KagiVisitor, ScrapeVisitor, Visitor
+from workers.scheduling import retries
+from workers.scheduling.health import Outage
+from workers.scheduling.runner import EAGER, SHORT_JOB, TICK, JobRunner
+
+log = logging.getLogger(__name__)
+
+_BATCH = 0.1  # The longest that a finished page waits to be saved.
+_MOST_AHEAD = 128  # Rows leased beyond the slots.
+_MOST_LINKS = 20_000  # In one checkpoint, which locks the job and must end well within its lease.
+
+
+class FrontierWork:
+    def __init__(self, runner: JobRunner) -> None:
+        request = runner.request
+        assert isinstance(request, SiteRequest | ScrapeRequest)
+        self._runner, self._context, self._limiter = runner, runner.context, runner.limiter
+        self._many_hosts = isinstance(request, ScrapeRequest) or request.external or request.scope == "domain"
+        self._exact_depth = getattr(request, "max_depth", None) is not None
+        self._visitor = _visitor(runner, request)
+        self._reader = CheckedReader(self._visitor, self._limiter, _outage_timeout(runner, request), self._spawn)
+        self._leased: dict[int, Entry] = {}  # Until their visits are saved.
+        self._visiting: dict[asyncio.Task[None], Entry] = {}
+        self._probes: set[asyncio.Task[None]] = set()
+        self._finished: list[Visit] = []
+        self._saving: list[Visit] = []
+        self._fault: BaseException | None = None
+        self._urgent = False
+        self._cookie_version, self._workers = 0, 1
+        self._reported_at = self._busy_at = time.time()
+
+    def progress(self, *, wants_more: bool) -> FrontierProgress:
+        if self._fault:
+            raise self._fault
+        down = self._reader.down
+        for task, entry in list(self._visiting.items()):
+            if (not wants_more or entry.host in down) and not self._limiter.started_at(task):
+                task.cancel()
+                self._finish(task, Visit(entry, retry=retries.untried(entry)))
+        self._saving, self._urgent = self._batch(), False
+        progress = FrontierProgress(
+            self._saving,
+            pages=sum(entry.is_page for entry in self._leased.values()),
+            wanted=self._wanted() if wants_more and not self._finished else None,
+            identify=self._visitor.identify,
+            left_out={why: list(urls) for why, urls in self._visitor.left_out.items()},
+            cookie_changes=self._visitor.jar.take_changes(),
+            cookie_version=self._cookie_version,
+            baselines=self._reader.take_baselines(),
+            probes=self._reader.take_probes(),
+        )
+        self._reported_at = time.time()
+        return progress
+
+    def receive(self, checkpoint: Checkpoint) -> None:
+        job, given = checkpoint.job, checkpoint.assignment
+        for visit in self._saving:
+            if visit.result:
+                self._context.meter.count(f"pages {visit.result['outcome']}")
+        if not job.active:
+            return
+        self._cookie_version, self._workers = job.cookie_version, len(checkpoint.workers)
+        self._urgent |= given.urgent
+        self._visitor.jar.merge(given.new_cookies)
+        if job.root:
+            self._visitor.follow(job.root)
+        self._leased |= {entry.id: entry for entry in given.entries}
+        for entry in given.entries:
+            task = asyncio.create_task(self._run(entry))
+            task.add_done_callback(self._note_fault)
+            self._visiting[task] = entry
+            if entry.crashes or not entry.is_page:
+                self._limiter.put_first(task)
+        self._reader.receive(job, given.probes, Counter(entry.host for entry in self._visiting.values()))
+        if self._context.suspect_reader is self and not self._has_suspect():
+            self._context.suspect_reader = None
+
+    def checkpoint_in(self) -> float:
+        if self._urgent:
+            return 0
+        limiter, is_busy = self._limiter, len(self._visiting) > self._reader.held
+        if self._finished:
+            return _BATCH if limiter.waiting > len(self._finished) // 4 else EAGER / 2 if is_busy else 0
+        if not is_busy:  # Only more rows can keep it going, or settle the replies that are held back.
+            return 0 if self._visiting and self._busy_at < limiter.active_at else self._runner.poll_interval()
+        return TICK
+
+    def idle_until(self, *, draining: bool) -> float | None:
+        now, job = time.time(), self._runner.job
+        assert job
+        if self._visiting or self._finished or self._probes or self._urgent:
+            self._busy_at = now
+        if self._finished or self._probes or self._urgent or any(map(self._limiter.started_at, self._visiting)):
+            return None
+        if draining:
+            return now
+        if self._visiting:
+            all_wait = self._limiter.waiting == len(self._visiting) and self._limiter.long_wait()
+            return self._limiter.next_opening()[0] - HORIZON + 1 if all_wait else None
+        wake_at = min((outage["probe_at"] for outage in job.outages.values()), default=now)
+        return wake_at if now > self._busy_at + HORIZON else None
+
+    async def aclose(self) -> None:
+        tasks = [*self._visiting, *self._probes]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        if self._context.suspect_reader is self:
+            self._context.suspect_reader = None
+        await self._visitor.close()
+
+    async def _run(self, entry: Entry) -> None:
+        task = asyncio.current_task()
+        assert task
+        self._finish(task, await self._visit(entry))
+
+    async def _visit(self, entry: Entry) -> Visit:
+        try:
+            return await self._visitor.record(entry, await self._reader.read(entry))
+        except Outage:
+            if retry := retries.after_outage(entry):
+                return Visit(entry, retry=retry)
+            failure = PageError("site_unavailable", "The site broke down each time that this page was asked for")
+        except PageError as error:
+            timeout = self._reader.outage_timeout(entry)
+            if retry := retries.plan(entry, error, timeout, may_defer=not self._exact_depth):
+                return Visit(entry, retry=retry)
+            failure = error
+        except LonglineError:
+            raise  # The database is away, or the job as a whole cannot go on.
+        except Exception as error:  # A bug that one page meets must not cost the others.
+            log.exception("Reading %s failed unexpectedly", entry.url)
+            failure = PageError("internal_error", f"Longline failed with {type(error).__name__}; see its log")
+        return await self._visitor.give_up(entry, failure)
+
+    def _finish(self, task: asyncio.Task[None], visit: Visit) -> None:
+        del self._visiting[task]
+        self._finished.append(visit)
+        self._urgent |= bool(visit.entry.crashes) or not visit.entry.is_page
+        self._runner.notify()
+
+    def _spawn(self, probe: Awaitable[None]) -> None:
+        task = asyncio.ensure_future(probe)
+        self._probes.add(task)
+        task.add_done_callback(self._probed)
+
+    def _probed(self, task: asyncio.Task[None]) -> None:
+        self._probes.discard(task)
+        self._urgent = True
+        self._note_fault(task)
+        self._runner.notify()
+
+    def _note_fault(self, task: asyncio.Task[None]) -> None:
+        """A task that fails must end the lease, or its row would stay leased for good."""
+        if not task.cancelled() and task.exception():
+            self._fault, self._urgent = task.exception(), True
+            self._runner.notify()
+
+    def _batch(self) -> list[Visit]:
+        """Take the visits for this checkpoint, in order. A long sitemap goes in parts."""
+        room = _MOST_LINKS
+        for count, visit in enumerate(self._finished):
+            if len(visit.links) > room and not visit.result:
+                batch, self._finished = self._finished[:count], self._finished[count:]
+                part, visit.links = visit.links[:room], visit.links[room:]
+                return [*batch, Visit(visit.entry, links=part, root=visit.root, unfinished=True)]
+            del self._leased[visit.entry.id]
+            if (room := room - len(visit.links)) <= 0:
+                break
+        else:
+            count = len(self._finished)
+        batch, self._finished = self._finished[: count + 1], self._finished[count + 1 :]
+        return batch
+
+    def _wanted(self) -> Wanted:
+        runner, context = self._runner, self._context
+        share = -(-runner.concurrency // self._workers)
+        # Enough rows to last until the next checkpoint at the present rate, and half as many again.
+        periods = min(_BATCH * runner.slowdown, 1) / max(time.time() - self._reported_at, EAGER / 2)
+        ahead = min(_MOST_AHEAD, round(1.5 * len(self._saving) * min(2, periods)))
+        # Rows that wait for a slow or paused host must not keep the other hosts waiting.
+        stalled = self._limiter.stalled() if self._many_hosts else {}
+        set_aside = self._reader.held + min(self._limiter.backlog, share) + sum(stalled.values())
+        pages = min(share + ahead + set_aside, MOST_LEASED) - len(self._visiting)
+
+        # A worker reads one suspect row at a time, so that another crash convicts the right one.
+        suspect = bool(runner.job and runner.job.crashes) and not context.suspect_reader
+        if suspect:
+            context.suspect_reader = self
+        listing = all(entry.is_page for entry in self._leased.values())
+        return Wanted(pages, listing, suspect, self._exact_depth, list(stalled))
+
+    def _has_suspect(self) -> bool:
+        return any(entry.crashes for entry in self._leased.values())
+
+
+def _visitor(runner: JobRunner, request: SiteRequest | ScrapeRequest) -> Visitor:
+    if isinstance(request, SiteRequest):
+        return SiteVisitor(runner, request)
+    return KagiVisitor(runner, request) if request.via == "kagi" else ScrapeVisitor(runner, request)
+
+
+def _outage_timeout(runner: JobRunner, request: SiteRequest | ScrapeRequest) -> float | None:
+    """None where no outage is waited out: somebody is waiting for a few pages, or Kagi does the reading."""
+    if isinstance(request, ScrapeRequest) and runner.job:
+        is_short = (runner.job.max_pages or 0) <= SHORT_JOB and request.outage_timeout == OUTAGE_TIMEOUT
+        if is_short or request.via == "kagi":
+            return None
+    return request.outage_timeout

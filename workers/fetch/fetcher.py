@@ -1,0 +1,112 @@
+"""One job's requests: each obeys robots.txt, may be answered by the cache, and waits for the host limiter."""
+
+import time
+from collections.abc import Mapping
+from functools import partial
+from http.client import responses
+
+from common.urls import host_of, mask
+from models.errors import GATEWAY_CODES, PageError, Skipped
+from models.requests.pages import PageRequest
+from workers.context import WorkerContext
+from workers.document import Document
+from workers.extract import is_challenge
+from workers.fetch import redirects
+from workers.fetch.cache import PageCache
+from workers.fetch.redirects import Admit, NotAPage
+from workers.fetch.robots import Robots, retry_after
+from workers.scheduling.limiter import HostLimiter
+
+Validators = Mapping[str, str] | None
+
+_PASSING = GATEWAY_CODES | {"http_408", "http_425", "http_429", "http_500"}
+
+
+class NotModified(Exception):
+    """The validators that were sent still hold."""
+
+
+class Fetcher:
+    def __init__(
+        self, context: WorkerContext, options: PageRequest, limiter: HostLimiter, trusted: set[str] | None
+    ) -> None:
+        """`trusted` collects the private hosts that this job may reach, and is None if it may reach none."""
+        self._options, self._limiter, self._meter, self._trusted = options, limiter, context.meter, trusted
+        self.trust(*options.start_urls(), *filter(None, [options.proxy]))
+        self.session = context.web.session(options, trusted)
+        self._cache = PageCache(context, options, trusted, self.session.jar) if options.max_age else None
+
+    def trust(self, *urls: str) -> None:
+        """These are URLs that the user named."""
+        if self._trusted is not None:
+            self._trusted.update(map(host_of, urls))
+
+    async def fetch(self, url: str) -> Document:
+        """The reply at the end of any redirects, over plain HTTP."""
+        return await redirects.follow(url, self.request)
+
+    async def request(
+        self, url: str, admit: Admit | None = None, *, render: bool = False, validators: Validators = None
+    ) -> Document:
+        """One reply. Raises `Redirect`, `NotModified`, or `PageError` for any other status but success."""
+        delay = await self.check_robots(url)
+
+        async def admit_move(target: str) -> None:
+            if admit:
+                await admit(target)
+            if self._options.respect_robots:  # Its slot is in use, so this must not wait for another.
+                _obey(await self.session.robots(target), target)
+
+        send = partial(self._send, url, delay, admit_move if render else None)
+        try:
+            document = await (self._cache.load(url, render, send) if self._cache else send(validators))
+        except NotAPage as file:
+            return await self.request(file.url)
+        if document.status_code == 304:
+            raise NotModified
+        if document.cached_at and document.url != url:
+            await admit_move(document.url)
+        return document
+
+    async def robots(self, url: str) -> Robots:
+        if known := self.session.known_robots(url):
+            return known
+        async with self._limiter.slot(url, delay=None):
+            return await self.session.robots(url)
+
+    async def check_robots(self, url: str) -> float:
+        """Raises if robots.txt disallows the URL. Gives the seconds to keep between requests to its host."""
+        if not self._options.respect_robots:
+            return self._options.delay
+        _obey(robots := await self.robots(url), url)
+        return max(self._options.delay, robots.delay)
+
+    async def uncache(self, url: str) -> None:
+        if self._cache:
+            await self._cache.forget(url)
+
+    async def _send(self, url: str, delay: float, admit_move: Admit | None, validators: Validators) -> Document:
+        """With `admit_move`, in the browser."""
+        async with self._limiter.slot(url, delay):
+            start, session = time.monotonic(), self.session
+            document = await (
+                session.render(url, admit=admit_move) if admit_move else session.get(url, headers=validators)
+            )
+            self._meter.observe("render" if admit_move else "fetch", time.monotonic() - start)
+            if not (200 <= document.status_code < 300 or (document.status_code == 304 and validators)):
+                raise _refusal(document)
+            return document
+
+
+def _obey(robots: Robots, url: str) -> None:
+    if not robots.allows(url):
+        raise Skipped("robots_disallowed", f"robots.txt disallows {mask(url)}", url=url)
+
+
+def _refusal(document: Document) -> PageError:
+    status = document.status_code
+    if status in (403, 429, 503) and is_challenge(document):
+        return document.error("challenge", f"answered {status} with a bot challenge, which Longline does not defeat")
+    error = document.error(f"http_{status}", f"answered {status} {responses.get(status, '')}".rstrip())
+    error.retryable, error.retry_after = error.code in _PASSING, retry_after(document.headers)
+    return error

@@ -1,0 +1,1 @@
+"""When work runs: job slots, the job runner, the host limiter, host health and retries."""
