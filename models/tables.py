@@ -15,6 +15,11 @@ def _required(name: str, kind: Any, default: Any = None) -> Column[Any]:
     return Column(name, kind, nullable=False, default=default)
 
 
+def _added(name: str, kind: Any, default: Any, spelled: Any) -> Column[Any]:
+    """A required column from a later revision. The rows that were there got its default, as SQL spells it."""
+    return Column(name, kind, nullable=False, default=default, server_default=spelled)
+
+
 class State(IntEnum):
     """Where a frontier row stands."""
 
@@ -49,10 +54,10 @@ jobs = Table(
     _required("crashes", Integer, 0),
     _required("cookie_version", Integer, 0),  # Counts the checkpoints that changed its `cookies`.
     _required("awaits_session", Boolean, False),  # After a resume, until the start page has set its cookies again.
-    _required("deferred", Integer, 0),  # Its frontier rows in that state.
-    _required("stale_depths", Boolean, False),  # Whether any of its frontier rows has `stale_depth`.
-    _required("baselines", Json, {}),  # By host: what its pages were like while it was healthy.
-    _required("outages", Json, {}),  # By host.
+    _added("deferred", Integer, 0, "0"),  # Its frontier rows in that state.
+    _added("stale_depths", Boolean, False, sa.false()),  # Whether any of its frontier rows has `stale_depth`.
+    _added("baselines", Json, {}, "{}"),  # By host: what its pages were like while it was healthy.
+    _added("outages", Json, {}, "{}"),  # By host.
     Column("worker", Text),  # The one that last took it up.
     _required("pool", SmallInteger, State.QUEUED),  # The state that this run leases from.
     Column("max_pages", Integer),
@@ -87,7 +92,7 @@ frontier = Table(
     _required("level", Integer),  # A sitemap's nesting, or the cursor into an earlier crawl.
     _required("attempts", SmallInteger, 0),
     _required("crashes", SmallInteger, 0),
-    _required("outages", SmallInteger, 0),  # Those that began while it was being read.
+    _added("outages", SmallInteger, 0, "0"),  # Those that began while it was being read.
     Column("stale_depth", Boolean),  # Set when a nearer link to it turns up after it was leased.
     _required("due_at", Double, 0),
     Column("lease_id", Text),

@@ -98,7 +98,7 @@ async def test_each_fault_has_its_code(path, job, serve, forbidden, tls):
         expected = {
             "http://unknown.test/": ("dns_error", False),
             "https://unknown.test/": ("dns_error", False),
-            f"http://127.0.0.1:{closed.getsockname()[1]}/": ("connection_refused", False),
+            f"http://127.0.0.1:{closed.getsockname()[1]}/": ("connection_refused", True),
             (await serve(tls=tls)).url + "/": ("tls_error", False),
             forbidden.url + "/": ("blocked_address", False),
             site.url + "/inside": ("blocked_address", False),
