@@ -56,8 +56,8 @@ jobs = Table(
     _required("awaits_session", Boolean, False),  # After a resume, until the start page has set its cookies again.
     _added("deferred", Integer, 0, "0"),  # Its frontier rows in that state.
     _added("stale_depths", Boolean, False, sa.false()),  # Whether any of its frontier rows has `stale_depth`.
-    _added("baselines", Json, {}, "{}"),  # By host: what its pages were like while it was healthy.
-    _added("outages", Json, {}, "{}"),  # By host.
+    Column("baselines", Json, default={}),  # By host: what its pages were like while it was healthy.
+    Column("outages", Json, default={}),  # By host.
     Column("worker", Text),  # The one that last took it up.
     _required("pool", SmallInteger, State.QUEUED),  # The state that this run leases from.
     Column("max_pages", Integer),

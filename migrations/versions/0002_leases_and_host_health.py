@@ -24,7 +24,8 @@ def upgrade() -> None:
     op.add_column("jobs", sa.Column("deferred", sa.Integer(), nullable=False, server_default="0"))
     op.add_column("jobs", sa.Column("stale_depths", sa.Boolean(), nullable=False, server_default=sa.false()))
     for name in ("baselines", "outages"):
-        op.add_column("jobs", sa.Column(name, sa.JSON(none_as_null=True), nullable=False, server_default="{}"))
+        op.add_column("jobs", sa.Column(name, sa.JSON(none_as_null=True)))
+    op.execute("UPDATE jobs SET baselines = '{}', outages = '{}'")
     op.add_column("frontier", sa.Column("outages", sa.SmallInteger(), nullable=False, server_default="0"))
     op.add_column("frontier", sa.Column("stale_depth", sa.Boolean()))
     stale = sa.text("stale_depth IS NOT NULL")
