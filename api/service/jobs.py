@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from api.service import submission
 from common.providers import Providers
 from common.queue import Queue
 from common.settings import Settings
@@ -40,7 +41,7 @@ class JobService:
     async def submit(self, request: JobRequest, caller: Caller, idempotency_key: str | None = None) -> Json:
         self.providers.check(request)
         await self._check_webhook(request.webhook)
-        job, new = await self.db.write(jobs.create, request, caller, self.settings.stack, idempotency_key)
+        job, new = await submission.store(self.db, request, caller, self.settings.stack, idempotency_key)
         if new:
             self.queue.send(job.kind, job.id)
         return jobs.describe(job)

@@ -13,7 +13,7 @@ from common.times import timestamp
 from models.errors import Expired, Invalid, NotFound, OverLimit, Precondition
 from models.requests import KINDS, CrawlRequest, JobRequest, ScrapeRequest
 from models.status import ACTIVE, FRONTIER_KINDS
-from models.store import frontier, locking, outbox
+from models.store import frontier, locking, outbox, staging
 from models.store.frontier import Link
 from models.store.keys import Caller
 from models.tables import State, jobs, results
@@ -29,9 +29,17 @@ _PULSE = sa.select(jobs.c.status, jobs.c.last_seq, jobs.c.queued, jobs.c.max_pag
 
 
 def create(
-    conn: Connection, request: JobRequest, caller: Caller, stack: str, idempotency_key: str | None = None
+    conn: Connection,
+    request: JobRequest,
+    caller: Caller,
+    stack: str,
+    idempotency_key: str | None = None,
+    staged: str | None = None,
 ) -> tuple[sa.Row[Any], bool]:
-    """The job, and whether it is new. Only a key that was used before gives an old one."""
+    """The job, and whether it is new. Only a key that was used before gives an old one.
+
+    `staged` is the id under which `models.store.staging` has already stored the request's URLs.
+    """
     key = fingerprint = None
     if idempotency_key:
         key = sha256(f"{caller.id} {idempotency_key}".encode()).hexdigest()
@@ -45,8 +53,8 @@ def create(
     check_room(conn, caller)
     earlier = check_earlier(conn, request, caller)
 
-    job_id, now = secrets.token_hex(8), time.time()
-    links = [Link(url, role="start") for url in request.start_urls()] if request.kind in FRONTIER_KINDS else []
+    job_id, now = staged or secrets.token_hex(8), time.time()
+    urls = request.start_urls() if request.kind in FRONTIER_KINDS else []
     values = {
         "id": job_id,
         "kind": request.kind,
@@ -56,7 +64,8 @@ def create(
         "idempotency_key": key,
         "fingerprint": fingerprint,
         "status": "queued",
-        "max_pages": getattr(request, "max_pages", len(links)) if links else None,
+        "max_pages": getattr(request, "max_pages", len(urls)) if urls else None,
+        "queued": staging.finish(conn, staged) if staged else 0,
         "timeout": request.timeout,
         "created_at": now,
         "wake_at": now + GRACE,
@@ -67,9 +76,9 @@ def create(
     }
     conn.execute(jobs.insert(), values)
     outbox.add(conn, job_id, stack, request.webhook)
-    if links:
+    if urls and not staged:
         with locking.locked(conn, job_id) as job:
-            frontier.add(conn, job, _interleave_hosts(links))
+            frontier.add(conn, job, start_links(request))
     return conn.execute(_GET, {"job": job_id}).one(), True
 
 
@@ -87,7 +96,7 @@ def extend(conn: Connection, job_id: str, request: ScrapeRequest, caller: Caller
         ]:
             raise Invalid("invalid_request", f"{other[0]}: must be as in job {job_id}, which the URLs are added to")
         queued = job.queued
-        frontier.add(conn, job, _interleave_hosts([Link(url, role="start") for url in request.urls]))
+        frontier.add(conn, job, start_links(request))
         job.max_pages = (job.max_pages or 0) + job.queued - queued
         if job.queued > queued and not job.active:
             check_room(conn, caller)
@@ -101,8 +110,8 @@ def extend(conn: Connection, job_id: str, request: ScrapeRequest, caller: Caller
     return get(conn, job_id, caller)
 
 
-def _interleave_hosts(links: list[Link]) -> list[Link]:
-    """Order a list so that one slow host's URLs do not stand before all the others."""
+def start_links(request: JobRequest) -> list[Link]:
+    """A request's URLs with their hosts interleaved, so that one slow host does not delay all the others."""
     seen: dict[str, int] = {}
 
     def place(link: Link) -> int:
@@ -110,7 +119,7 @@ def _interleave_hosts(links: list[Link]) -> list[Link]:
         seen[host] = seen.get(host, 0) + 1
         return seen[host]
 
-    return sorted(links, key=place)
+    return sorted((Link(url, role="start") for url in request.start_urls()), key=place)
 
 
 def check_room(conn: Connection, caller: Caller) -> None:
