@@ -18,6 +18,7 @@ Json = dict[str, Any]
 T = TypeVar("T")
 
 _KINDS = {error.kind: error for error in (Invalid, NotFound, Upstream, Precondition, Cancelled)}
+_UPLOADS = "/v1/uploads"
 _TIMEOUT = httpx.Timeout(120, connect=10)
 _OUTAGE_SECONDS = 60  # How long a read waits for a server that has answered before.
 
@@ -75,6 +76,9 @@ class Client:
     def post(self, path: str, body: Json | None = None) -> Json:
         return self._call("POST", path, {}, orjson.dumps(body or {}))
 
+    def upload(self, name: str, body: bytes) -> Json:
+        return self._call("POST", _UPLOADS, {"name": name}, body)
+
     def delete(self, path: str) -> None:
         self._call("DELETE", path, {})
 
@@ -92,7 +96,8 @@ class Client:
     @contextlib.contextmanager
     def _open(self, method: str, path: str, params: Json, body: bytes | None = None) -> Iterator[httpx.Response]:
         given = {name: value for name, value in params.items() if value is not None}
-        headers = {"Content-Type": "application/json"} if body else {}
+        kind = "application/octet-stream" if path == _UPLOADS else "application/json"
+        headers = {"Content-Type": kind} if body else {}
         try:
             with self._http.stream(method, path, params=given, content=body, headers=headers) as reply:
                 if not reply.is_success:

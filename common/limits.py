@@ -24,6 +24,7 @@ OCR_PAGE_SECONDS = 120
 UNPACKED_BYTES = 512 * MIB  # Of an office document or an EPUB.
 DOCUMENT_SHEETS = 5_000
 DOCUMENT_CELLS = 4_000_000  # anydoc applies the same limit to workbooks.
+UPLOAD_SECONDS = 86_400  # How long an uploaded file is kept.
 DOCUMENT_CPU_SECONDS = 300  # Without Tesseract's.
 DOCUMENT_MEMORY_BYTES = 4_096 * MIB
 

@@ -46,6 +46,8 @@ class Settings(SettingsGroup):
     user_agent: str = Field(default=f"Longline/{__version__} (self-hosted crawler)", pattern=r"^[ -~]+$")
     cache_mb: int = Field(default=1_024, ge=1)
     """The size cap of the page cache."""
+    ocr_languages: str = Field(default="eng", pattern=r"^[\w/]+(\+[\w/]+)*$")
+    """Tesseract's languages for scanned PDFs, such as `eng+deu`."""
 
     browser_path: Path | None = None
     browser_args: str = ""

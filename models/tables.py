@@ -216,6 +216,15 @@ keys = Table(
     Column("revoked_at", Double),
 )
 
+uploads = Table(
+    "uploads",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("stored_at", Double),
+    _required("content_type", Text),
+    _required("body", LargeBinary),
+)
+
 cache = Table(
     "cache",
     metadata,

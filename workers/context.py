@@ -2,11 +2,13 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from common.providers import Providers
 from common.queue import Queue
 from common.settings import Settings
 from models.db import Database
+from workers.extract.processes import ParserPool
 from workers.fetch import Web
 from workers.meter import Meter
 from workers.scheduling.extraction import ExtractionQueue
@@ -27,3 +29,7 @@ class WorkerContext:
     suspect_reader: object = None  # The job that is reading a page which was present at a crash.
     erased: bool = False  # Rows or secrets are gone, of which SQLite's log still has copies.
     cache_grew: bool = False
+
+    @cached_property
+    def parsers(self) -> ParserPool:
+        return ParserPool(self.settings.ocr_languages)

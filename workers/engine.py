@@ -65,4 +65,5 @@ class Engine:
         with contextlib.suppress(Unavailable):
             await self.maintenance.finish()
             await self.context.db.write(fleet.leave, self.context.name)
+        await self.context.parsers.close()
         await self.context.web.close()

@@ -11,7 +11,7 @@ import psutil
 from common import limits
 from common.settings import SERVE
 from models.errors import NotFound, Unavailable
-from models.store import cache, fleet, hosts, purge, sweep
+from models.store import cache, fleet, hosts, purge, sweep, uploads
 from workers.context import WorkerContext
 from workers.events import JobEvents
 from workers.scheduling.scheduler import JOB_SLOTS, Scheduler
@@ -109,6 +109,7 @@ class Maintenance:
     async def tidy(self) -> None:
         context = self.context
         await context.db.write(hosts.forget_old)
+        await context.db.write(uploads.expire)
         for worker in await context.db.write(fleet.forget_old):
             context.queue.forget(worker)
         if context.settings.retention_days:

@@ -3,15 +3,18 @@
 import asyncio
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from common import limits
+from common.uploads import upload_id_of
 from common.urls import mask, origin_of
 from models.errors import PageError, Skipped
 from models.requests.pages import PageRequest
 from workers.context import WorkerContext
 from workers.document import Document, Page
-from workers.extract import extract
+from workers.extract import extract, needs_parser_process
 from workers.extract.signin import was_sent_to_sign_in
 from workers.fetch import redirects
 from workers.fetch.fetcher import Fetcher, Validators
@@ -40,6 +43,7 @@ class Reader:
         if anchors and "markdown" not in options.formats:
             options = options.model_copy(update={"formats": [*options.formats, "markdown"]})
         self._extract = partial(extract, options=options, content=content, anchors=anchors)
+        self._parse = partial(context.parsers.extract, self, options=options, content=content, anchors=anchors)
         self._thread = asyncio.Lock()
         self._shells: Counter[str] = Counter()
         self._is_new = True
@@ -108,11 +112,16 @@ class Reader:
             raise document.error("empty_page", "has no content, even after its scripts ran")
         if self._options.render == "never":
             raise document.error("needs_browser", "is an empty shell that scripts fill, and `render` is never")
+        if upload_id_of(document.url):
+            raise document.error("needs_browser", "is an empty shell that scripts fill, and uploads are not rendered")
         self._shells[origin_of(document.url)] += 1
 
     async def _page(self, document: Document) -> Page:
         try:
             with self._limiter.extracting():
+                if needs_parser_process(document):
+                    with self._measuring():
+                        return await self._parse(document)
                 if _is_slow_to_read(document):
                     async with self._thread:
                         return await asyncio.to_thread(self._measured, document)
@@ -123,13 +132,17 @@ class Reader:
             raise
 
     def _measured(self, document: Document) -> Page:
+        with self._measuring():
+            return self._extract(document)
+
+    @contextmanager
+    def _measuring(self) -> Iterator[None]:
         start = time.monotonic()
-        page = self._extract(document)
+        yield
         self._context.meter.observe("extract", time.monotonic() - start)
-        return page
 
 
 def _is_slow_to_read(document: Document) -> bool:
     """Whether extracting it would keep the event loop for too long. HTML is by far the quickest."""
     most = 2 * limits.MIB if "html" in document.content_type else 16_384
-    return len(document.body) > most or document.body[:5] == b"%PDF-"
+    return len(document.body) > most

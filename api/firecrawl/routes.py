@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, Router, WebSocketRoute
 
-from api.firecrawl import mapping, search, watcher
+from api.firecrawl import mapping, parse, search, watcher
 from api.firecrawl.bodies import BatchBody, CrawlBody, MapBody, ScrapeBody
 from api.firecrawl.status import PAGE_DOCUMENTS, JobSnapshot, build_document
 from api.firecrawl.validation import CLOUD, MODEL, Options, firecrawl_errors, firecrawl_name
@@ -17,6 +17,7 @@ from api.problems import reply
 from api.service import Json, Service
 from models import firecrawl
 from models.errors import Cancelled, Invalid, NotFound, Precondition, Unavailable, Upstream, job_error
+from models.requests.crawl import ScrapeRequest
 from models.results import ACTIVE
 from models.store.keys import Caller
 from models.store.results import Cursor
@@ -26,7 +27,6 @@ _REFUSED = {
     **dict.fromkeys(("extract", "agent", "crawl/params-preview"), MODEL),
     **dict.fromkeys(("browser", "monitor", "team", "concurrency-check", "scrape/{id}/interact"), CLOUD),
     **dict.fromkeys(("search/research", "search/developer", "search/gov", "developer", "gov"), CLOUD),
-    "parse": "it reads documents by their URL only",
 }
 
 
@@ -57,6 +57,19 @@ async def scrape(call: Call) -> Json:
     with firecrawl_errors():
         body = ScrapeBody.model_validate_json(await call.http.body())
         request = body.request()
+    return await _scrape_one(call, request, body.url)
+
+
+async def parse_file(call: Call) -> Json:
+    async with parse.uploaded(call.http, call.service) as (request, name):
+        return await _scrape_one(call, request, name)
+
+
+async def parse_formats(call: Call) -> Json:
+    return {"data": {"formats": parse.formats()}}
+
+
+async def _scrape_one(call: Call, request: ScrapeRequest, source: str) -> Json:
     job = await call.service.submit(request, call.caller)
     page = await call.service.results(job["id"], call.caller, Cursor(), request.timeout)
     if not page["results"]:
@@ -71,7 +84,7 @@ async def scrape(call: Call) -> Json:
     if not firecrawl.is_document(result):
         raise job_error(**result["error"])
     document = await build_document(result, firecrawl.Extras.of(job))
-    document["metadata"] |= {"sourceURL": body.url, "scrapeId": job["id"]}
+    document["metadata"] |= {"sourceURL": source, "scrapeId": job["id"]}
     return {"data": document}
 
 
@@ -157,7 +170,7 @@ def _refusals(path: str, why: str) -> list[Route]:
 
 
 async def _unknown(*_: object) -> None:
-    raise NotFound("no_such_route", "There is no such route. /v2 has scrape, crawl, batch/scrape, map and search")
+    raise NotFound("no_such_route", "No such route. /v2 has scrape, parse, crawl, batch/scrape, map and search")
 
 
 def _job_routes(path: str) -> list[BaseRoute]:
@@ -172,6 +185,8 @@ def _job_routes(path: str) -> list[BaseRoute]:
 router = Router(
     [
         _route("POST", "/scrape", scrape),
+        _route("POST", "/parse", parse_file),
+        _route("GET", "/parse/formats", parse_formats),
         _route("POST", "/crawl", start_crawl),
         _route("POST", "/batch/scrape", start_batch),
         _route("POST", "/map", map_site),

@@ -15,6 +15,7 @@ _BY_CODE = {
         "challenge",
         "robots_disallowed",
     ): "The site keeps us out. Use another source, and say so.",
+    ("bad_pdf", "bad_document", "parser_crashed"): "This file cannot be read. Use another source, and say so.",
     ("unsupported_type", "too_large", "tls_error"): "This cannot be read. Use another source, and say so.",
     ("excluded", "not_included", "out_of_scope", "no_pages"): "Widen `scope` or the patterns, or `scrape` the URL.",
     (

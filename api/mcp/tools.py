@@ -39,7 +39,7 @@ _TABLE = (
         "scrape",
         arguments.Scrape,
         "scrape",
-        "Read up to 20 known URLs (HTML, PDF or text) as clean Markdown. Scripts are run where a page needs them.",
+        "Read up to 20 known URLs (HTML, PDF, Office or text) as clean Markdown. Scripts are run where needed.",
     ),
     Tool(
         "crawl",

@@ -8,6 +8,7 @@ from api.service.jobs import JobService, Json
 from api.service.keys import Keys
 from api.service.monitoring import Monitoring
 from api.service.search import PassageSearch
+from api.service.uploads import Uploads
 from api.service.webhooks import Webhooks
 from common.settings import Settings
 
@@ -23,4 +24,5 @@ class Service(JobService):
         self.keys = Keys(self.db, settings)
         self.monitoring = Monitoring(self.db, self.queue, settings)
         self.search = PassageSearch(self.db, is_closing=lambda: self.closing)
+        self.uploads = Uploads(self.db)
         self.webhooks = Webhooks(self.db, settings)

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from cli import passages, urllist
+from cli import documents, passages, urllist
 from cli.connect import connect, server
 from cli.flags import Request, flag, takes
 from cli.follow import Follower
@@ -36,13 +37,22 @@ def map_(url: Url, detach: Detach = False, **options: Any) -> None:
 @takes("scrape", Output, without={"urls"})
 def scrape(
     sources: Annotated[
-        list[str] | None, typer.Argument(metavar="URL...", help="URLs, or files that list them; - is standard input.")
+        list[str] | None,
+        typer.Argument(metavar="URL...", help="URLs, documents, or files that list URLs; - is standard input."),
+    ] = None,
+    file: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH", help="Read this file as a document, even if it is CSV or text.")
     ] = None,
     detach: Detach = False,
     **options: Any,
 ) -> None:
-    """Read pages into Markdown."""
-    _submit([Request.of("scrape", options, urls=urllist.expand(sources or []))], detach, options)
+    """Read pages, PDFs and office documents into Markdown."""
+    named = list(filter(documents.is_document, sources or []))
+    files = [documents.check(path) for path in dict.fromkeys([*map(Path, named), *(file or [])])]
+    lists = [source for source in sources or [] if source not in named]
+    urls = urllist.expand(lists) if lists or not files else []
+    urls += map(documents.placeholder, files)
+    _submit([Request.of("scrape", options, urls=urls)], detach, options, files)
 
 
 @takes("search", Output, without={"query"})
@@ -87,21 +97,23 @@ def docs(
         passages.search(job, request.body["query"], request.body.get("limit"), Output.of(options))
 
 
-def _submit(requests: Sequence[Request], detach: bool, options: dict[str, Any]) -> None:
+def _submit(requests: Sequence[Request], detach: bool, options: dict[str, Any], files: Sequence[Path] = ()) -> None:
     output = Output.of(options)
     if "screenshot" in requests[0].body.get("formats", ()) and output.is_text and not detach:
         raise Invalid("invalid_request", "A screenshot needs -o DIR, --json or --jsonl")
-    run(f"/v1/{requests[0].schema}", requests, output, detach)
+    run(f"/v1/{requests[0].schema}", requests, output, detach, files)
 
 
-def run(path: str, requests: Sequence[Request], output: Output, detach: bool) -> None:
-    """Post each request to `path`, and follow the jobs that they start."""
+def run(path: str, requests: Sequence[Request], output: Output, detach: bool, files: Sequence[Path] = ()) -> None:
+    """Post each request to `path`, and follow the jobs that they start. `files` are the last `urls` of a scrape."""
     several = len(requests) > 1
     workers = 1
     if several or not server():  # Validate here, so that a bad request starts no other job and no stack.
         workers = sum(_useful_workers(request.validate()) for request in requests)
     sinks = output.sinks(several)  # Before any job starts, in case the folder cannot be written to.
     with connect(workers=workers, detach=detach) as client:
+        if files:
+            requests[0].body["urls"][-len(files) :] = [documents.upload(client, file) for file in files]
         follower = Follower(client, output, sinks)
         with follower.handling_signals():
             with requests[0].explaining_errors():

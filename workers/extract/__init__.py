@@ -1,7 +1,6 @@
 """From a fetched document to a page. Synchronous and pure."""
 
 import base64
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Protocol
@@ -18,7 +17,6 @@ from workers.extract.plain import read_plain
 __all__ = ["extract", "is_challenge", "needs_parser_process"]
 
 _CHALLENGE_BYTES = 1 << 20  # Anything longer is no interstitial, and not worth a parse.
-_PDFIUM = threading.Lock()  # It is not thread-safe, even across documents.
 _PARSED = frozenset({*DOCUMENTS.values(), ZIP, OLE})
 
 
@@ -31,8 +29,7 @@ class Reader(Protocol):
 def _read_pdf(document: Document, options: ReadOptions, *, content: bool, anchors: bool) -> Page:
     from workers.extract.pdf import read_pdf  # pdfium is slow to load
 
-    with _PDFIUM:
-        return read_pdf(document, options, content=content, anchors=anchors)
+    return read_pdf(document, options, content=content, anchors=anchors)
 
 
 def _read_office(document: Document, options: ReadOptions, *, content: bool, anchors: bool) -> Page:
@@ -81,7 +78,8 @@ def extract(document: Document, options: ReadOptions, *, content: bool = True, a
 
 def needs_parser_process(document: Document) -> bool:
     """Whether it is a file that a worker must extract through `ParserPool`. Raises `PageError` for an unknown type."""
-    return media_type(document) in _PARSED
+    is_markup = "html" in document.content_type and document.body[:1] in (b"<", "<")  # Spares most pages a second look.
+    return not is_markup and media_type(document) in _PARSED
 
 
 def is_challenge(document: Document) -> bool:

@@ -29,6 +29,7 @@ _LINK_SCHEMES = ("https://", "http://", "mailto:", "tel:", "ftp://")
 _EXCEL_HINT = re.compile(r'\A"?sep=."?\r?\n')
 _QUOTED = re.compile(r'"[^"]*"')
 _SHEET = re.compile(r"xl/worksheets/[^/]+")
+_PACKAGE_PART = re.compile(rb"\[Content_Types\]\.xml|docProps/|mimetypeapplication/")
 _PROPERTIES = re.compile(r"docProps/core\.xml|meta\.xml|.+\.opf")
 # Office, OpenDocument and EPUB all keep their properties in Dublin Core. The first element that is present wins.
 _ELEMENTS = {
@@ -110,7 +111,8 @@ def _inspect(body: bytes) -> dict[str, str]:
             with suppress(StopIteration), archive.open(next(filter(_PROPERTIES.fullmatch, names))) as part:
                 return _properties(part.read(limits.MIB).decode(errors="replace"))
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise PageError("bad_document", "the file is damaged or cut short") from error
+        if _PACKAGE_PART.search(body):
+            raise PageError("bad_document", "the document is damaged or cut short") from error
     return {}
 
 

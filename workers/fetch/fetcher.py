@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from functools import partial
 from http.client import responses
 
+from common.uploads import upload_id_of
 from common.urls import host_of, mask
 from models.errors import GATEWAY_CODES, PageError, Skipped
 from models.requests.pages import PageRequest
+from models.store import uploads
 from workers.context import WorkerContext
 from workers.document import Document
 from workers.extract import is_challenge
@@ -32,6 +34,7 @@ class Fetcher:
     ) -> None:
         """`trusted` collects the private hosts that this job may reach, and is None if it may reach none."""
         self._options, self._limiter, self._meter, self._trusted = options, limiter, context.meter, trusted
+        self._db = context.db
         self.trust(*options.start_urls(), *filter(None, [options.proxy]))
         self.session = context.web.session(options, trusted)
         self._cache = PageCache(context, options, trusted, self.session.jar) if options.max_age else None
@@ -49,6 +52,8 @@ class Fetcher:
         self, url: str, admit: Admit | None = None, *, render: bool = False, validators: Validators = None
     ) -> Document:
         """One reply. Raises `Redirect`, `NotModified`, or `PageError` for any other status but success."""
+        if upload_id := upload_id_of(url):
+            return await self._uploaded(url, upload_id)
         delay = await self.check_robots(url)
 
         async def admit_move(target: str) -> None:
@@ -84,6 +89,11 @@ class Fetcher:
     async def uncache(self, url: str) -> None:
         if self._cache:
             await self._cache.forget(url)
+
+    async def _uploaded(self, url: str, upload_id: str) -> Document:
+        if not (file := await self._db.scan(uploads.get, upload_id)):
+            raise PageError("upload_expired", "The uploaded file is no longer kept. Upload it again.")
+        return Document(url, file.body, content_type=file.content_type)
 
     async def _send(self, url: str, delay: float, admit_move: Admit | None, validators: Validators) -> Document:
         """With `admit_move`, in the browser."""

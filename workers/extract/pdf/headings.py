@@ -81,7 +81,7 @@ def _rank(block: list[Line], body_size: float, has_outline: bool) -> Rank | None
     if first.table or len(block) > _TITLE_LINES or first.size < 0.85 * body_size:
         return None
     text = _text(block)
-    if len(text) > 200 or LEADER.search(text) or _CAPTION.match(text) or len(_key(text)) < 2:
+    if len(text) > 200 or LEADER.search(text) or _CAPTION.match(text) or len(_NOT_LETTERS.sub("", text)) < 2:
         return None
     number = _NUMBER.match(text)
     depth = _depth(number, first) if number else 0

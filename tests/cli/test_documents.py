@@ -1,0 +1,19 @@
+import pytest
+
+from tests.support.documents import make_docx, make_pdf
+from tests.support.site import html
+
+
+def test_own_files_are_read_beside_urls(longline, site):
+    site["/"] = html("Front")
+    (longline.folder / "Tide tables.pdf").write_bytes(make_pdf([("R", 10, 72, 720, "High water at noon.")]))
+    (longline.folder / "minutes").write_bytes(make_docx("Minutes"))
+    (longline.folder / "fees.csv").write_text("Boat,Fee\nTern,120\n")
+    printed = longline("scrape", "Tide tables.pdf", site.url, "minutes", "--file", "fees.csv").stdout
+    assert all(text in printed for text in ("High water at noon.", "# Front", "# Minutes", "| Tern | 120 |"))
+
+
+@pytest.mark.parametrize("arguments", [["gone.pdf"], ["papers/gone.docx"], ["./gone.PDF"], ["--file", "gone.csv"]])
+def test_a_missing_file_is_not_taken_for_a_host(longline, capfd, arguments):
+    (longline.folder / "papers").mkdir()
+    assert "There is no file" in longline.inline(capfd)("scrape", *arguments, code=2).stderr
