@@ -9,6 +9,7 @@ from common.settings import Settings
 from models.db import Database
 from tests.support.servers import Postgres, Redis
 from tests.support.site import Site
+from tests.support.software import Catalogue, MediaWiki, WordPress
 from tests.support.stack import Stack, shared_doubles
 from workers.context import WorkerContext
 from workers.fetch import Web
@@ -65,6 +66,25 @@ def new_stack(request, tmp_path_factory):
 def site():
     with Site() as site:
         yield site
+
+
+@pytest.fixture(scope="session")
+def mediawiki():
+    with MediaWiki() as wiki:
+        yield wiki
+
+
+@pytest.fixture(scope="session")
+def wordpress():
+    """A shared blog. A test that changes it puts it back, or starts a `WordPress()` of its own."""
+    with WordPress() as blog:
+        yield blog
+
+
+@pytest.fixture(scope="session")
+def catalogue():
+    with Catalogue() as shop:
+        yield shop
 
 
 @pytest.fixture
