@@ -1,11 +1,11 @@
 // The shell: chooses the view that the address names, and handles theme, shortcuts and signing out.
-import { overviewView } from "./fleet/overview.js";
-import { jobsView } from "./fleet/jobs.js";
-import { submitView } from "./form/submit.js";
+import { overviewView } from "./overview/view.js";
+import { jobsView } from "./jobs/view.js";
+import { formView } from "./form/view.js";
 import { jobView } from "./job/view.js";
 import { isSignedIn, signOut } from "./lib/api.js";
 import { h } from "./lib/dom.js";
-import { empty } from "./lib/parts.js";
+import { empty } from "./lib/components.js";
 import { signInView } from "./sign-in.js";
 
 // A view fills `root` and works until `signal` aborts. It stays in place while its part of the address is the same.
@@ -13,7 +13,7 @@ const VIEWS = [
   [/^\/?$/, overviewView],
   [/^\/jobs(?=\?|$)/, jobsView],
   [/^\/jobs\/(\w+)/, jobView],
-  [/^\/new(?:\/(\w+))?(?:\?(.*))?$/, submitView],
+  [/^\/new(?:\/(\w+))?(?:\?(.*))?$/, formView],
   [/^.*/, () => Promise.reject(new Error("There is no such page."))],
 ];
 const $ = (selector) => document.querySelector(selector);

@@ -1,7 +1,7 @@
 // Shown in place of any view when the API asks for a key.
 import { signIn } from "./lib/api.js";
 import { h } from "./lib/dom.js";
-import { form } from "./lib/parts.js";
+import { form } from "./lib/components.js";
 
 export function signInView({ root }, proceed) {
   document.title = "Sign in · Longline";

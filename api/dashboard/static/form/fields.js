@@ -1,7 +1,7 @@
 // A control for each field of a request, and the request that the controls hold.
 import { h } from "../lib/dom.js";
 import { label } from "../lib/format.js";
-import { withCode } from "../lib/parts.js";
+import { withCode } from "../lib/components.js";
 import { isDefault } from "./schema.js";
 
 const JSON_EXAMPLES = {

@@ -2,10 +2,10 @@
 import { download, post, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-import { ask, tell, withCode } from "../lib/parts.js";
+import { ask, tell, withCode } from "../lib/components.js";
 import { control, request } from "../form/fields.js";
 import { fieldsOf } from "../form/schema.js";
-import { canResume, resumption } from "./notice.js";
+import { canResume, resumption } from "./status.js";
 import { done, hasText, isActive } from "./progress.js";
 
 const EXPORTS = {

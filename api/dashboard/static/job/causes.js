@@ -1,8 +1,8 @@
 // Why pages are missing: failures and skips by cause, and the links that were never followed.
 import { h } from "../lib/dom.js";
 import { count, label } from "../lib/format.js";
-import { card, webLink, withCode } from "../lib/parts.js";
-import { isActive, isLookup } from "./progress.js";
+import { card, webLink, withCode } from "../lib/components.js";
+import { isActive, isQueryJob } from "./progress.js";
 
 const LEFT_OUT = {
   out_of_scope: ["Outside the scope", "Widen `scope`, or set `external`."],
@@ -14,7 +14,7 @@ const LEFT_OUT = {
 /** `pick(code)` lists the pages of one cause. */
 export function causesCard(job, causes, pick, resume) {
   if (!causes.length) return null;
-  const canRetry = job.counts.failed > 0 && !isActive(job) && !isLookup(job);
+  const canRetry = job.counts.failed > 0 && !isActive(job) && !isQueryJob(job);
   const retry = canRetry && h("button.small", { onclick: () => resume({ only_failed: true }) }, "Retry failed pages");
   const row = ({ code, count: pages, example }) =>
     h(

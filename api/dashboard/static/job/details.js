@@ -1,9 +1,9 @@
 // A job's settings, and what a search or research job says of itself.
 import { h } from "../lib/dom.js";
 import { count, duration } from "../lib/format.js";
-import { badge, card, facts, table } from "../lib/parts.js";
+import { badge, card, facts, table } from "../lib/components.js";
 import { chosen } from "../form/schema.js";
-import { isLookup } from "./progress.js";
+import { isQueryJob } from "./progress.js";
 
 export function settingsCard(job, fields) {
   const all = h("details", h("summary", "All settings"), facts(job.request));
@@ -12,7 +12,7 @@ export function settingsCard(job, fields) {
 
 export function summaryCard(job) {
   const { providers: own, unapplied: ignored, search, ...rest } = job.summary;
-  if (!isLookup(job) || !Object.keys(job.summary).length) return null;
+  if (!isQueryJob(job) || !Object.keys(job.summary).length) return null;
   const { providers = own, unapplied = ignored } = search ?? {};
   const rows = Object.entries(providers ?? {}).map(([name, { status, hits, ms, error, notes }]) => {
     const remarks = [

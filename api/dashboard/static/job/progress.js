@@ -6,7 +6,7 @@ const WINDOW = 10; // Seconds over which a running job's rate is taken.
 const seen = new Map();
 
 export const isActive = (job) => !job.finished_at;
-export const isLookup = (job) => "query" in job.request;
+export const isQueryJob = (job) => "query" in job.request;
 export const hasText = ({ kind, request }) =>
   kind !== "map" && (request.formats ?? ["text"]).some((format) => ["markdown", "text"].includes(format));
 export const done = ({ counts }) => counts.ok + counts.failed + counts.skipped;

@@ -3,16 +3,16 @@ import { get } from "../lib/api.js";
 import { area } from "../lib/charts.js";
 import { h, show } from "../lib/dom.js";
 import { clock, count, duration, label, moment, rough, seconds, timeLeft } from "../lib/format.js";
-import { badge, card, tile } from "../lib/parts.js";
+import { badge, card, tile } from "../lib/components.js";
 import { poll } from "../lib/poll.js";
 import { fieldsOf } from "../form/schema.js";
 import { jobActions } from "./actions.js";
 import { causesCard, leftOutCard } from "./causes.js";
 import { settingsCard, summaryCard } from "./details.js";
-import { standing } from "./notice.js";
-import { done, elapsed, isActive, isLookup, pace, progressBar, subject } from "./progress.js";
-import { followReader } from "./reader.js";
-import { resultsCard } from "./results.js";
+import { standing } from "./status.js";
+import { done, elapsed, isActive, isQueryJob, pace, progressBar, subject } from "./progress.js";
+import { followReader } from "../results/reader.js";
+import { resultsCard } from "../results/list.js";
 
 export async function jobView({ root, signal }, id) {
   const path = `v1/jobs/${id}`;
@@ -72,7 +72,7 @@ function tiles(job) {
     `${count(skipped)} skipped`,
   );
   const limit = job.request.max_pages && `limit ${count(job.request.max_pages)}`;
-  const figures = isLookup(job)
+  const figures = isQueryJob(job)
     ? [tile("Results", count(ok)), failures, time]
     : [
         tile("Pages saved", count(ok), limit),
@@ -85,7 +85,7 @@ function tiles(job) {
 }
 
 function progressCard(job, progress) {
-  if (isLookup(job) || progress.length < 2) return null;
+  if (isQueryJob(job) || progress.length < 2) return null;
   const start = Math.min(seconds(job.started_at), progress[0][0]);
   const ticks = [start, progress.at(-1)[0]].map((time) => clock(time, "medium"));
   const plot = area([[start, 0], ...progress], {

@@ -2,8 +2,8 @@
 import { address, get, isSignedIn, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { label } from "../lib/format.js";
-import { card, choice, copyButton, form } from "../lib/parts.js";
-import { notice } from "../job/notice.js";
+import { card, choice, copyButton, form } from "../lib/components.js";
+import { notice } from "../job/status.js";
 import { curl } from "./curl.js";
 import { control, request } from "./fields.js";
 import { KINDS, chosen, fieldsOf } from "./schema.js";
@@ -11,7 +11,7 @@ import { KINDS, chosen, fieldsOf } from "./schema.js";
 let carried = {}; // What was typed first outlives a change of kind.
 
 /** `?like=JOB` starts from that job's settings, and `?since=JOB` also compares the pages with its own. */
-export async function submitView({ root, signal }, kind = "crawl", query = "") {
+export async function formView({ root, signal }, kind = "crawl", query = "") {
   if (!Object.hasOwn(KINDS, kind)) throw new Error("There is no such kind of job.");
   document.title = `New ${kind} job · Longline`;
   const [purpose, names] = KINDS[kind];

@@ -1,7 +1,7 @@
 // One line of the list, for each kind of result.
 import { h } from "../lib/dom.js";
 import { bare } from "../lib/format.js";
-import { badge } from "../lib/parts.js";
+import { badge } from "../lib/components.js";
 
 const EXCERPT = 320;
 

@@ -2,10 +2,10 @@
 import { get } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
 import { count, counted, rough } from "../lib/format.js";
-import { card, choice, tile, webLink } from "../lib/parts.js";
+import { card, choice, tile, webLink } from "../lib/components.js";
 import { poll } from "../lib/poll.js";
-import { notice } from "../job/notice.js";
-import { firstJob, jobList } from "./jobs.js";
+import { notice } from "../job/status.js";
+import { firstJob, jobList } from "../jobs/view.js";
 import { hostsCard, plots, workersCard } from "./service.js";
 
 const SPANS = [

@@ -2,8 +2,8 @@
 import { get } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
 import { count, label } from "../lib/format.js";
-import { choice, empty } from "../lib/parts.js";
-import { done, hasText, isActive, isLookup } from "./progress.js";
+import { choice, empty } from "../lib/components.js";
+import { done, hasText, isActive, isQueryJob } from "../job/progress.js";
 import { passageRow, resultRow } from "./rows.js";
 
 const PAGE = 25;
@@ -98,7 +98,7 @@ export function resultsCard(job, signal) {
     if (isActive(job))
       return empty(
         "No results yet",
-        isLookup(job) ? "They appear once they are ranked." : "Pages appear here as they are saved.",
+        isQueryJob(job) ? "They appear once they are ranked." : "Pages appear here as they are saved.",
       );
     return empty("No results", done(job) ? "No page has changed." : "The job ended without any.");
   }

@@ -1,8 +1,8 @@
 // Says why a job stands where it does, and what to do next.
 import { h } from "../lib/dom.js";
 import { count, counted, duration, moment, seconds } from "../lib/format.js";
-import { withCode } from "../lib/parts.js";
-import { isLookup } from "./progress.js";
+import { withCode } from "../lib/components.js";
+import { isQueryJob } from "./progress.js";
 
 const MOST_PAGES = 10_000_000;
 
@@ -17,7 +17,7 @@ export function notice(state, title, text, action) {
 
 export function canResume(job) {
   if (!job.finished_at) return false;
-  if (isLookup(job)) return job.status !== "completed" && !job.counts.ok && !job.counts.failed;
+  if (isQueryJob(job)) return job.status !== "completed" && !job.counts.ok && !job.counts.failed;
   return job.counts.queued > 0 || job.status === "failed";
 }
 

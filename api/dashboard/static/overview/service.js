@@ -2,7 +2,7 @@
 import { bars, meter } from "../lib/charts.js";
 import { h } from "../lib/dom.js";
 import { clock, count, counted, duration, rough } from "../lib/format.js";
-import { badge, card, table } from "../lib/parts.js";
+import { badge, card, table } from "../lib/components.js";
 
 const SLOW = 2; // Seconds for a reply.
 

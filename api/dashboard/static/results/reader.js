@@ -2,7 +2,7 @@
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, moment, seconds } from "../lib/format.js";
-import { badge, choice, copyButton, dialog, empty, facts, webLink } from "../lib/parts.js";
+import { badge, choice, copyButton, dialog, empty, facts, webLink } from "../lib/components.js";
 
 // The only HTML that the dashboard takes from anywhere. `preview.py` writes it, with all of a page's own text escaped.
 const rules = { createHTML: (html) => html };

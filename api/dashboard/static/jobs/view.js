@@ -2,10 +2,10 @@
 import { get } from "../lib/api.js";
 import { h, show } from "../lib/dom.js";
 import { ago, count, counted, duration, label, moment, rough, seconds, timeLeft } from "../lib/format.js";
-import { badge, choice, empty } from "../lib/parts.js";
+import { badge, choice, empty } from "../lib/components.js";
 import { poll } from "../lib/poll.js";
 import { KINDS } from "../form/schema.js";
-import { elapsed, isActive, isLookup, pace, progressBar, subject } from "../job/progress.js";
+import { elapsed, isActive, isQueryJob, pace, progressBar, subject } from "../job/progress.js";
 
 const STATUSES = ["running", "queued", "completed", "partial", "failed", "cancelled"];
 
@@ -28,7 +28,7 @@ function row(job) {
       progressBar(job),
       h(
         "small",
-        counted(ok, isLookup(job) ? "result" : "page"),
+        counted(ok, isQueryJob(job) ? "result" : "page"),
         failed > 0 && h("span.bad", ` · ${count(failed)} failed`),
       ),
     ),
