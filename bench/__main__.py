@@ -16,6 +16,7 @@ ARGUMENTS = {
         name: []
         for name in ("crawl", "render", "research", "service", "interfaces", "scale", "leaks", "faults", "hosts")
     },
+    "documents": [],
     "manuals": list(MANUALS.values()),
     "extraction": [options.data, "--cross-validate"],
 }

@@ -63,25 +63,24 @@ def alone() -> None:
 
 
 def served() -> None:
-    """One worker or several, a short PDF must not wait for a long one."""
+    """A short PDF must not wait for a long one."""
     with Site() as site, longline() as stack:
         site.reply("/short.pdf", body=pdf(1), content_type="application/pdf")
         site.reply("/long.pdf", body=pdf(2_500), content_type="application/pdf")
 
-        def scrape_short() -> str:
+        def scrape_short() -> float:
             start = time.monotonic()
             assert stack.run("scrape", urls=[f"{site.url}/short.pdf"])["counts"]["ok"] == 1
-            return f"{1000 * (time.monotonic() - start):,.0f}"
+            return time.monotonic() - start
 
-        table = [["One page, the first document", scrape_short()]]
-        table.append(
-            ["One page, warm", min((scrape_short() for _ in range(6)), key=lambda ms: int(ms.replace(",", "")))]
-        )
+        times = {"One page, a worker's first document": scrape_short()}
+        times["One page, the best of six more"] = min(scrape_short() for _ in range(6))
         start, long_job = time.monotonic(), stack.submit("scrape", urls=[f"{site.url}/long.pdf"])
         time.sleep(0.5)
-        table += [[f"One page, beside the 2,500 ({turn})", scrape_short()] for turn in ("first", "second", "third")]
+        times["One page beside the long PDF, the worst of six"] = max(scrape_short() for _ in range(6))
         assert stack.finish(long_job)["counts"]["ok"] == 1
-        table.append(["2,500 pages", f"{1000 * (time.monotonic() - start):,.0f}"])
+        times["2,500 pages"] = time.monotonic() - start
+    table = [[name, f"{1000 * seconds:,.0f}"] for name, seconds in times.items()]
     show("A scrape of a PDF, ms from submit to result", ["PDF", "Time"], table)
 
 

@@ -81,6 +81,7 @@ class Follower:
     def _read(self, job: Json, follow: bool, filters: Json) -> Json:
         path, after = job_path(job["id"]), 0
         failures: list[Json] = []
+        incomplete: list[Json] = []  # PDFs with scanned pages that could not be read.
         query = {"limit": _BATCH, "wait": _POLL_SECONDS if follow else 0, **self._output.cursor, **filters}
         for sink in self._sinks:
             sink.begin(job)
@@ -92,6 +93,8 @@ class Follower:
                 self._write(page["results"])
                 failures += [result for result in page["results"] if result["outcome"] != "ok"]
                 failures = sorted(failures, key=lambda result: result["outcome"])[: report.FAILURES_SHOWN]
+                incomplete += [result for result in page["results"] if "unread_pages" in result["metadata"]]
+                del incomplete[report.FAILURES_SHOWN :]
                 if page["done"] or (page["next"] == after and not follow):
                     break
                 after = page["next"]
@@ -104,6 +107,8 @@ class Follower:
         job = self._client.get(path)
         for sink in self._sinks:
             sink.end(job)
+        for result in incomplete:
+            say(f"{result['url']}: {result['metadata']['warning']}")
         self._report(job, None if any(filters.values()) else failures)
         return job
 

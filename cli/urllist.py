@@ -62,7 +62,7 @@ def parse(data: bytes, source: str) -> list[str]:
     except (ValueError, csv.Error) as error:
         raise Invalid("invalid_request", f"{source}: {error}") from None
     if not urls:
-        raise Invalid("invalid_request", f"{source}: there is no URL in it")
+        raise Invalid("invalid_request", f"{source}: there is no URL in it. To read it as a document, use --file")
     return urls
 
 

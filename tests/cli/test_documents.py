@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.documents import make_docx, make_pdf
+from tests.support.documents import make_docx, make_pdf, scanned
 from tests.support.site import html
 
 
@@ -11,6 +11,13 @@ def test_own_files_are_read_beside_urls(longline, site):
     (longline.folder / "fees.csv").write_text("Boat,Fee\nTern,120\n")
     printed = longline("scrape", "Tide tables.pdf", site.url, "minutes", "--file", "fees.csv").stdout
     assert all(text in printed for text in ("High water at noon.", "# Front", "# Minutes", "| Tern | 120 |"))
+
+
+def test_pages_that_could_not_be_read_are_named(longline):
+    line = ("R", 10, 72, 720, "High water at noon.")
+    (longline.folder / "half.pdf").write_bytes(make_pdf([line], scanned(line)))
+    ended = longline("scrape", "half.pdf", env={"LONGLINE_OCR_LANGUAGES": "zzz"})
+    assert "half.pdf: page 2 could not be read: Tesseract lacks the language `zzz`" in ended.stderr
 
 
 @pytest.mark.parametrize("arguments", [["gone.pdf"], ["papers/gone.docx"], ["./gone.PDF"], ["--file", "gone.csv"]])

@@ -1,4 +1,5 @@
 import asyncio
+import signal
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ from models.requests.pages import ReadOptions
 from tests.support.documents import make_pdf
 from tests.support.servers import until
 from workers.document import Document
-from workers.extract.processes import ParserPool
+from workers.extract.processes import ParserPool, framed
 
 SHORT = make_pdf([("R", 10, 72, 700, "High water at noon.")])
 
@@ -66,6 +67,17 @@ async def test_cancelling_ends_the_process(pool):
     task.cancel()
     await asyncio.gather(task, return_exceptions=True)
     await asyncio.to_thread(until, lambda: not is_alive(process))
+
+
+def test_a_document_that_takes_too_long_ends_its_process():
+    program = (
+        "from common import limits; limits.DOCUMENT_CPU_SECONDS = 0.02; import workers.extract.parser as p; p.main()"
+    )
+    document = Document("https://site.test/a", make_pdf(*[[("R", 10, 72, 700, "Tides.")]] * 4_000))
+    with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE, start_new_session=True) as parser:
+        parser.stdin.write(framed((document, ReadOptions(), {})))
+        parser.stdin.flush()
+        assert parser.wait(30) == -signal.SIGPROF
 
 
 WORKER = """

@@ -79,7 +79,7 @@ class ParserPool:
             answer = pickle.loads(await process.stdout.readexactly(size))
         except asyncio.IncompleteReadError:
             status = await process.wait()
-            self._end(process)
+            _kill_group(process)  # Its Tesseract may still run.
             return _death(status)
         except BaseException:  # The job was cancelled, or ran out of time.
             self._end(process)
@@ -104,8 +104,13 @@ class ParserPool:
     def _end(self, process: asyncio.subprocess.Process) -> None:
         if timer := self._idle.pop(process, None):
             timer.cancel()
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
+        if process.returncode is None:
+            _kill_group(process)
+
+
+def _kill_group(process: asyncio.subprocess.Process) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 def _death(status: int) -> tuple[str, str]:
