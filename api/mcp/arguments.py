@@ -48,6 +48,8 @@ class _Pages(Arguments):
     """`auto` keeps the main content; `full` keeps the whole body."""
     keep_selectors: Texts = Field(default=[])
     """Read only the elements that these CSS selectors match."""
+    comments: bool = False
+    """True keeps readers' comments under an article."""
     links: bool = True
     """False leaves out the addresses of links, which saves room."""
     images: bool = True

@@ -1,4 +1,4 @@
-"""The pages of WCXB, the Web Content Extraction Benchmark by Murrough Foley (CC BY 4.0), and its measure."""
+"""The two sets of labelled pages, and their measures. docs/content-model.md credits their makers."""
 
 import json
 import lzma
@@ -19,25 +19,34 @@ _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 @dataclass
 class Record:
-    url: str
+    document: Document
     domain: str
-    kind: str
-    html: str
-    reference: str
-
-    @property
-    def document(self) -> Document:
-        return Document(self.url, self.html, content_type="text/html")
+    kind: str | None  # WCXB gives each page a kind and its whole content. The articles have only snippets.
+    reference: str | None
+    wanted: list[str]
+    unwanted: list[str]
+    metadata: dict[str, str | None]
 
 
-def read(path: Path) -> list[Record]:
+def read(*paths: Path) -> list[Record]:
     suffixes, records = PublicSuffixList(), []
-    with (lzma.open if path.suffix == ".xz" else open)(path, "rt", encoding="utf-8") as lines:
-        for row in map(json.loads, lines):
-            url = row["url"] or f"https://page-{row['id']}.example/"
-            host = urlsplit(url).hostname or url
-            domain = suffixes.privatesuffix(host) or host
-            records.append(Record(url, domain, row["page_type"], row["html"], row["main_content"] or ""))
+    for path in paths:
+        with (lzma.open if path.suffix == ".xz" else open)(path, "rt", encoding="utf-8") as lines:
+            for number, row in enumerate(map(json.loads, lines)):
+                url = row["url"] if (row["url"] or "").startswith("http") else f"https://page-{number}.example/"
+                host, is_wcxb = urlsplit(url).hostname or url, "main_content" in row
+                body = row["html"] if is_wcxb else row["html"].encode("latin-1")
+                author = ", ".join(row["author"]) if isinstance(row["author"], list) else row["author"]
+                record = Record(
+                    document=Document(url, body, content_type="text/html"),
+                    domain=suffixes.privatesuffix(host) or host,
+                    kind=row.get("page_type"),
+                    reference=row["main_content"] or "" if is_wcxb else None,
+                    wanted=[one_line(snippet) for snippet in row["with"] or ()],
+                    unwanted=[one_line(snippet) for snippet in row["without"] or ()],
+                    metadata={"title": row["title"], "date": row.get("date"), "author": author},
+                )
+                records.append(record)
     return records
 
 
@@ -45,8 +54,15 @@ def words(text: str) -> list[str]:
     return re.findall(r"\w+", text.lower())
 
 
-def f1(markdown: str, reference: str) -> float:
-    """Compare the bags of words of the rendered Markdown and the reference. Two empty bags agree."""
-    found = Counter(words(turbohtml.parse_fragment(_MARKDOWN.render(markdown)).text))
-    wanted = Counter(words(reference))
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def plain_text(markdown: str) -> str:
+    return one_line(turbohtml.parse_fragment(_MARKDOWN.render(markdown)).text)
+
+
+def word_f1(text: str, reference: str) -> float:
+    """Compare two bags of words. Two empty bags agree."""
+    found, wanted = Counter(words(text)), Counter(words(reference))
     return 2 * (found & wanted).total() / (found.total() + wanted.total()) if found or wanted else 1.0

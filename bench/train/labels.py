@@ -1,22 +1,28 @@
-"""From a page's reference text to a label for each block."""
+"""From a page's reference text, or its snippets, to a label for each block."""
 
+import re
 from collections import defaultdict
 from itertools import pairwise
 
 import numpy as np
 
 from bench.train.data import words
+from workers.extract.content.blocks import Blocks
 from workers.extract.content.outline import Outline
 
 
-def label(page: Outline, reference: str) -> tuple[np.ndarray, np.ndarray]:
+def block_words(page: Outline) -> list[list[str]]:
+    return [words(" ".join(page.texts[start:stop])) for start, stop in pairwise(page.edges)]
+
+
+def match_reference(page: Outline, reference: str) -> tuple[np.ndarray, np.ndarray]:
     """Each block's number of words, and how many of them are in the reference.
 
     Runs of words are matched longest first and each reference word is used once, so a heading's copy in a table of
     contents gets no credit.
     """
     wanted = words(reference)
-    blocks = [words(" ".join(page.texts[start:stop])) for start, stop in pairwise(page.edges)]
+    blocks = block_words(page)
     found = [word for block in blocks for word in block]
     counts = np.array([len(block) for block in blocks])
     bounds = np.append(0, counts.cumsum())
@@ -43,3 +49,40 @@ def label(page: Outline, reference: str) -> tuple[np.ndarray, np.ndarray]:
                     match(start, at)
     hits = np.append(0, np.frombuffer(matched, np.uint8).cumsum(dtype=int))
     return counts, np.diff(hits[bounds])
+
+
+def match_snippets(blocks: Blocks, wanted: list[str], unwanted: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Which blocks hold a snippet, which are content, and which are not. Of the rest, nothing is known.
+
+    Blocks that are set like a wanted one, between the first and the last of those, are content too. The largest box
+    around an unwanted one that holds neither wanted text nor the title is not.
+    """
+    page = blocks.page
+    texts = ["".join(each) for each in block_words(page)]
+    joined, ends = "".join(texts), np.cumsum(list(map(len, texts)))
+
+    def holders(snippet: str) -> list[int]:
+        key = "".join(words(snippet))
+        starts = [match.start() for match in re.finditer(re.escape(key), joined)] if key else []
+        return ends.searchsorted(starts, "right").tolist()
+
+    quoted, content, other = np.zeros((3, len(texts)), bool)
+    for found in filter(None, map(holders, wanted)):
+        quoted[max(found, key=lambda block: blocks.size[block])] = True
+    if not quoted.any():
+        return quoted, content, other
+    first, last = np.flatnonzero(quoted)[[0, -1]]
+    is_alike = np.isin(blocks.same_path.low, blocks.same_path.low[quoted])
+    content = quoted | is_alike & (blocks.place > first) & (blocks.place < last) & (blocks.linked < blocks.size / 2)
+    kept = content.copy()
+    kept[blocks.title] |= bool(page.headline)
+    # The set counts captions and bylines as boilerplate, and Longline does not.
+    is_ours = blocks.marked("caption", "figcaption", "byline") & ~blocks.marked("card", "related", "comments")
+    for block in {block for snippet in unwanted for block in holders(snippet)}:
+        if not (quoted[block] or is_ours[block] or block == blocks.title):
+            quoted[block] = other[block] = True
+            box = page.owner[block]
+            while box and not kept[blocks.low[box] : blocks.high[box]].any():
+                other[blocks.low[box] : blocks.high[box]] = True
+                box = page.parent[box]
+    return quoted, content & ~other, other

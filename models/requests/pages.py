@@ -78,6 +78,8 @@ class ReadOptions(Schema):
     keep_selectors: list[Selector] = Field(default=[], max_length=100)
     """Read only the elements that these CSS selectors match."""
     drop_selectors: list[Selector] = Field(default=[], max_length=100)
+    comments: bool = False
+    """Keep readers' comments under an article, which `auto` leaves out. A forum's thread is always kept."""
     links: bool = True
     """False keeps the text of links and leaves out their addresses."""
     images: bool = True

@@ -9,13 +9,14 @@ import turbohtml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.extract.pages import URL
 from workers.document import Document
 from workers.extract.content import choose
-from workers.extract.content.markup import is_manual, is_plain
-from workers.extract.content.model import LEAVES, Forest
-from workers.extract.content.outline import outline
+from workers.extract.content.outline import Outline
 from workers.extract.content.scored import keep_content
-from workers.extract.html import prepare
+from workers.extract.content.unscored import is_manual, is_plain
+from workers.extract.html import load
+from workers.extract.html.metadata import Metadata
 
 PROSE = {
     "en": "The ferry left the north quay at dawn, and by noon the crew had counted {} herons along the reed beds. ",
@@ -43,7 +44,9 @@ def site(content, head=""):
 
 
 def chosen(html):
-    return choose(*prepare(Document("https://site.test/a/page.html", html)))
+    tree = load(Document(URL, html))
+    metadata = Metadata(tree, URL)
+    return choose(tree, metadata, manual=is_manual(tree, metadata))
 
 
 def text_of(html):
@@ -151,8 +154,8 @@ MANUALS = {
 @pytest.mark.parametrize("generator", MANUALS)
 def test_a_manual_loses_its_navigation_and_nothing_else(generator):
     html = "<html><head>{}</head><body>{}</body></html>".format(*MANUALS[generator])
-    tree, body = prepare(Document("https://site.test/", html))
-    assert is_manual(tree, body) or is_plain(body)
+    tree = turbohtml.parse(html)
+    assert is_manual(tree, Metadata(tree, URL)) or is_plain(tree.find("body"))
     assert "".join(text_of(html).split()) == "".join(turbohtml.parse(BODY).text.split())
 
 
@@ -186,8 +189,8 @@ def test_a_plain_page_keeps_everything(wrapper, count):
 
 def test_a_manual_does_not_load_numpy():
     script = (
-        "import sys, turbohtml; from workers.extract.content import choose; "
-        "tree = turbohtml.parse('<h1>Hello</h1>'); choose(tree, tree.find('body')); sys.exit('numpy' in sys.modules)"
+        "import sys; from tests.extract.pages import markdown; "
+        "markdown('<h1>Hello</h1>', extractor='auto'); sys.exit('numpy' in sys.modules or 'babel' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
@@ -213,30 +216,20 @@ PAGES = st.lists(PIECES, max_size=60).map("".join)
 @given(PAGES)
 def test_the_outline_agrees_with_the_tree(html):
     tree = turbohtml.parse(html)
-    page, elements, _ = outline(tree, tree.find("body"))
+    page = Outline(tree.find("body"), Metadata(tree, URL))
+    elements = page.elements
     for at, element in enumerate(elements):
         assert page.texts[page.start[at] : page.stop[at]] == list(element.stripped_strings)
         assert elements[at + 1 : page.after[at]] == list(element.iter_elements())
-    depths = page.inherit(np.ones(len(elements), int), np.add)
+    depths = page.inherit(np.minimum(np.arange(len(elements)), 1), np.add)
     assert depths.tolist() == [len(list(element.ancestors)) - 2 for element in elements]
 
 
 @pytest.mark.filterwarnings("error")
 @settings(derandomize=True, deadline=None, max_examples=150)
-@given(PAGES, st.sampled_from([choose, keep_content]))
-def test_choosing_only_takes_away(html, chooser):
+@given(PAGES, st.booleans())
+def test_choosing_only_takes_away(html, comments):
     tree = turbohtml.parse(html)
     before = iter(tree.text)
-    assert all(character in before for character in chooser(tree, tree.find("body")).text)
-
-
-def test_a_forest_lands_on_the_leaves_that_a_walk_would():
-    # x0 <= 1 ? (x1 <= 5 ? -2 : 0) : 3
-    arrays = {
-        "t_feature": np.array([[0], [1]]),
-        "t_threshold": np.array([[1.0], [5.0]]),
-        "t_left_leaves": np.array([[0b011], [0b001]], np.uint16),
-        "t_value": np.array([[-2.0, 0, 3] + [9] * (LEAVES - 3)]),
-    }
-    chance = Forest(arrays, "t")(np.tile([[0, 1, 2, 2], [5, 6, 0, 9]], 200))
-    assert np.log(chance / (1 - chance)) == pytest.approx([-2, 0, 3, 3] * 200)
+    kept = keep_content(tree.find("body"), Metadata(tree, URL), comments=comments)
+    assert all(character in before for character in kept.text)

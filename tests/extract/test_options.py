@@ -43,7 +43,7 @@ def test_reader_leaves_out_the_sidebar_and_keeps_code_and_tables():
 
 
 def test_auto_turns_to_the_reader_when_it_finds_next_to_nothing(monkeypatch):
-    monkeypatch.setattr(html_page, "choose", lambda tree, body: body.remove("article"))
+    monkeypatch.setattr(html_page, "choose", lambda tree, *_, **__: tree.find("body").remove("article"))
     assert "north quay" in markdown(f"<p>Hi</p><article>{PROSE}</article>", extractor="auto")
 
 

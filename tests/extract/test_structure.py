@@ -236,7 +236,7 @@ def test_a_ragged_table_is_not_padded_out_of_proportion():
 
 def test_one_doubtful_emphasis_does_not_cost_the_page_all_others():
     page = "<p><b>Note</b>: (<i>this</i>) 語<b>語</b>語</p><p><em>It’s so.</em> Yes, a<b>(b)</b>c</p>"
-    assert markdown(page) == "**Note**: (*this*) 語**語**語\n\n*It’s so.* Yes, a(b)c"
+    assert markdown(page) == "**Note**: (*this*) 語**語**語\n\n*It’s so.* Yes, a(**b**)c"
 
 
 def test_a_backslash_before_the_end_of_emphasis_leaves_no_tag():

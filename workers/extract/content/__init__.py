@@ -2,23 +2,26 @@
 
 from turbohtml import Document, Element
 
-from workers.extract.content.markup import is_manual, is_plain
-from workers.extract.content.navigation import strip_navigation
+from workers.extract.content.navigation import remove_site_navigation, strip_navigation
+from workers.extract.content.unscored import is_huge, is_plain, is_short
+from workers.extract.html import clean
+from workers.extract.html.dom import body_of
+from workers.extract.html.metadata import Metadata
 
-# Scoring takes over a kilobyte for each node, and a page of this many is a listing or a book: nearly all content.
-_SCORED_NODES = 100_000
 
-
-def choose(tree: Document, body: Element) -> Element:
-    """Prune `body` down to the main content, and return the element that holds what is left."""
-    if is_manual(tree, body) or is_plain(body) or _is_huge(body):
+def choose(tree: Document, metadata: Metadata, *, manual: bool = False, comments: bool = False) -> Element:
+    """Clean the page, prune it down to the main content, and return the element that holds what is left."""
+    if manual or is_plain(body_of(tree)):
+        return strip_navigation(clean(tree))
+    body = prepare(tree)
+    if is_short(body) or is_huge(body):
         return strip_navigation(body)
-    # Scoring needs numpy, which is slow to import.
-    from workers.extract.content.scored import keep_content
+    from workers.extract.content.scored import keep_content  # numpy is slow to load
 
-    return keep_content(tree, body)
+    return keep_content(body, metadata, comments=comments)
 
 
-def _is_huge(body: Element) -> bool:
-    nodes = body.xpath("count(descendant::node())")
-    return isinstance(nodes, float) and nodes > _SCORED_NODES
+def prepare(tree: Document) -> Element:
+    """The body as the model gets it. Menus go first: they hold a third of the average page's elements."""
+    remove_site_navigation(body_of(tree))
+    return clean(tree)

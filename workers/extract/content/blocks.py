@@ -1,28 +1,16 @@
 """A page's blocks: how large each is, what marks it has, and which other blocks it belongs with."""
 
+from itertools import repeat
+
 import numpy as np
 
-from workers.extract.content.marks import MARKS, OF_WORD, TAG_MARKS
-from workers.extract.content.measures import Measures
-from workers.extract.content.outline import Array, Outline
+from workers.extract.content.characters import Characters
+from workers.extract.content.marks import MARKS, NAME_START, OF_TAG, OF_WORD
+from workers.extract.content.outline import Array, Outline, running
 
 _PROSE = 60  # Letters in a block that is more than a label.
-_WRAPPER = 0.85  # The share of a page's text from which an element's "has-sidebar" says nothing of what is inside.
-_WINDOW = 6
-
-
-def running(values: Array) -> Array:
-    """Sums up to each place, so that the sum over a span is one subtraction."""
-    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
-    np.cumsum(values, -1, out=sums[..., 1:])
-    return sums
-
-
-def group(keys: Array) -> Array:
-    """For each key, the place of the first that equals it."""
-    order = keys.argsort(kind="stable")
-    first: Array = order[keys[order].searchsorted(keys)]
-    return first
+_WRAPPER = 0.85  # The share of a page's text from which a class such as "has-sidebar" says nothing of what is inside.
+_OF_WRAPPERS = sum(MARKS[mark] for mark in ("comments", "tags", "author", "share", "side", "byline", "meta", "caption"))
 
 
 def group_mean(groups: Array, values: Array, weights: Array) -> Array:
@@ -30,81 +18,70 @@ def group_mean(groups: Array, values: Array, weights: Array) -> Array:
     return means[groups]
 
 
+class Groups:
+    """Blocks with equal keys. Block b's group is order[low[b]:high[b]]."""
+
+    def __init__(self, keys: Array) -> None:
+        self.order = keys.argsort(kind="stable")
+        ordered = keys[self.order]
+        self.low: Array = ordered.searchsorted(keys)
+        self.high: Array = ordered.searchsorted(keys, "right")
+
+
 class Blocks:
     def __init__(self, page: Outline) -> None:
-        self.page, self.text = page, Measures(page)
-        firsts, count = page.edges[:-1], len(page.owner)
-        self.place = np.arange(count)
-        self.size: Array = np.add.reduceat(self.text.text_size, firsts)
-        self.inner: Array = page.holder[firsts]  # The element around each block's first text.
+        self.page, self.characters = page, Characters(page.texts)
+        firsts, text_size = page.edges[:-1], self.characters.counts[:, 0] + 0.1
+        self.place = np.arange(len(firsts))
+        #: In Latin letters, and never zero.
+        self.size: Array = np.add.reduceat(text_size, firsts)
+        self.before = running(self.size)
 
-        # Of each element. It holds the blocks low:high.
-        self.low: Array = np.append(page.block, count)[page.start]
+        #: Each element holds the blocks low:high, and this share of the page's text.
+        self.low: Array = page.block[page.start]
         self.high: Array = np.where(page.stop > page.start, page.block[page.stop - 1] + 1, self.low)
-        sizes = running(self.text.text_size)
+        sizes = running(text_size)
         self.share: Array = (sizes[page.stop] - sizes[page.start]) / sizes[-1]
-        self.depth = page.inherit(np.ones_like(page.parent), np.add)
 
-        name_marks = np.zeros(page.name.max() + 1, np.int64)
-        np.bitwise_or.at(name_marks, page.word_name, np.array([OF_WORD.get(word, 0) for word in page.words])[page.word])
-        own = name_marks[page.name]
-        own[self.share > _WRAPPER] &= TAG_MARKS
-        local = 1 << len(MARKS)
-        own[page.local_links] |= local
-        self.element_marks = page.inherit(own, np.bitwise_or)
-        text_marks = self.element_marks[page.holder]
-        self.marks: Array = text_marks[firsts]
-        styled = text_marks & np.array([[MARKS["link"]], [MARKS["strong"]], [local]]) > 0
-        self.linked, self.strong, self.local = np.add.reduceat(styled * self.text.text_size, firsts, 1)
+        word_marks = np.fromiter(map(OF_WORD.get, page.words, repeat(0)), np.int64, len(page.words))
+        #: Where each name starts in `page.words`.
+        self.name_starts: Array = (word_marks == NAME_START).nonzero()[0]
+        named = np.bitwise_or.reduceat(word_marks, self.name_starts)[page.name]
+        # A blog lists a post's tags, author and "comments-open" among the classes of the whole post.
+        around_headline = (self.low <= self.low[page.headline]) & (self.low[page.headline] < self.high)
+        named[self.share > _WRAPPER] &= 0 if not page.headline else MARKS["comments"]
+        named[around_headline if page.headline else 0] &= ~_OF_WRAPPERS
+        #: The marks of each element itself, and then with those of its ancestors.
+        self.own_marks: Array = named | OF_TAG[page.tag]
+        self.own_marks[page.local_links] |= MARKS["local link"]
+        self.own_marks[0] = 0
+        self.element_marks = page.inherit(self.own_marks, np.bitwise_or)
+        self.text_marks: Array = self.element_marks[page.holder]
+        #: A block has the marks of its first text.
+        self.marks: Array = self.text_marks[firsts]
+        self.linked: Array = np.add.reduceat(text_size * (self.text_marks & MARKS["link"]), firsts)
         self.heading = self.marked("heading")
         self.prose: Array = (self.size - self.linked) * (self.size > _PROSE)
+        self.title = int(self.low[page.headline] if page.headline else (self.marked("h1") * 2 + self.heading).argmax())
+        self.title = min(self.title, len(firsts) - 1)
 
-        # Blocks of one sort are set in the same way. Kin, such as the posts of a thread, stand in the same setting.
-        self.sort = group(page.style[page.owner] * 4096 + self.depth[page.owner])
-        self.kin = group(page.inherit(page.style**2 * 2654435761 % 1000003, np.add)[page.parent[page.owner]])
-
-        self.in_title = self.text.overlap(page.title)
-        titled = self.marked("h1") * 2 + self.heading * 0.3 + self.in_title * np.minimum(self.size, 30) / 30
-        self.title = int(np.argmax(titled - self.place / count / 2))
-        self.last_heading: Array = np.maximum.accumulate(self.place * self.heading)
-        next_heading = np.minimum.accumulate(np.where(self.heading, self.place, count)[::-1])[::-1]
-        self.section_end: Array = np.append(next_heading[1:], count)
-        self.ancestors = self._ancestors()
-        self.span_low: Array = np.vstack(
-            (self.low[self.ancestors], self.last_heading, self.place - _WINDOW, self.place + 1)
-        ).clip(0, count)
-        self.span_high: Array = np.vstack(
-            (self.high[self.ancestors], self.section_end, self.place, self.place + 1 + _WINDOW)
-        ).clip(0, count)
+        # One sum down each path gives both its depth, in the low bits, and a hash of its styles.
+        steps = (page.style * page.style * 2654435761 % 1000003 << 16) + 1
+        steps[0] = 0
+        paths = page.inherit(steps, np.add)
+        self.depth: Array = paths & 0xFFFF
+        #: Blocks whose boxes have the same style and depth.
+        self.same_style = Groups(page.style[page.owner] << 16 | self.depth[page.owner])
+        #: Blocks whose ancestors have the same styles, as the posts of a thread do.
+        self.same_path = Groups(paths[page.parent[page.owner]])
 
     def marked(self, *marks: str, but: int = 0) -> Array:
-        flags: Array = self.marks & sum(MARKS[mark] for mark in marks) & ~but > 0
+        flags: Array = self.marks & (sum(map(MARKS.__getitem__, marks)) & ~but) != 0
         return flags
 
-    def over_spans(self, *values: Array) -> Array:
-        """Each value's sum around each block: over five ancestors, its section, and windows before and after it."""
-        sums = running(np.array(values)).astype(np.float32)
-        around: Array = sums.take(self.span_high, 1) - sums.take(self.span_low, 1)
-        return around
-
-    def fit(self, chance: Array) -> Array:
+    def expected_f1(self, chance: Array) -> Array:
         """The F1 that each element could expect if it alone were kept."""
-        masses, sizes = running(chance * self.size), running(self.size)
-        fits: Array = 2 * (masses[self.high] - masses[self.low]) / (sizes[self.high] - sizes[self.low] + masses[-1] + 1)
-        return fits
-
-    def _ancestors(self) -> Array:
-        """For each block: four ever larger ancestors, and its branch off the trunk that holds most of the prose."""
-        page = self.page
-        elements, blocks = np.arange(len(page.parent)), self.high - self.low
-        prose = running(self.prose + self.size * 0.1)
-        on_trunk = prose[self.high] - prose[self.low] > prose[-1] / 2
-        outermost = np.where(blocks[page.parent] > blocks, elements, page.parent)
-        branch = np.where(on_trunk[page.parent], elements, page.parent)
-        for _ in page.jumps:
-            outermost, branch = outermost[outermost], branch[branch]
-        larger = page.parent[outermost]
-        found = [np.where(blocks[page.owner] > 1, page.owner, larger[page.owner])]
-        for _ in range(3):
-            found.append(larger[found[-1]])
-        return np.array([*found, branch[page.owner]])
+        masses = running(chance * self.size)
+        sizes = self.before[self.high] - self.before[self.low]
+        scores: Array = 2 * (masses[self.high] - masses[self.low]) / (sizes + masses[-1] + 1)
+        return scores

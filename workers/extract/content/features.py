@@ -1,159 +1,169 @@
-"""What the model sees. Every matrix has a row for each feature and a column for each block."""
+"""What the model sees of a page: numbers for each block, the words of element names, and which blocks are related."""
+
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from workers.extract.content.blocks import Blocks, group, group_mean, running
+from workers.extract.content.blocks import Blocks, Groups
+from workers.extract.content.characters import ENDINGS
 from workers.extract.content.marks import MARKS
-from workers.extract.content.outline import Array
+from workers.extract.content.outline import TAG, Array, running
 
-_BOXES = {tag: code for code, tag in enumerate(("p", "li", "td", "th", "h6", "h5", "h4", "h3", "h2", "h1", "div"))}
-_MARK_BITS = np.array(list(MARKS.values()))[:, None]
-_ENDINGS = np.array([MARKS[mark] for mark in ("comments", "related", "share", "author", "offer")])[:, None]
-_PARTS = np.array([MARKS[mark] for mark in ("main", "article", "comments", "post", "product", "body", "card")])[:, None]
-_FAR = 999
-
-
-def _rows(*parts: Array) -> Array:
-    return np.concatenate([part if part.ndim == 2 else part[None] for part in parts], dtype=np.float32)
-
-
-def _for_all(blocks: Blocks, *values: float) -> Array:
-    return np.broadcast_to(np.array(values, np.float32)[:, None], (len(values), len(blocks.place)))
+_WINDOW = 6  # Blocks.
+_ANCESTORS = 4
+_OFFSETS = np.array([[-1, 1, -_WINDOW, 1], [0, 2, 0, _WINDOW + 1]])[..., None]
+_OPENING_CHARS = 40
+# Words of the text are in capitals, to keep them apart from those of names. NUL, which starts each block, is a bar.
+_CAPITALS = b"|" + bytes(byte if byte > 127 or chr(byte).isalpha() else 32 for byte in range(1, 256)).upper()
+_ENDINGS = np.eye(len(ENDINGS), dtype=np.float32)[:, 1:]
+_STYLED = np.array([MARKS[mark] for mark in ("strong", "italic", "time", "author", "meta")])
 
 
-def _near(blocks: Blocks, *steps: int) -> Array:
-    places: Array = np.minimum(np.maximum(blocks.place + np.array(steps)[:, None], 0), blocks.place[-1])
-    return places
+class Features(NamedTuple):
+    """Arrays for prediction, and tensors for training."""
+
+    numbers: Any  # Blocks by measures of each, of its position and of its spans.
+    words: Any  # The words of all names, by their numbers in the vocabulary.
+    name_spans: Any  # Name n is words[name_spans[0, n]:name_spans[1, n]]. One more span holds all of the page's.
+    name_scale: Any
+    name: Any  # Of each element.
+    tag: Any
+    influence: Any  # How much an element's name says about what it holds.
+    jumps: Any  # Each element's 1st, 2nd, 4th... ancestor.
+    inner: Any  # The element around each block's first text.
+    page_names: Any  # For each block: the name that holds the page's declared types, and that with all its words.
+    order: Any  # The blocks in document order, then by style, then by path.
+    weight: Any  # Of each place in `order`.
+    spans: Any  # The blocks related to block b are order[spans[0, b, s]:spans[1, b, s]], for each kind of span s.
+    span_scale: Any
 
 
-def layout(blocks: Blocks) -> Array:
-    """All that needs no learned weights."""
-    copy = group(blocks.text.digest)
-    return _rows(*_itself(blocks, copy), *_surroundings(blocks, copy), *_position(blocks))
-
-
-def _itself(blocks: Blocks, copy: Array) -> list[Array]:
-    page, text, size = blocks.page, blocks.text, blocks.size
-    box = np.array([_BOXES.get(page.tags[each], len(_BOXES)) for each in page.owner.tolist()])
-    shape = _rows(size, blocks.linked / size, box, text.ends_sentence, blocks.depth[page.owner])
-    return [
-        shape,
-        shape.take(_near(blocks, -1, 1), 1).reshape(-1, len(size)),
-        shape[:3].take(blocks.last_heading, 1),
-        _rows(text.stops, text.commas, text.digits, text.capitals, text.symbols, blocks.strong, blocks.local) / size,
-        text.cut_short,
-        text.ends_in_colon,
-        text.currency,
-        np.diff(page.edges),
-        np.bincount(copy)[copy],
-        copy != blocks.place,
-        blocks.in_title,
-        blocks.in_title[blocks.last_heading],
-        text.overlap(page.description),
-        blocks.marks & _MARK_BITS > 0,
-    ]
-
-
-def _surroundings(blocks: Blocks, copy: Array) -> list[Array]:
-    page, text, size, ancestors = blocks.page, blocks.text, blocks.size, blocks.ancestors
-    total, all_prose, priced = size.sum(), blocks.prose.sum() + 1, text.currency > 0
-    sums = blocks.over_spans(
-        *(size, blocks.prose, blocks.linked, text.stops, (copy != blocks.place) * size),
-        *(blocks.heading, priced, text.cut_short, blocks.marked("p")),
+def features(blocks: Blocks, vocabulary: dict[bytes, int]) -> Features:
+    page, count = blocks.page, len(blocks.place)
+    ancestors = _ancestors(blocks)
+    spans = _spans(blocks, ancestors)
+    order = np.concatenate((blocks.place, blocks.same_style.order, blocks.same_path.order))
+    weight = np.sqrt(blocks.size)[order]
+    weights, sizes = running(weight), running(blocks.size[order])
+    words = np.fromiter(map(vocabulary.get, words_of(blocks), repeat(0)), np.intp)
+    # The spans of words: each name's, each block's, and last that of all the page's names.
+    starts = (words == vocabulary[b"|"]).nonzero()[0]
+    name_spans = np.zeros((2, len(starts) + 1), np.intp)
+    name_spans[0, :-1], name_spans[1, :-2], name_spans[1, -2:] = starts, starts[1:], (len(words), len(page.words))
+    name_scale = (name_spans[1] - name_spans[0]).astype(np.float32) ** -0.5
+    name_scale[-1] *= name_scale[-1] * 8
+    page_names = np.zeros((count, 3), np.intp)
+    page_names[:, 1], page_names[:, 2] = len(starts), blocks.place + len(blocks.name_starts)
+    influence = (1 - blocks.share * blocks.share * 0.8).astype(np.float32)
+    influence[0] = 0
+    return Features(
+        numbers=_numbers(blocks, ancestors, spans, sizes[spans[1]] - sizes[spans[0]]),
+        words=words,
+        name_spans=name_spans,
+        name_scale=name_scale[:, None],
+        name=page.name,
+        tag=page.tag,
+        influence=influence[:, None],
+        jumps=page.jumps,
+        inner=page.holder[page.edges[:-1]],
+        page_names=page_names,
+        order=order,
+        weight=weight[:, None],
+        spans=spans,
+        span_scale=(1 / (weights[spans[1]] - weights[spans[0]] + 0.5)).astype(np.float32)[..., None],
     )
-    sizes, counts = sums[0] + 1, (blocks.span_high - blocks.span_low).astype(np.float32) + 0.01
-    images = running(np.array([tag == "img" for tag in page.tags]))
-    siblings = group(page.parent * len(page.parent) + page.style)
-    return [
-        sizes[:6] / total,
-        counts[:6],
-        sizes / counts,
-        sums[1] / all_prose,
-        sums[2] / sizes,
-        (sums[3:5, :5:2] / sizes[:5:2]).reshape(-1, len(size)),
-        (sums[5:, :5:2] / counts[:5:2]).reshape(-1, len(size)),
-        (images[page.after[ancestors]] - images[ancestors]) / counts[:5],
-        np.bincount(siblings)[siblings[ancestors[:3]]],
-        np.bincount(blocks.sort)[blocks.sort],
-        np.bincount(blocks.sort, size)[blocks.sort] / total,
-        np.bincount(blocks.kin, blocks.prose)[blocks.kin] / all_prose,
-        group_mean(blocks.kin, blocks.linked / size, size),
-        _for_all(blocks, total, len(size), all_prose / total, blocks.linked.sum() / total, priced.mean()),
-        _for_all(blocks, blocks.marked("h1").sum(), *((blocks.marks & _PARTS > 0) * size).sum(1) / total),
-    ]
 
 
-def _position(blocks: Blocks) -> list[Array]:
-    page, place, title = blocks.page, blocks.place, blocks.title
-    # How deep each block's path follows the title's.
-    shared = page.inherit(((blocks.low <= title) & (title < blocks.high)).astype(np.intp), np.add)[page.owner]
-    before = running(np.array([blocks.size, blocks.prose]))
-    before = before[:, :-1] / (before[:, -1:] + 1)
-    # How much prose lay between the title and the last part that tends to follow the content.
-    ended = np.maximum.accumulate((blocks.marks & _ENDINGS > 0) * place, 1)
-    return [
-        (place - blocks.span_low[:5:4]) / (blocks.span_high - blocks.span_low + 0.01)[:5:4],
-        place - title,
-        before,
-        before - before[:, title, None],
-        np.maximum(before[1][ended] - before[1, title], 0),
-        shared - shared[title],
-        blocks.depth[page.owner] - shared,
-    ]
+def words_of(blocks: Blocks) -> list[bytes]:
+    """The words of the page's names, and then the opening words of each block. A bar starts each name and block."""
+    texts = blocks.page.texts
+    openings = " \0 ".join(["", *[texts[first][:_OPENING_CHARS] for first in blocks.page.edges[:-1].tolist()]])
+    return blocks.page.words + openings.encode(errors="replace").translate(_CAPITALS).split()
 
 
-def voice(blocks: Blocks) -> Array:
-    """How much each word of an element's name counts: less in a long name, or on a wrapper of the whole page."""
+def _ancestors(blocks: Blocks) -> Array:
+    """For each block: ever larger ancestors, and last its branch off the trunk that holds most of the prose."""
     page = blocks.page
-    loudness: Array = (1 - blocks.share**2) / np.sqrt(np.bincount(page.word_name)[page.name] + 1)
-    return loudness
+    held, prose = blocks.high - blocks.low, running(blocks.prose + blocks.size * 0.1)
+    on_trunk = prose[blocks.high] - prose[blocks.low] > prose[-1] / 2
+    # The outermost element with the same blocks, and the nearest whose parent is on the trunk.
+    elements = np.arange(len(held))
+    outermost = page.inherit(elements * (held[page.parent] > held), np.maximum)
+    branch = page.inherit(elements * on_trunk[page.parent], np.maximum)
+    larger = page.parent[outermost]
+    found = np.empty((_ANCESTORS + 1, len(page.owner)), np.intp)
+    found[0] = np.where(held[page.owner] > 1, page.owner, larger[page.owner])
+    for level in range(1, _ANCESTORS):
+        found[level] = larger[found[level - 1]]
+    found[-1] = branch[page.owner]
+    return found
 
 
-def names(blocks: Blocks, weights: Array, kinds: Array) -> Array:
-    """What the weights of the page's words say of each block, and the page's score for each kind of page."""
-    page, size = blocks.page, blocks.size
-    own = np.bincount(page.word_name, weights[page.word])[page.name] * voice(blocks)
-    path = page.inherit(own, np.add)
-    score = path[blocks.inner]
-    scores, sizes = blocks.over_spans(score * size, size)
-    return _rows(
-        score,
-        score - (score * (blocks.prose + 1)).sum() / (blocks.prose + 1).sum(),
-        score - path[blocks.ancestors[0]],
-        path[blocks.ancestors[::2]],
-        page.inherit(own, np.minimum)[blocks.inner],
-        page.inherit(own, np.maximum)[blocks.inner],
-        score[_near(blocks, -1, 1)],
-        (scores / (sizes + 1))[[0, 2, 4, 5]],
-        _for_all(blocks, *kinds),
+def _spans(blocks: Blocks, ancestors: Array) -> Array:
+    """Each block's ancestors, its section, the way from the title, its neighbours, the page, and its two groups."""
+    place, count, level = blocks.place, len(blocks.place), len(ancestors)
+    spans = np.empty((2, level + 10, count), np.intp)
+    low, high = spans
+    low[:level], high[:level] = blocks.low[ancestors], blocks.high[ancestors]
+    headings = np.concatenate(([0], blocks.heading.nonzero()[0], [count]))
+    section = blocks.heading.cumsum()
+    low[level], high[level] = headings[section], headings[section + 1]
+    low[level + 1], high[level + 1] = low[level], low[level] + 1
+    low[level + 2], high[level + 2] = np.minimum(place, blocks.title), np.maximum(place, blocks.title)
+    spans[:, level + 3 : level + 7] = np.minimum(np.maximum(place + _OFFSETS, 0), count)
+    low[-3], high[-3] = 0, count
+    low[-2], high[-2] = blocks.same_style.low + count, blocks.same_style.high + count
+    low[-1], high[-1] = blocks.same_path.low + 2 * count, blocks.same_path.high + 2 * count
+    return np.ascontiguousarray(spans.transpose(0, 2, 1))
+
+
+def _numbers(blocks: Blocks, ancestors: Array, spans: Array, span_sizes: Array) -> Array:
+    page, text, size, place = blocks.page, blocks.characters, blocks.size, blocks.place
+    firsts, total = page.edges[:-1], blocks.before[-1]
+    copies = Groups(np.add.reduceat(text.digest, firsts))
+    images = running(page.tag == TAG["img"])
+    prose = running(blocks.prose)
+    prose = prose[:-1] / (prose[-1] + 1)
+    holds_title = (blocks.low <= blocks.title) & (blocks.title < blocks.high)
+    shared_depth = page.inherit(blocks.depth * holds_title, np.maximum)[page.owner]
+    counts = spans[1] - spans[0]
+    magnitudes = [
+        size,
+        page.edges[1:] - firsts,
+        copies.high - copies.low,
+        blocks.depth[page.owner] - shared_depth,
+        shared_depth[blocks.title] - shared_depth,
+        *(images[page.after[ancestors[:3]]] - images[ancestors[:3]]),
+    ]
+    shares = [
+        blocks.linked / size,
+        blocks.prose > 0,
+        copies.order[copies.low] != place,
+        place > blocks.title,
+        place == blocks.title,
+        place == _described(blocks),
+        np.logical_or.reduceat(text.is_price, firsts),
+        blocks.before[:-1] / total,
+        prose,
+        prose - prose[blocks.title],
+        *((place - blocks.low[ancestors[::4]]) / (counts.T[:5:4] + 0.01)),
+    ]
+    logarithms = np.concatenate((np.array(magnitudes, np.float32).T, counts, span_sizes), axis=1, dtype=np.float32)
+    by_text = np.concatenate((text.counts[:, 1:], (blocks.text_marks[:, None] & _STYLED != 0) * text.counts[:, :1]), 1)
+    parts = (
+        np.log1p(np.abs(logarithms)) * 0.25,
+        np.array(shares, np.float32).T,
+        span_sizes / total,
+        np.minimum(np.add.reduceat(by_text, firsts) / size[:, None], 1) ** 0.5,
+        _ENDINGS.take(text.ending[page.edges[1:] - 1], 0),
+        np.unpackbits(blocks.marks.astype("<i8").view(np.uint8).reshape(-1, 8), 1, len(MARKS), "little"),
     )
+    return np.concatenate(parts, axis=1, dtype=np.float32)
 
 
-def context(blocks: Blocks, chance: Array) -> Array:
-    """How a first round judged each block's surroundings."""
-    size, place = blocks.size, blocks.place
-    mass, fit, sure = chance * size, blocks.fit(chance), chance > 0.5
-    total, best = mass.sum() + 1, fit.argmax()
-    masses, sizes, chances = blocks.over_spans(mass, size, chance)
-    before = running(mass) / total
-    return _rows(
-        chance,
-        chance[_near(blocks, -2, -1, 1, 2)],
-        chance[blocks.last_heading],
-        masses / (sizes + 0.01),
-        masses[:6] / total,
-        (chances / (blocks.span_high - blocks.span_low + 0.01))[[0, 1, 4, 5]],
-        before[:-1],
-        1 - before[1:],
-        np.maximum(blocks.low[best] - place, 0) - np.maximum(place + 1 - blocks.high[best], 0),
-        blocks.depth[blocks.page.owner] - blocks.depth[best],
-        place - np.maximum.accumulate(np.where(sure, place, -_FAR)),
-        np.minimum.accumulate(np.where(sure, place, len(size) + _FAR)[::-1])[::-1] - place,
-        group_mean(blocks.sort, chance, size),
-        group_mean(blocks.kin, chance, size),
-        np.bincount(blocks.kin, mass)[blocks.kin] / total,
-        blocks.text.likeness(chance),
-        size / total,
-        chance / chance.max(),
-        _for_all(blocks, total, total / size.sum(), fit[best], (mass * chance).sum() / total),
-    )
+def _described(blocks: Blocks) -> int:
+    """The block that the page's description quotes, or -1."""
+    opening = blocks.page.description[:30]
+    at = blocks.characters.joined.find(opening) if len(opening) == 30 else -1
+    return -1 if at < 0 else int(blocks.page.block[blocks.characters.ends.searchsorted(at, "right")])

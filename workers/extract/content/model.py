@@ -1,78 +1,80 @@
-"""The trained model: weights for the words of element names, then two rounds of boosted trees."""
+"""The trained model: a small neural network that scores each block in the light of the blocks related to it."""
 
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from workers.extract.content import features
 from workers.extract.content.blocks import Blocks
+from workers.extract.content.features import Features, features
 from workers.extract.content.outline import Array
 
 PATH = Path(__file__).with_name("model.npz")
 KINDS = ("article", "forum", "product", "collection", "listing", "service", "documentation")
-LEAVES = 16
-_BATCH = 512  # Blocks judged at once, which keeps the working set in cache.
-_FIRST_CLEAR_BIT = np.bitwise_count(np.arange(1 << LEAVES) & ~(np.arange(1 << LEAVES) + 1))
+ROUNDS = 2
 
 
-class Judgement(NamedTuple):
+class Prediction(NamedTuple):
     chance: Array  # Of each block, to be main content.
-    kinds: dict[str, float]  # Of the page, each from about 0 to 1.
+    kinds: dict[str, float]  # Of the page, to be of each kind.
 
 
-class Forest:
-    """Trees evaluated all at once. A split that sends a block right rules out the leaves on its left, and the block
-    lands on the first leaf that is not ruled out."""
+class Network:
+    """Training runs this forward pass on tensors, and overrides the operations that torch spells otherwise."""
 
-    def __init__(self, arrays: Mapping[str, Array], name: str) -> None:
-        self.feature = arrays[f"{name}_feature"].astype(np.intp)  # Splits by trees, as are the next two.
-        self.threshold = arrays[f"{name}_threshold"][..., None]
-        self.left_leaves = arrays[f"{name}_left_leaves"][..., None]
-        self.value = arrays[f"{name}_value"]  # Trees by leaves.
-        self.offset = np.arange(len(self.value))[:, None] * LEAVES
+    def __init__(self, weights: Mapping[str, Any]) -> None:
+        self.weights = weights
 
-    def __call__(self, seen: Array) -> Array:
-        scores = np.concatenate([self._score(seen[:, at : at + _BATCH]) for at in range(0, seen.shape[1], _BATCH)])
-        chance: Array = 1 / (1 + np.exp(-scores))
-        return chance
+    def __call__(self, page: Features) -> Any:
+        """Blocks by scores: first for being content, then for the page being of each of `KINDS`."""
+        weights, count = self.weights, len(page.numbers)
+        names = self.sums(self.rows(weights["word_vectors"], page.words), page.name_spans) * page.name_scale
+        own = (self.rows(names, page.name) + self.rows(weights["tag_vectors"], page.tag)) * page.influence
+        # Each element's vector, summed with those of its parent, and then of all its ancestors.
+        path = near = own + self.rows(own, page.jumps[0])
+        for up in page.jumps[1:]:
+            path = path + self.rows(path, up)
+        named = self.rows(near, page.inner), self.rows(path, page.inner), self.rows(names, page.page_names)
+        state = self.layer("input", self.join(page.numbers, named[0], named[1], named[2].reshape(count, -1)))
+        for step in range(ROUNDS):
+            messages = self.rows(state @ weights[f"message{step}"], page.order) * page.weight
+            context = self.sums(messages, page.spans) * page.span_scale
+            state = state + self.layer(f"round{step}", self.join(state, context.reshape(count, -1)))
+        return state @ weights["output"] + weights["output_bias"]
 
-    def _score(self, seen: Array) -> Array:
-        seen = np.ascontiguousarray(seen)
-        ruled_out = np.zeros((len(self.value), seen.shape[1]), np.uint16)
-        for feature, threshold, left_leaves in zip(self.feature, self.threshold, self.left_leaves, strict=True):
-            ruled_out |= (seen.take(feature, 0) > threshold) * left_leaves
-        scores: Array = self.value.take(_FIRST_CLEAR_BIT.take(ruled_out) + self.offset).sum(0)
-        return scores
+    def layer(self, name: str, inputs: Any) -> Any:
+        return np.maximum(inputs @ self.weights[name] + self.weights[f"{name}_bias"], 0)
 
+    def rows(self, table: Any, numbers: Any) -> Any:
+        return table.take(numbers, 0)
 
-class Words:
-    """A weight for each known word, and what it says of the kind of page. Word 0 stands for all that are unknown."""
+    def join(self, *parts: Any) -> Any:
+        return np.concatenate(parts, 1)
 
-    def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self.number = {word: number for number, word in enumerate(arrays["words"].tolist())}
-        self.weights, self.kinds = arrays["weights"], arrays["kinds"]
-
-    def __call__(self, blocks: Blocks) -> tuple[Array, Array]:
-        numbers = np.array([self.number.get(word, 0) for word in blocks.page.words])
-        known = numbers[numbers > 0]
-        return self.weights[numbers], self.kinds[known].sum(0) / np.sqrt(len(known) or 1)
+    def sums(self, values: Any, spans: Any) -> Any:
+        """The sums of the rows spans[0]:spans[1]."""
+        running = np.zeros((len(values) + 1, values.shape[1]), np.float32)
+        np.add.accumulate(values, out=running[1:])
+        return running.take(spans[1], 0) - running.take(spans[0], 0)
 
 
 class Model:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self.words, self.first, self.second = Words(arrays), Forest(arrays, "first"), Forest(arrays, "second")
+        self._vocabulary = {word: number for number, word in enumerate(arrays["vocabulary"].tolist())}
+        self._network = Network(dict(arrays))
 
-    def __call__(self, blocks: Blocks) -> Judgement:
-        weights, kinds = self.words(blocks)
-        seen = np.vstack((features.layout(blocks), features.names(blocks, weights, kinds)))
-        chance = self.second(np.vstack((seen, features.context(blocks, self.first(seen)))))
-        return Judgement(chance, dict(zip(KINDS, kinds.tolist(), strict=True)))
+    def predict(self, blocks: Blocks) -> Prediction:
+        scores = self._network(features(blocks, self._vocabulary))
+        odds = np.exp(scores[:, 1:].sum(0) / len(scores))
+        chance = 0.5 + 0.5 * np.tanh(scores[:, 0] / 2)  # The logistic function, in a form that cannot overflow.
+        return Prediction(chance, dict(zip(KINDS, (odds / odds.sum()).tolist(), strict=True)))
 
 
 @cache
 def shipped() -> Model:
+    threadpool_limits(1, "blas")  # Matrices this small gain nothing from threads, which would spin between pages.
     with np.load(PATH) as arrays:
         return Model(arrays)

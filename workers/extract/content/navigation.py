@@ -1,4 +1,4 @@
-"""Take the navigation out of a page, and nothing else."""
+"""Take the navigation out of a page, and nothing else. A *bar* is any menu, breadcrumb trail, site header or footer."""
 
 import re
 from functools import lru_cache
@@ -6,10 +6,11 @@ from itertools import islice
 
 from turbohtml import Element
 
-from workers.extract.html.dom import HEADING_TAGS, HEADINGS, attr, holds, remove
+from workers.extract.content.unscored import is_short
+from workers.extract.html.dom import HEADING_TAGS, HEADINGS, attr, remove
 
-_SHORT = 400  # Characters.
-_NESTED_SUSPECTS = 4  # Each is read through, so a limit keeps a deep page linear.
+_FEW_WORDS = 40  # Characters.
+_MAX_NESTED_BOXES = 4  # Each box that may be a bar is read in full, so this limit keeps a deep page linear.
 
 _BOXES = ("div", "nav", "aside", "header", "footer", "address", "table", "ul", *HEADING_TAGS)
 _LANDMARKS = {"nav": "navigation", "aside": "complementary", "header": "banner", "footer": "contentinfo"}
@@ -21,9 +22,28 @@ _NAMES = re.compile(
 _PART_OF_TEXT = re.compile(r"footnote|citation|\bcontents\b|\btopic\b")
 _FRONT_PAGE = re.compile(r"(?:https?://[^/]+/?|[./]*/)(?:index\.\w+)?|\.\.?|index\.\w+")
 _PAGING = {"n", "p", "u", "next", "prev", "previous", "up"}
+_CONTENT = "main, article, [role=main]"
+_DECLARED_BARS = "nav, footer, [role=navigation], [role=contentinfo], header ul, ul.menu, ul.sub-menu, ul.dropdown-menu"
+
+
+def remove_site_navigation(body: Element) -> None:
+    """Remove what declares itself the site's menu or footer. It is cheap, and leaves the doubtful to the model."""
+    for bar in body.select(_DECLARED_BARS):
+        if not bar.closest(f"{_CONTENT}, blockquote, .comment") and body in bar.ancestors:
+            # An unclosed bar swallows the page, and tabs are labelled from their bar.
+            holds_content = next(bar.iter_elements(("main", "article", "h1", "pre")), None)
+            if not (holds_content or bar.select_one("[role=main], [role=tab]") or (bar.tag == "ul" and _is_text(bar))):
+                bar.extract()
+
+
+def _is_text(items: Element) -> bool:
+    """Whether a list's first item is no link, as on a restaurant's menu."""
+    first = items.find("li")
+    return first is not None and _link_share(first) < 0.5
 
 
 def strip_navigation(body: Element) -> Element:
+    """For a page that is not scored: its main landmark, or else its body, less the bars."""
     root = _landmark(body)
     bars = _named_bars(root, whole_page=root is body) + _paging_bars(root)
     if root is body:
@@ -48,7 +68,7 @@ def _landmark(body: Element) -> Element:
 
 def _named_bars(root: Element, *, whole_page: bool) -> list[Element]:
     bars: dict[Element, None] = {}
-    spared: set[Element] = set()
+    kept: set[Element] = set()
     under_heading = False
     for box in root.iter_elements(_BOXES):
         if box.tag in HEADING_TAGS:
@@ -56,22 +76,22 @@ def _named_bars(root: Element, *, whole_page: bool) -> list[Element]:
             continue
         role = box.attr("role") or _LANDMARKS.get(box.tag)
         # Inside the main landmark, an id is a section's own title.
-        name = _chrome_name(box.attr("class"), box.attr("id") if whole_page else None)
+        name = _bar_name(box.attr("class"), box.attr("id") if whole_page else None)
         # Under a heading, a menu lists the section's parts.
         if role in _ROLES or (name and not (name == "menu" and under_heading)):
             around = set(box.ancestors)
-            if bars.keys().isdisjoint(around) and len(spared & around) < _NESTED_SUSPECTS:
+            if bars.keys().isdisjoint(around) and len(kept & around) < _MAX_NESTED_BOXES:
                 if _is_bar(box, role, name, outside=whole_page and box.closest("article, section") is None):
                     bars[box] = None
                 else:
-                    spared.add(box)
+                    kept.add(box)
                     if role == "banner" and whole_page:  # It stays for its title, but its menus go.
                         bars.update(dict.fromkeys(filter(_is_long_menu, box.select("ul:not(ul ul)"))))
     return list(bars)
 
 
 @lru_cache(4096)
-def _chrome_name(classes: str | None, id_: str | None) -> str | None:
+def _bar_name(classes: str | None, id_: str | None) -> str | None:
     found = _NAMES.search(f"{classes or ''} {id_ or ''}"[:200].lower())
     return found[0] if found else None
 
@@ -142,13 +162,8 @@ def _table_of_contents(root: Element, bars: list[Element]) -> Element | None:
     # A menu beside a short text comes before the text's heading, or stands apart from it.
     heading = root.select_one(HEADINGS)
     if heading is None:
-        return longest if _unlinked(root) < _SHORT / 10 else None
+        return longest if _unlinked(root) < _FEW_WORDS else None
     return longest if longest in heading.next_siblings or longest in heading.ancestors else None
-
-
-def is_short(element: Element) -> bool:
-    """Whether the element holds a few lines at most."""
-    return not holds(element, _SHORT)
 
 
 def _size(element: Element) -> int:

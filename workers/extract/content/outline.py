@@ -1,161 +1,138 @@
-"""A page's tree as flat arrays, so that everything after one walk is vectorised."""
+"""A page's tree as flat arrays, so that all later steps are vectorised.
+
+A Python statement for each node would cost more than the whole model, so nodes are read through `map` and `compress`.
+"""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from itertools import compress, count, repeat
+from operator import attrgetter
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from turbohtml import Document, Element, Text
+from turbohtml import Element, Text
 
-from workers.extract.html.dom import names
+from workers.extract.html.metadata import Metadata
 
 Array = NDArray[Any]
 
-_INLINE = names(
+_INLINE_TAGS = (
     "a abbr b bdi bdo big cite code data del dfn em font i ins kbd label mark nobr q rp rt ruby s samp small span "
-    "strike strong sub sup time tt u var"
+    "strike strong sub sup time tt u var check-box math"
 )
-_WORD = re.compile(r"[A-Z]?[a-z]{2,}|\0\w*|[A-Z]{3,}")  # NUL, which no attribute holds, opens each name's tag.
-_NAME_CHARS = 120  # Past this, a class attribute is a list of styling utilities.
-_NO_DIGITS = str.maketrans("", "", "0123456789")
-_DECLARED_TYPE = re.compile(r'"@type": ?"(\w+)')
-_DECLARED_TEXT = re.compile(r'"description": ?"([^"]{0,2000})')
+_BOX_TAGS = (
+    "other div p li ul ol dl dt dd h1 h2 h3 h4 h5 h6 table tr td th pre blockquote figure figcaption main article "
+    "section header footer nav aside form details summary address button img br"
+)
+TAGS = (*_BOX_TAGS.split(), *_INLINE_TAGS.split())  # Boxes come before `a`.
+TAG = {tag: number for number, tag in enumerate(TAGS)}
+
+_NODE_KINDS: dict[type, int] = defaultdict(int, {Element: 1, Text: 2})
+_CAPITALISED = re.compile(rb"([A-Z][a-z]+)")
+# Lower-cases letters, and turns all else into spaces but the bar, which starts each name.
+_LETTERS = bytes(byte | 32 if chr(byte).isalpha() and byte < 128 else 32 for byte in range(256)).replace(b" ", b"|", 1)
+_NAME_CHARS = 100  # Past this, a class attribute is a list of styling utilities.
 
 
-@dataclass
 class Outline:
-    """Elements and non-blank texts are numbered in document order. A block is a run of texts in one box."""
+    """Elements and non-blank texts are numbered in document order, and the body is element 0.
 
-    tags: list[str]
-    parent: Array  # The body is element 0, and its own parent.
-    after: Array  # The first element past this one's subtree.
-    start: Array  # An element holds texts[start:stop].
-    stop: Array
-    name: Array  # Shared by elements with the same tag, class, id and role; 0 for those without text.
-    style: Array  # Shared by elements with the same tag and class, numbers aside.
-    local_links: list[int]  # Links to a place in this page.
+    An element's *name* is its class, id and role. A *block* is a run of texts in one box, such as a paragraph.
+    """
 
-    texts: list[str]
-    holder: Array  # Each text's parent.
-    block: Array  # Each text's block.
-    edges: Array  # Block b is texts[edges[b]:edges[b + 1]].
-    owner: Array  # Each block's box.
+    def __init__(self, body: Element, metadata: Metadata) -> None:
+        nodes = [body, *body.descendants]
+        kinds = np.frombuffer(bytes(map(_NODE_KINDS.__getitem__, map(type, nodes))), np.uint8)
+        is_element, is_text = kinds == 1, kinds == 2
+        stripped = list(map(str.strip, body.strings))
+        is_text[is_text] = np.frombuffer(bytes(map(bool, stripped)), bool)
+        self.elements = cast(list[Element], list(compress(nodes, is_element.tobytes())))
+        self.text_nodes = cast(list[Text], list(compress(nodes, is_text.tobytes())))
+        self.texts = list(filter(None, stripped))
+        self.description = metadata.description
 
-    words: list[str]  # The distinct words of names and of declared types. A tag is written "<tag".
-    word: Array  # Name word_name[i] has the word words[word[i]].
-    word_name: Array
-    title: str
-    description: str
+        number: dict[Any, int] = dict(zip(self.elements, count()))
+        size, parent_of = len(self.elements), attrgetter("parent")
+        self.tag = _array(map(TAG.get, map(attrgetter("tag"), self.elements), repeat(0)), size)
+        #: The body is its own parent.
+        self.parent = _array(map(number.get, map(parent_of, self.elements), repeat(0)), size)
+        #: Each text's parent.
+        self.holder = _array(map(number.__getitem__, map(parent_of, self.text_nodes)), len(self.texts))
+        self.headline = number.get(metadata.headline, 0)
+        self.local_links = [number[link] for link in body.select("a[href^='#'], a:not([href])")]
+        self._link_ancestors()
 
-    @cached_property
-    def jumps(self) -> list[Array]:
-        """Each element's 1st, 2nd, 4th, 8th... ancestor."""
-        jumps = [self.parent]
-        while (up := jumps[-1][jumps[-1]]).any():
-            jumps.append(up)
-        return jumps
+        #: An element holds texts[start:stop].
+        self.start: Array = is_text.cumsum()[is_element]
+        held = running(np.bincount(self.holder, minlength=size))
+        self.stop: Array = self.start + held[self.after] - held[:-1]
+
+        boxes = self.inherit(np.arange(size) * (self.tag < TAG["a"]), np.maximum)[self.holder]
+        opens = np.ones(len(boxes) + 1, bool)
+        opens[1:-1] = boxes[1:] != boxes[:-1]
+        #: Block b is texts[edges[b]:edges[b + 1]].
+        self.edges: Array = opens.nonzero()[0]
+        #: Each text's block. One more entry holds the number of blocks.
+        self.block: Array = opens.cumsum() - 1
+        #: Each block's box.
+        self.owner: Array = boxes[self.edges[:-1]]
+        self._read_names(metadata.types)
 
     def inherit(self, values: Array, combine: np.ufunc) -> Array:
-        """Combine each element's value with those of its ancestors below the body."""
-        values = values.copy()
-        values[0] = 0
+        """Combine each element's value with those of its ancestors. The body's value must be 0."""
         for up in self.jumps:
-            combine(values, values[up], out=values)
+            values = combine(values, values[up])
         return values
 
+    def _link_ancestors(self) -> None:
+        #: Each element's 1st, 2nd, 4th, 8th... ancestor.
+        self.jumps: list[Array] = [self.parent]
+        while np.count_nonzero(up := self.jumps[-1][self.jumps[-1]]):
+            self.jumps.append(up)
+        last = np.arange(len(self.parent))
+        np.maximum.at(last, self.parent, last.copy())  # Each element's last child, and then its last descendant.
+        for _ in range(len(self.jumps) + 1):
+            last = last[last]
+        #: The first element past each one's subtree.
+        self.after: Array = last + 1
 
-def outline(tree: Document, body: Element) -> tuple[Outline, list[Element], list[Text]]:
-    """The outline of `body`, and the nodes that its numbers stand for."""
-    elements, tags, parent, start, box = [body], ["body"], [0], [0], [0]
-    number: dict[object, int] = {body: 0}
-    leaves: list[Text] = []
-    texts, holder = [], []
-    for node in body.descendants:
-        if type(node) is Text:
-            if text := node.data.strip():
-                leaves.append(node)
-                texts.append(text)
-                holder.append(number[node.parent])
-        elif type(node) is Element:
-            number[node] = here = len(elements)
-            up, tag = number[node.parent], node.tag
-            elements.append(node)
-            tags.append(tag)
-            parent.append(up)
-            start.append(len(texts))
-            box.append(box[up] if tag in _INLINE else here)
+    def _read_names(self, types: list[str]) -> None:
+        """The body goes by the page's declared types, since its own classes describe the site."""
+        has_text = self.stop > self.start
+        has_text[0] = False
+        named = list(compress(self.elements, has_text.tobytes()))
+        names = dict(zip(named, map(Element.attr, named, repeat("class"), repeat("")), strict=True))
+        for element in self.elements[0].select("[id], [role], [itemprop]"):
+            if element in names:
+                role = element.attr("role") or element.attr("itemprop") or ""
+                names[element] = f"{role} {element.attr('id', '')}\1 {names[element]}"
+        numbers, distinct = _numbered(names.values(), ["\2" + " ".join(types), ""])
+        #: Each element's name, as a number. It is 1 for those without a name or without text.
+        self.name: Array = np.ones(len(self.elements), np.intp)
+        self.name[has_text], self.name[0] = numbers, 0
 
-    after = list(range(1, len(elements) + 1))
-    for here in range(len(elements) - 1, 0, -1):
-        if after[here] > after[up := parent[here]]:
-            after[up] = after[here]
-    starts, afters, holders = (np.array(each, np.intp) for each in (start, after, holder))
-    held = np.append(0, np.bincount(holders, minlength=len(elements)).cumsum())
-    stops = starts + held[afters] - held[:-1]
-    boxes = np.array(box)[holders]
-    opens = np.diff(boxes, prepend=-1) != 0
-
-    name, style, spellings = _names(elements, tags, number, np.flatnonzero(stops > starts).tolist())
-    title, description, types = _declared(tree.find("head") or body)
-    found = " ".join(_WORD.findall(spellings)).lower().replace("\0", "<").split()
-    word, words = _numbered(types + found)
-    page = Outline(
-        tags=tags,
-        parent=np.array(parent),
-        after=afters,
-        start=starts,
-        stop=stops,
-        name=name,
-        style=style,
-        local_links=[number[link] for link in body.select("a[href^='#'], a:not([href])")],
-        texts=texts,
-        holder=holders,
-        block=opens.cumsum() - 1,
-        edges=np.append(np.flatnonzero(opens), len(texts)),
-        owner=boxes[opens],
-        words=words,
-        word=word,
-        word_name=np.array([each[0] == "<" for each in words], np.intp)[word].cumsum(),
-        title=title,
-        description=description,
-    )
-    return page, elements, leaves
+        spelled = " \0 ".join(["", *[name[:_NAME_CHARS] for name in distinct]]).encode(errors="replace")
+        #: The words of all names, with a bar before each name.
+        self.words: list[bytes] = b" ".join(_CAPITALISED.split(spelled)).translate(_LETTERS).split()
+        classes = [name.rpartition(b"\1")[2] for name in spelled.translate(None, b"0123456789").split(b"\0")[1:]]
+        #: Shared by elements with the same tag and class, numbers aside.
+        self.style: Array = _numbered(map(bytes.strip, classes), [b""])[0][self.name] * len(TAGS) + self.tag
 
 
-def _names(
-    elements: list[Element], tags: list[str], number: dict[object, int], filled: list[int]
-) -> tuple[Array, Array, str]:
-    """Each element's name and style, and the names spelled out one after another."""
-    keys: list[tuple[str, ...]] = [()] * len(elements)
-    for here in filled:
-        keys[here] = tags[here], elements[here].attr("class") or ""
-    for element in elements[0].select("[id], [role], [itemprop]"):
-        if keys[here := number[element]]:
-            keys[here] += element.attr("id") or "", element.attr("role") or element.attr("itemprop") or ""
-    name, distinct = _numbered([(), *keys])
-    spellings = "".join(
-        [f"\0{tag} {classes[:_NAME_CHARS]}\1{' '.join(more)[:_NAME_CHARS]}" for tag, classes, *more in distinct[1:]]
-    )
-    style, _ = _numbered([each.partition("\1")[0] for each in spellings.translate(_NO_DIGITS).split("\0")])
-    return name[1:], style[name[1:]], spellings
+def running(values: Array) -> Array:
+    """Sums up to each place, so that the sum over a span is one subtraction."""
+    sums = np.zeros(len(values) + 1, np.intp if values.dtype.kind in "bi" else np.float64)
+    np.add.accumulate(values, dtype=sums.dtype, out=sums[1:])
+    return sums
 
 
-def _numbered(values: list[Any]) -> tuple[Array, list[Any]]:
-    """Each value's place among the distinct values, and those."""
-    distinct = list(dict.fromkeys(values))
-    place = dict(zip(distinct, range(len(distinct)), strict=True))
-    return np.fromiter(map(place.__getitem__, values), np.intp, len(values)), distinct
+def _array(values: Iterable[Any], size: int) -> Array:
+    return np.fromiter(values, np.intp, size)
 
 
-def _declared(head: Element) -> tuple[str, str, list[str]]:
-    """The title, descriptions and types that the page gives itself."""
-    title = head.find("title")
-    data = "".join(script.text[:20_000] for script in head.select("script[type='application/ld+json']"))
-    descriptions, types = _DECLARED_TEXT.findall(data)[:4], _DECLARED_TYPE.findall(data)
-    for meta in head.select("meta[name=description], meta[property='og:description']"):
-        descriptions.append(meta.attr("content") or "")
-    for meta in head.select("meta[name=generator], meta[property='og:type']"):
-        types += (meta.attr("content") or "").split()[:1]
-    return title.text if title else "", " ".join(descriptions), [f"={each.lower()}" for each in dict.fromkeys(types)]
+def _numbered(values: Iterable[Hashable], first: list[Any]) -> tuple[Array, list[Any]]:
+    """Each value's place among the distinct values, and those, which start with `first`."""
+    places: dict[Any, int] = defaultdict(count(len(first)).__next__, zip(first, count()))
+    return np.fromiter(map(places.__getitem__, values), np.intp), list(places)

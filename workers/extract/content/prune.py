@@ -1,18 +1,18 @@
 """Cut the dropped blocks out of the tree."""
 
 import numpy as np
-from turbohtml import Element, Text
+from turbohtml import Element
 
-from workers.extract.content.outline import Array, Outline
+from workers.extract.content.outline import TAGS, Array, Outline, running
 
 _CELLS = ("td", "th")  # Emptied rather than removed, so that columns stay in line.
-_CHROME = ("header", "footer", "nav", "aside", "form", "button")
+_BOILERPLATE = ("header", "footer", "nav", "aside", "form", "button")
 
 
-def prune(page: Outline, elements: list[Element], leaves: list[Text], keep: Array) -> Element:
+def prune(page: Outline, keep: Array) -> Element:
     """Returns the box around what is kept, which leaves out logos and badges that stand far from it."""
-    kept_text = keep[page.block]
-    kept = np.append(0, kept_text.cumsum())
+    elements, kept_text = page.elements, keep[page.block[:-1]]
+    kept = running(kept_text)
     holds = kept[page.stop] - kept[page.start]
     stays = holds > 0
     # What has no text, such as an image, stays if it stands next to text that does.
@@ -20,13 +20,13 @@ def prune(page: Outline, elements: list[Element], leaves: list[Text], keep: Arra
     bare = page.stop == page.start
     adjoins = bare & (beside[page.start] | beside[page.start + 1])
     for here in np.flatnonzero(~stays & stays[page.parent]).tolist():
-        tag = page.tags[here]
+        tag = TAGS[page.tag[here]]
         if tag in _CELLS and not bare[here]:
             elements[here].clear()
-        elif tag not in _CELLS and (tag in _CHROME or not adjoins[here]):
+        elif tag not in _CELLS and (tag in _BOILERPLATE or not adjoins[here]):
             elements[here].extract()
     for here in np.flatnonzero(~kept_text & stays[page.holder]).tolist():
-        leaves[here].extract()
+        page.text_nodes[here].extract()
 
     around = [elements[here] for here in np.flatnonzero(holds == kept[-1])[::-1]] if kept[-1] else []
     # An article's lead picture may stand above its title.

@@ -11,22 +11,19 @@ from turbohtml import Element
 from models.errors import PageError
 from workers.document import Document
 from workers.extract.decoding import charset_of
-from workers.extract.html import code, math, visibility, widgets
-from workers.extract.html.dom import HEADING_TAGS, Survey, body_of
+from workers.extract.html import code, forms, math, styles, visibility, widgets
+from workers.extract.html.dom import HEADING_TAGS, ElementIndex, body_of
 
 _PARSER_DEPTH = 512  # Like a browser, the parser lays deeper elements side by side, and loses no text.
-_AT_PARSER_DEPTH = "count(" + "/*" * _PARSER_DEPTH + "/descendant-or-self::*)"
+_AT_PARSER_DEPTH = turbohtml.XPath("count(" + "/*" * _PARSER_DEPTH + "/descendant-or-self::*)")
 NESTING = 10_000
 _SAMPLE = 2 << 20
 # XHTML may close any element in its start tag. Read as HTML, these would take in the rest of the page.
 _SELF_CLOSED = re.compile(rb"<(script|title|style|iframe|textarea|a|code|pre)(\s[^<>]*|)/>")
-_SURVEYED = (*HEADING_TAGS, "math", "dialog", "code", "xmp", "listing", "plaintext", "button", "input")
-
-
-def prepare(document: Document) -> tuple[turbohtml.Document, Element]:
-    """The tree and its cleaned body, as the choice of content gets them."""
-    tree = load(document)
-    return tree, clean(tree)
+_INDEXED_TAGS = (
+    *(*HEADING_TAGS, "math", "dialog", "code", "xmp", "listing", "plaintext"),
+    *("button", "input", "select", "textarea"),
+)
 
 
 def parse(document: Document) -> turbohtml.Document:
@@ -48,16 +45,18 @@ def load(document: Document) -> turbohtml.Document:
 
 
 def clean(tree: turbohtml.Document) -> Element:
-    """Remove what no reader sees, and give code, formulas and tabs one spelling. Attributes stay."""
-    body = body_of(tree)
+    """Remove what no reader sees, and give code, formulas, tabs and form fields one spelling. Attributes stay."""
+    body, sheet = body_of(tree), styles.StyleSheet(tree)
     delimiters = math.read_scripts(tree)
-    visibility.remove_machinery(body)
-    survey = Survey(body, _SURVEYED)
-    math.normalise(body, survey, delimiters)
-    widgets.label_tabs(body, survey)
-    visibility.remove_hidden(body, survey)
-    code.normalise(body, survey)
-    widgets.normalise(survey)
+    visibility.remove_non_text(body)
+    index = ElementIndex(body, _INDEXED_TAGS)
+    math.normalise(body, index, delimiters)
+    widgets.label_tabs(body, index)
+    visibility.remove_hidden(body, index, sheet)
+    styles.mark_struck(body, index, sheet)
+    forms.normalise(index)
+    code.normalise(body, index)
+    widgets.normalise(index)
     return body
 
 
@@ -73,7 +72,7 @@ def _parse(markup: bytes | str, label: str | None) -> turbohtml.Document:
 
 
 def _check_depth(tree: turbohtml.Document, document: Document) -> None:
-    piled = tree.xpath(_AT_PARSER_DEPTH)
-    if isinstance(piled, float) and piled > NESTING:
+    too_deep = _AT_PARSER_DEPTH(tree)
+    if isinstance(too_deep, float) and too_deep > NESTING:
         message = f"more than {NESTING:,} elements of the page are nested over {_PARSER_DEPTH} deep"
         raise PageError("too_deep", message, status_code=document.status_code)

@@ -10,7 +10,10 @@ from turbohtml import Element, Text
 from workers.extract.html.dom import HEADING_TAGS, HEADINGS, attr
 
 _ASCII_SIGNS = re.compile(r"[^a-z0-9_\x80-\U0010ffff-]+")
-_KEPT = ("L", "M", "Nd", "Nl", "Pc")  # Unicode's letters, marks, numerals and underscores.
+_SLUG_CATEGORIES = ("L", "M", "Nd", "Nl", "Pc")  # Unicode's letters, marks, numerals and underscores.
+_PERMALINK_SIGN = re.compile(r"[\s\u200b¶§#🔗⚓\ufe0f◆∞\ue000-\uf8ff]*|permalink|link to this \w+", re.I)
+_PERMALINK_CLASSES = ".headerlink, .hash-link, .header-anchor, .anchorjs-link, .doc-anchor, .sl-anchor-link"
+_TITLES = f"{HEADINGS}, dt, caption, figcaption, summary"
 _LOOK_AHEAD = 30  # Nodes between an anchor and the heading that it stands for.
 
 
@@ -49,6 +52,14 @@ class Anchors:
         return {anchor: names for anchor, names in found.items() if names}
 
 
+def is_permalink(link: Element) -> bool:
+    """Whether it is the ¶ or # by which a title links to itself. In running text or code, `#` is a word."""
+    if not _PERMALINK_SIGN.fullmatch(text := link.text) or link.select_one("img[alt], code") or link.closest("code"):
+        return False
+    is_local = "#" in attr(link, "href")
+    return link.matches(_PERMALINK_CLASSES) or (is_local and bool("¶" in text or "🔗" in text or link.closest(_TITLES)))
+
+
 def names_its_heading(link: Element) -> bool:
     """Whether it is a heading's link to itself in an application that spells fragments as `#/page?id=usage`."""
     heading, name = link.closest(HEADINGS), attr(link, "href").partition("#/")[2].partition("?id=")[2]
@@ -60,7 +71,7 @@ def slug(heading: str) -> str:
     text = _ASCII_SIGNS.sub("", "-".join(heading.lower().split()))
     if text.isascii():
         return text
-    return "".join(char for char in text if char == "-" or unicodedata.category(char).startswith(_KEPT))
+    return "".join(char for char in text if char == "-" or unicodedata.category(char).startswith(_SLUG_CATEGORIES))
 
 
 def _text(heading: Element) -> str:

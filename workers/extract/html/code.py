@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from turbohtml import Element, Text
 
-from workers.extract.html.dom import Survey, attr, become, beside, elements, names, remove, stands_alone, words
+from workers.extract.html.dom import ElementIndex, attr, become, beside, elements, names, remove, stands_alone, words
 
 _GUTTERS = names(
     "linenos lineno linenodiv lnt ln gutter rouge-gutter line-numbers-wrapper line-numbers-rows line-number linenumber "
@@ -25,7 +25,7 @@ _LINES = names(
 )
 _LINE_SELECTOR = ", ".join(f".{name}" for name in _LINES)
 _SIGNATURES = names("member-signature type-signature memproto")
-_TRIMMINGS = names(
+_CONTROLS = names(
     "ttc tooltip twoslash-popup-container copybutton copy-button code-copy clipboard-copy md-clipboard md-code__nav"
 )
 _DIFFS = names("diff")
@@ -48,19 +48,19 @@ _KNOWN = names(
 )
 
 
-def normalise(body: Element, survey: Survey) -> None:
-    for gutter in survey.select(_GUTTERS):
+def normalise(body: Element, index: ElementIndex) -> None:
+    for gutter in index.select(_GUTTERS):
         if _NUMBERS.fullmatch(gutter.text) and _is_by_code(gutter):
             gutter.extract()
-    _promote(survey)
-    remove(survey.select(_TRIMMINGS, "pre {}"))
-    for line in survey.select(_DIFFS, "pre .line:is(.add, .remove){}"):  # A style sheet draws these signs.
+    _promote(index)
+    remove(index.select(_CONTROLS, "pre {}"))
+    for line in index.select(_DIFFS, "pre .line:is(.add, .remove){}"):  # A style sheet draws these signs.
         line.insert(0, Text("+ " if line.has_class("add") else "- "))
-    lined = not survey.classes.isdisjoint(_LINES)
+    lined = not index.classes.isdisjoint(_LINES)
     for pre in reversed(body.select("pre")):
         if pre.parent:
             rewrite(pre, lined=lined)
-    for badge in survey.select(_BADGES):
+    for badge in index.select(_BADGES):
         block = beside(badge.next_siblings) or beside(badge.previous_siblings)
         if block and block.tag == "pre" and len(words(badge)) < 20:
             badge.extract()
@@ -77,22 +77,22 @@ def _is_by_code(gutter: Element) -> bool:
     )
 
 
-def _promote(survey: Survey) -> None:
+def _promote(index: ElementIndex) -> None:
     """Make a `pre` of each block that only a style sheet shows as code."""
-    for block in survey.select(_LINED_BLOCKS):
+    for block in index.select(_LINED_BLOCKS):
         if lines := block.select(_LINE_SELECTOR):
             texts = [line.text.strip("\n") for line in lines if not line.select_one(_LINE_SELECTOR)]
             become(block, "pre", "\n".join(texts))
             if language := block.attr("data-tagsearch-lang"):
                 block.attrs["data-lang"] = language
-    for block in survey.select(_SIGNATURES):
+    for block in index.select(_SIGNATURES):
         if block.has_class("memproto"):
             become(block, "pre", " ".join(" ".join(map(words, block.select("td:not(:has(td))"))).split()))
         else:
             block.tag = "pre"
-    for block in survey.tags["xmp"] + survey.tags["listing"] + survey.tags["plaintext"]:
+    for block in index.tags["xmp"] + index.tags["listing"] + index.tags["plaintext"]:
         block.tag = "pre"
-    for code in survey.tags["code"]:
+    for code in index.tags["code"]:
         if ("\n" in code.text or (len(code) > 1 and code.select_one("br, div"))) and _is_block(code):
             code.wrap(Element("pre"))
 

@@ -10,19 +10,25 @@ from turbohtml import Document, Element, Node, Text
 HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 HEADINGS = ", ".join(HEADING_TAGS)
 BLOCKS = f"p, div, ul, ol, dl, pre, table, blockquote, section, {HEADINGS}"
+# Every element that starts a new line in Markdown.
+BLOCK_TAGS = frozenset(
+    f"{BLOCKS}, li, dt, dd, td, th, tr, caption, figure, figcaption, details, summary, article, main, aside, header, "
+    "footer, nav, address, form, fieldset, hgroup, hr, body".split(", ")
+)
 KEPT = "data-longline-keep"  # Marks what `keep_selectors` matched, so that the clean-up spares it.
 
 
-class Survey:
-    """The tags, roles and class names that a page uses. Rules know hundreds; only those present cost a scan."""
+class ElementIndex:
+    """A page's elements by tag, role, style and class. Of the many classes in rules, only those in use cost a scan."""
 
     def __init__(self, root: Element, tags: tuple[str, ...]) -> None:
         self._root = root
         self.tags = by_tag(root, tags)
-        self.classes = set(" ".join(set(strings(root, ".//@class"))).split())
+        self.classes = class_names(root)
         self.roles: defaultdict[str | None, list[Element]] = defaultdict(list)
         for element in root.select("[role]"):
             self.roles[element.attr("role")].append(element)
+        self.styles = [(element, attr(element, "style")) for element in root.select("[style]")]
 
     def select(self, classes: frozenset[str], form: str = "{}") -> list[Element]:
         """Elements with one of these classes. `form` puts that selector into a longer one."""
@@ -30,6 +36,10 @@ class Survey:
         if not present:
             return []
         return self._root.select(form.format(f":is({','.join('.' + name for name in present)})"))
+
+
+def class_names(root: Element) -> set[str]:
+    return set(" ".join(set(strings(root, ".//@class"))).split())
 
 
 def by_tag(root: Element, tags: tuple[str, ...]) -> defaultdict[str, list[Element]]:
@@ -55,6 +65,11 @@ def strings(node: Node, path: str) -> list[str]:
 
 def elements(node: Node, path: str) -> list[Element]:
     return cast(list[Element], node.xpath(path))
+
+
+def text_nodes(node: Node) -> list[Text]:
+    """The nodes that `node.strings` reads, in the same order."""
+    return [each for each in node.descendants if type(each) is Text]
 
 
 def words(node: Node | None) -> str:

@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Document, Element, Namespace, Node, Text
 
-from workers.extract.html.dom import Survey, attr, elements, make, names, words
+from workers.extract.html.dom import ElementIndex, attr, elements, make, names, words
 from workers.extract.html.mathml import to_tex
 
 _WRAPPERS = (
@@ -47,15 +47,15 @@ def read_scripts(tree: Document) -> re.Pattern[str] | None:
     return _DOLLARED if dollars else _DELIMITED
 
 
-def normalise(body: Element, survey: Survey, delimiters: re.Pattern[str] | None) -> None:
-    for math in reversed(survey.tags["math"]):
+def normalise(body: Element, index: ElementIndex, delimiters: re.Pattern[str] | None) -> None:
+    for math in reversed(index.tags["math"]):
         if math.namespace is Namespace.MATHML:  # Ours are plain elements.
             _convert_mathml(math)
-    for image in survey.select(_IMAGES, "img{0}, {0} > img, div{0} > p > img"):
+    for image in index.select(_IMAGES, "img{0}, {0} > img, div{0} > p > img"):
         if tex := attr(image, "alt").removeprefix("LaTeX:").strip():
             displayed = bool(image.closest("div.math, .formulaDsp, .ql-img-displayed-equation"))
             image.replace_with(_formula(_undelimited(tex), displayed=displayed))
-    for source in survey.select(_SOURCES):
+    for source in index.select(_SOURCES):
         if source.select_one("math, img, p") or source.closest("pre"):
             continue
         label = words(source.select_one(".eqno"))

@@ -1,99 +1,118 @@
-"""What a page declares about itself, in meta tags, JSON-LD and microdata."""
+"""What a page says about itself: in meta tags, JSON-LD and microdata, or else beside its headline."""
 
-import re
+import json
 from collections.abc import Iterator
-from datetime import datetime
-from email.utils import parsedate_to_datetime
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
+from urllib.parse import urlsplit
 
 from turbohtml import Document, unescape
 
-from workers.extract.html.dom import attr, words
+from workers.extract.html.bylines import Byline, clean_name
+from workers.extract.html.dates import date_in_address, declared_date
+from workers.extract.html.dom import attr, body_of, words
+from workers.extract.html.titles import Site, find_title
 from workers.extract.links import Resolver
 
-_SEPARATOR = r"\s+[-|–—·•»:/]+\s+"
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_DATE_FORMS = ("%Y/%m/%d", "%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y", "%Y%m%d")
-_ASIDES = {"Comment", "Review", "Answer", "ImageObject", "VideoObject", "BreadcrumbList", "Person", "Organization"}
+# JSON-LD nodes that describe something on the page, and not the page.
+_PARTS = {"Comment", "Review", "Answer", "ImageObject", "VideoObject", "BreadcrumbList", "Person", "Organization"}
+_AUTHOR_TAGS = ("author", "citation_author", "dc.creator", "dcterms.creator", "article:author", "parsely-author")
+_PUBLISHED_TAGS = ("article:published_time", "og:article:published_time", "og:published_time", "datepublished")
+_OTHER_DATE_TAGS = (
+    *("citation_publication_date", "citation_date", "dcterms.issued", "dc.date.issued", "dcterms.created"),
+    *("dc.date.created", "dcterms.date", "dc.date", "date", "pubdate", "publishdate", "publish-date", "publish_date"),
+    *("parsely-pub-date", "sailthru.date", "datecreated"),
+)
 _LENGTH = 2_000
 
 
-class Declared:
-    def __init__(self, tree: Document) -> None:
-        self._tree = tree
+class Metadata:
+    def __init__(self, tree: Document, url: str) -> None:
+        self._tree, self._url = tree, url
         self._meta: dict[str, str] = {}
         for meta in tree.select("meta"):
             name = meta.attr("property") or meta.attr("name") or meta.attr("itemprop") or meta.attr("http-equiv")
-            if name and (value := _line(meta.attr("content"))):
+            if name and (value := meta.attr("content")) and not value.isspace():
                 self._meta.setdefault(name.lower(), value)
+        own = next((title for title in tree.select("title") if not title.closest("svg")), None)
+        declared = filter(None, (self.first("og:title", "twitter:title"), _line(words(own))))
+        self._site = Site(self.first("og:site_name"), urlsplit(url).hostname or "")
+        #: The title, and the heading that shows it.
+        self.title, self.headline = find_title(tree, list(declared), self._site)
 
     def __contains__(self, name: str) -> bool:
         return name in self._meta
 
-    def title(self) -> str | None:
-        """The page's title, less the site's name where the page itself tells which part that is."""
-        shared = self._first("og:title", "twitter:title")
-        title = _line(words(next((title for title in self._tree.select("title") if not title.closest("svg")), None)))
-        if not title:
-            return shared or _line(words(self._tree.select_one("h1")).rstrip("¶#")) or None
-        site = self._first("og:site_name")
-        if site and (match := re.fullmatch(f"(.+?){_SEPARATOR}(.+)", title)):
-            if title.endswith(site) and (end := re.search(f"{_SEPARATOR}$", title.removesuffix(site))):
-                return title[: end.start()]
-            if match[1] == site and match[2] == shared:
-                return shared
-        if shared and shared != site and title.startswith(shared) and re.match(_SEPARATOR, title[len(shared) :]):
-            return shared
-        return title
+    def first(self, *names: str) -> str:
+        """The content of the first of these meta tags that the page has."""
+        for name in names:
+            if name in self._meta:
+                return _line(self._meta[name])
+        return ""
 
-    def metadata(self, resolver: Resolver, language: str) -> dict[str, Any]:
-        tree, first = self._tree, self._first
-        nodes = list(_nodes(tree.json_ld())) if tree.select("script") else []
-        by_id = {node["@id"]: node for node in nodes if isinstance(node.get("@id"), str)}
-        about = [node for node in nodes if str(node.get("@type")) not in _ASIDES]
+    @cached_property
+    def description(self) -> str:
+        return self.first("description", "og:description", "twitter:description") or self._linked("description")
 
-        def linked(key: str) -> str:
-            return next(filter(None, (_named(node.get(key), by_id) for node in about)), "") if about else ""
+    @cached_property
+    def types(self) -> list[str]:
+        """What the page declares itself to be, such as `article` or `Product`, and the software that made it."""
+        declared = [self.first("og:type"), self.first("generator"), *(str(node.get("@type")) for node in self._nodes)]
+        return [each.strip("[']").split()[0] for each in dict.fromkeys(declared) if each.strip("['] \t\n")]
 
+    def fields(self, resolver: Resolver, content_language: str, *, has_byline: bool) -> dict[str, Any]:
+        """The result's `metadata`. Without `has_byline`, names and dates in the text are not looked at."""
+        tree, first, root = self._tree, self.first, self._tree.root
+        language = _line((root.attr("lang") or root.attr("xml:lang")) if root else "")
+        language = language or (first("content-language", "og:locale", "dc.language") or content_language).split(",")[0]
+        language = language.replace("_", "-")
         canonical = next((link for link in tree.select("link") if attr(link, "rel").lower() == "canonical"), None)
         address = (canonical and canonical.attr("href")) or first("og:url")
-        authors = linked("author"), first("author", "citation_author", "dc.creator"), first("article:author")
-        published = first("article:published_time", "datepublished") or linked("datePublished")
-        published = published or first("citation_publication_date", "dcterms.created", "dc.date", "date", "pubdate")
-        modified = first("article:modified_time", "datemodified") or linked("dateModified")
-        root = tree.root
+
+        authors = (name for name in (self._linked("author"), *map(first, _AUTHOR_TAGS)) if "://" not in name)
+        author = next(filter(None, authors), "")
+        author = clean_name(author) if author.lower().startswith(("by ", "von ")) else author.strip("'")
+        published = declared_date(first(*_PUBLISHED_TAGS) or self._linked("datePublished"), language)
+        modified = first("article:modified_time", "datemodified") or self._linked("dateModified")
+        modified = declared_date(modified or first("og:updated_time", "dcterms.modified", "last-modified"), language)
+        byline = Byline(body_of(tree), self.headline, language)
+        if has_byline and not published:
+            published, updated = byline.dates()
+            modified = modified or updated
+        # Many sites declare an account such as "admin", or themselves, as the author.
+        if has_byline and (" " not in author or self._site.is_part_of(author)):
+            author = byline.author() or author
         found = {
-            "author": next((name for name in authors if name and "://" not in name), "") or self._byline(),
-            "published": _date(published or self._time("[itemprop=datePublished], [pubdate], .published, article *")),
-            "modified": _date(
-                modified
-                or first("og:updated_time", "dcterms.modified", "last-modified")
-                or self._time("[itemprop=dateModified], .updated")
-            ),
-            "language": _line((root.attr("lang") or root.attr("xml:lang")) if root else "")
-            or (first("content-language", "og:locale", "dc.language") or language).split(",")[0].replace("_", "-"),
-            "description": first("description", "og:description", "twitter:description") or linked("description"),
-            "site_name": first("og:site_name", "application-name") or linked("publisher"),
+            "author": author,
+            "published": published or declared_date(first(*_OTHER_DATE_TAGS), language) or date_in_address(self._url),
+            "modified": modified,
+            "language": language,
+            "description": self.description,
+            "site_name": first("og:site_name", "application-name") or self._linked("publisher"),
             "canonical_url": address and resolver.followable(address),
         }
         return {name: value for name, value in found.items() if value}
 
-    def _first(self, *names: str) -> str:
-        for name in names:
-            if name in self._meta:
-                return self._meta[name]
+    @cached_property
+    def _nodes(self) -> list[dict[str, Any]]:
+        found: list[dict[str, Any]] = []
+        for script in self._tree.select("script"):
+            if script.attr("type") == "application/ld+json":
+                with suppress(ValueError, RecursionError):
+                    found += _nodes(json.loads(script.text, strict=False))
+        return found
+
+    def _linked(self, key: str) -> str:
+        """A property of the page in its JSON-LD."""
+        for node in self._nodes:
+            if key in node and str(node.get("@type")) not in _PARTS and (value := _named(node[key], self._by_id)):
+                return value
         return ""
 
-    def _byline(self) -> str:
-        if not ("og:title" in self._meta or any(map(self._tree.select, ("article", "time", "main", "address")))):
-            return ""  # Not worth a scan.
-        element = self._tree.select_one("[itemprop=author], a[rel~=author], span.author, a.author, p.author")
-        name = words(element and (element.select_one("[itemprop=name]") or element))
-        return re.sub(r"^by:? ", "", name, flags=re.I) if len(name) < 80 else ""
-
-    def _time(self, selector: str) -> str:
-        times = self._tree.select("time")
-        return next((attr(time, "datetime") for time in times[:20] if time.matches(selector)), "")
+    @cached_property
+    def _by_id(self) -> dict[str, dict[str, Any]]:
+        return {node["@id"]: node for node in self._nodes if isinstance(node.get("@id"), str)}
 
 
 def _line(text: str | None) -> str:
@@ -117,19 +136,3 @@ def _named(value: Any, by_id: dict[str, dict[str, Any]]) -> str:
         if isinstance(item, str):
             found.append(_line(unescape(item.encode(errors="replace").decode())))
     return ", ".join(filter(None, dict.fromkeys(found)))
-
-
-def _date(text: str) -> str:
-    """ISO 8601, as precise as the page gave it. A date that could be read in two ways stays as written."""
-    text = _line(text)
-    if not text or _ISO_DATE.match(text):
-        return text
-    for form in _DATE_FORMS:
-        try:
-            return datetime.strptime(text, form).date().isoformat()
-        except ValueError:
-            continue
-    try:
-        return parsedate_to_datetime(text).isoformat()
-    except (ValueError, OverflowError):
-        return text

@@ -7,44 +7,47 @@ from models.errors import PageError
 from models.requests.pages import ReadOptions
 from workers.document import Document, Page
 from workers.extract.content import choose
+from workers.extract.content.unscored import is_manual
 from workers.extract.html import clean, load
 from workers.extract.html.anchors import Anchors, names_its_heading
 from workers.extract.html.dom import KEPT, attr, body_of, holds, remove, words
 from workers.extract.html.formats import render
 from workers.extract.html.markdown import Writer
-from workers.extract.html.metadata import Declared
+from workers.extract.html.metadata import Metadata
 from workers.extract.html.output import finish
-from workers.extract.html.verdicts import Glance
+from workers.extract.html.verdicts import PageClassifier
 from workers.extract.links import Resolver
 
 _NEIGHBOURS = frozenset({"next", "prev", "previous"})
 _EXCERPT_CHARS = 500
 _NEXT_TO_NOTHING = 50  # Characters.
-_WORTH_A_SECOND_LOOK = 250
+_ENOUGH_FOR_READER = 250
 
 
 def read_html(document: Document, options: ReadOptions, *, content: bool, anchors: bool) -> Page:
     tree = load(document)
     base = next((element.attr("href") for element in tree.select("base") if "href" in element.attrs), None)
-    resolver, declared, glance = Resolver(document.url, base), Declared(tree), Glance(tree)
-    if glance.is_challenge():
+    resolver, classifier = Resolver(document.url, base, tree.encoding), PageClassifier(tree)
+    if classifier.is_challenge():
         raise PageError("challenge", "the site sent a bot check instead of the page", status_code=document.status_code)
-    if heading := glance.error():
+    if heading := classifier.error():
         raise PageError("error_page", f"the site sent an error page: {heading!r}", status_code=document.status_code)
 
-    page = Page(title=declared.title())
+    metadata = Metadata(tree, document.url)
+    page = Page(title=metadata.title)
     page.links, page.anchors = links_of(tree, resolver, anchors=anchors)
-    if "refresh" in declared and (target := glance.refresh(resolver.base)):
+    if "refresh" in metadata and (target := classifier.refresh(resolver.base)):
         url = resolver.followable(target)
         page.redirect = url if url not in (document.url, resolver.base) else None
-    page.is_shell = not page.redirect and glance.is_shell(rendered=document.rendered)
+    page.is_shell = not page.redirect and classifier.is_shell(rendered=document.rendered)
     if not content:
         return page
 
-    page.metadata = declared.metadata(resolver, document.headers.get("content-language", ""))
-    if not (page.is_shell or page.redirect or page.links or document.screenshot) and glance.is_blank():
+    manual = is_manual(tree, metadata)
+    page.metadata = metadata.fields(resolver, document.headers.get("content-language", ""), has_byline=not manual)
+    if not (page.is_shell or page.redirect or page.links or document.screenshot) and classifier.is_blank():
         raise PageError("no_text", "the page is empty", status_code=document.status_code)
-    root, write = _content(document, tree, options)
+    root, write = _content(document, tree, metadata, options, manual=manual)
     targets = Anchors(root) if options.links and "markdown" in options.formats else None
     finish(root, resolver, options)
     if targets and (by_heading := targets.by_heading()):
@@ -84,26 +87,31 @@ def _label(link: Element) -> str:
     return text or attr(link.select_one("img") or link, "alt")
 
 
-def _content(document: Document, tree: turbohtml.Document, options: ReadOptions) -> tuple[Element, Writer | None]:
-    body = _selected(tree, options)
+def _content(
+    document: Document, tree: turbohtml.Document, metadata: Metadata, options: ReadOptions, *, manual: bool
+) -> tuple[Element, Writer | None]:
+    """The element that holds the content, and the reader's own Markdown writer if the reader chose it."""
+    _apply_selectors(tree, options)
     if options.keep_selectors or options.extractor == "full":
-        return body, None
+        return clean(tree), None
     if options.extractor == "auto":
-        had_more = holds(body, _WORTH_A_SECOND_LOOK)
-        root = _contained(choose(tree, body))
+        had_more = holds(body_of(tree), _ENOUGH_FOR_READER)
+        root = _contained(choose(tree, metadata, manual=manual, comments=options.comments))
         if holds(root, _NEXT_TO_NOTHING):
             return root, None
         text = root.text.strip()
         if text and not had_more:
             return root, None
-        body = _selected(load(document), options)  # The choice has pruned the first tree.
-        if len(words(body)) < _WORTH_A_SECOND_LOOK:
-            return root if text else body, None
+        tree = load(document)  # The first one has been pruned.
+        _apply_selectors(tree, options)
+    body = clean(tree)
+    if options.extractor == "auto" and len(words(body)) < _ENOUGH_FOR_READER:
+        return root if text else body, None
 
     from workers.extract.html import reader  # lxml and BeautifulSoup are slow to load
 
     article = reader.choose(body)
-    if options.extractor == "auto" and text and _unlinked_length(article) < _WORTH_A_SECOND_LOOK:
+    if options.extractor == "auto" and text and _unlinked_length(article) < _ENOUGH_FOR_READER:
         return root, None
     return article, reader.write
 
@@ -130,8 +138,8 @@ def _contained(root: Element) -> Element:
     return root.wrap(Element("div")) if root.tag in ("table", "a") and root.parent else root
 
 
-def _selected(tree: turbohtml.Document, options: ReadOptions) -> Element:
-    """The cleaned body, less what the selectors leave out. They match the page as the site wrote it."""
+def _apply_selectors(tree: turbohtml.Document, options: ReadOptions) -> None:
+    """Remove what the selectors leave out. They match the page as the site wrote it."""
     kept = [element for selector in options.keep_selectors for element in tree.select(selector)]
     dropped = [element for selector in options.drop_selectors for element in tree.select(selector)]
     body = body_of(tree)
@@ -141,7 +149,6 @@ def _selected(tree: turbohtml.Document, options: ReadOptions) -> Element:
         body.clear()
     else:
         remove(dropped)
-    return clean(tree)
 
 
 def _keep(body: Element, kept: list[Element]) -> None:

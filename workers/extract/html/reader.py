@@ -11,11 +11,9 @@ from turbohtml import Element
 
 from models.requests.pages import ReadOptions
 from workers.extract.html.dom import body_of, elements, stands_alone
-from workers.extract.html.markdown import CELL_BREAK
+from workers.extract.html.media import PLAYER
 
 _DEPTH = 80  # lxml drops what lies deeper than 256, and markdownify recurses.
-_SIGNS = re.compile(r"[\\*_`~[\]]|<(?=[a-zA-Z/!?]|$)|&(?=#?\w+;|$)|!$")
-_BLOCK_START = re.compile(r"^( *)(?=[#>=+-])|^( *\d+)(?=[.)](?: |$))", re.M)
 
 
 def choose(body: Element) -> Element:
@@ -24,7 +22,7 @@ def choose(body: Element) -> Element:
         for deeper in elements(deep, "./" + "/".join("*" * 20)):
             deeper.set_text(" ".join(deeper.stripped_strings))
     # Readability takes a small box or table for clutter, so code and data go to it under names that it does not judge.
-    for block in body.select("pre, table:has(th), img"):
+    for block in body.select(f"pre, table:has(th), img, {PLAYER}"):
         while isinstance(box := block.parent, Element) and box.tag == "div" and stands_alone(block):
             box.unwrap()
         if block.tag == "table":
@@ -55,13 +53,12 @@ def write(root: Element, options: ReadOptions) -> str:
 
 
 class _Converter(MarkdownConverter):
-    """markdownify, made to keep page text as text and code as it is."""
+    """markdownify, made to leave escaped text and code as they are."""
 
     code: turbohtml.Markdown
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
-        text = _SIGNS.sub(r"\\\g<0>", " ".join(text.split("\n")))
-        return _BLOCK_START.sub(r"\g<0>\\", text)
+        return text.replace("\n", " ")
 
     def convert_pre(self, el: Any, text: str, parent_tags: set[str]) -> str:
         return f"\n\n{turbohtml.parse_fragment(str(el)).to_markdown(self.code)}\n\n"
@@ -78,9 +75,3 @@ class _Converter(MarkdownConverter):
         return " " + " ".join(text.replace("|", "\\|").split()) + " |"
 
     convert_th = convert_td
-
-    def convert_math(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        return str(el.get_text())
-
-    def convert_cell_break(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        return CELL_BREAK

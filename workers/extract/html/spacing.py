@@ -1,4 +1,4 @@
-"""Text whose line ends a style keeps. Editors set all prose that way, and the writer would take it for code."""
+"""Text under `white-space: pre` and its kin. Editors set plain prose that way, which must not become code."""
 
 import re
 
@@ -11,17 +11,16 @@ _KEPT = re.compile(r"white-space\s*:\s*(pre[\w-]*|break-spaces)", re.I)
 _MONOSPACED = re.compile(r"monospace|courier|consolas|menlo|monaco", re.I)
 
 
-def normalise(root: Element) -> None:
-    for element in (root, *root.select("[style*=white-space i]")):
-        kept = _KEPT.search(attr(element, "style"))
-        if not kept or element.closest("pre") or not element.parent:
-            continue
-        if _is_listing(element, kept[1].lower()):
-            element.tag = "pre"
-            code.rewrite(element, lined=False)
-        elif "\n" in element.text.strip():
-            _break_lines(element)
-        del element.attrs["style"]
+def normalise(element: Element, style: str) -> None:
+    kept = _KEPT.search(style)
+    if not kept or element.closest("pre") or not element.parent:
+        return
+    if _is_listing(element, kept[1].lower()):
+        element.tag = "pre"
+        code.rewrite(element, lined=False)
+    elif "\n" in element.text.strip():
+        _break_lines(element)
+    del element.attrs["style"]
 
 
 def _is_listing(element: Element, mode: str) -> bool:

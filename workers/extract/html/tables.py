@@ -20,15 +20,18 @@ def normalise(table: Element) -> None:
         remove(row for row, cells in zip(rows, grid, strict=True) if not cells and not row.text.strip())
         grid = [cells for row, cells in zip(rows, grid, strict=True) if row.parent]
         rows = [row for row in rows if row.parent]
+    if _is_titled_listing(table, grid):
+        _to_blocks(table, rows, grid)
+        return
     regular = len(set(map(len, grid))) == 1 and not table.select_one("[colspan], [rowspan]")
     if regular and _is_side_by_side(grid):
         for heading, cell in zip(*grid, strict=True):
             cell.insert(0, Element("p", None, [make("strong", words(heading))]))
         remove(rows[:1])
-        _unfold(table, rows[1:], grid[1:])
+        _to_blocks(table, rows[1:], grid[1:])
         return
-    if _is_layout(table, grid, regular=regular) or not (regular or _square(rows, grid)):
-        _unfold(table, rows, grid)
+    if _is_layout(table, grid, regular=regular) or not (regular or _expand_spans(rows, grid)):
+        _to_blocks(table, rows, grid)
         return
     if not _has_header(table, grid):
         rows[0].insert_before(Element("tr", None, [Element("th") for _ in elements(rows[0], "td | th")]))
@@ -41,6 +44,13 @@ def normalise(table: Element) -> None:
         before = beside(element.previous_siblings)
         if before and before.tag in _LINE_STARTS and before.text.strip() and element.text.strip():
             before.append(Element("cell-break"))
+
+
+def _is_titled_listing(table: Element, grid: list[list[Element]]) -> bool:
+    """Whether it only frames one code block, as highlighters do to give it a title and line numbers."""
+    if not 0 < len(grid) <= 2 or any(len(cells) != 1 for cells in grid):
+        return False
+    return grid[-1][0].select_one("pre") is not None and table.select_one("table") is None
 
 
 def _is_side_by_side(grid: list[list[Element]]) -> bool:
@@ -76,7 +86,7 @@ def _has_header(table: Element, grid: list[list[Element]]) -> bool:
     return len(first) != 2 or any(cell.tag == "th" or cell.select_one("b, strong") for cell in first[1:])
 
 
-def _square(rows: list[Element], grid: list[list[Element]]) -> bool:
+def _expand_spans(rows: list[Element], grid: list[list[Element]]) -> bool:
     """Fill in what spans and short rows leave out. False if the grid would dwarf the table."""
     budget = 1_000 + 20 * sum(map(len, grid))
     placed: list[_Placed] = []
@@ -129,7 +139,7 @@ def _span(cell: Element, name: str) -> int:
     return int(match[1]) if match else 1
 
 
-def _unfold(table: Element, rows: list[Element], grid: list[list[Element]]) -> None:
+def _to_blocks(table: Element, rows: list[Element], grid: list[list[Element]]) -> None:
     for row, cells in zip(rows, grid, strict=True):
         on_one_line = not row.select_one(BLOCKS + ", br")
         for cell in cells:

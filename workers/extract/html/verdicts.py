@@ -84,8 +84,8 @@ _APOLOGY = re.compile(
 _TITLE_PARTS = re.compile(r"\s+[|–—·-]\s+")
 
 
-class Glance:
-    """A first look at a page, before any clean-up."""
+class PageClassifier:
+    """Tells whether a page only stands in for content. It reads the tree before any clean-up."""
 
     def __init__(self, tree: Document) -> None:
         self._tree = tree
@@ -202,7 +202,7 @@ class Glance:
 
 
 def shows_challenge(tree: Document) -> bool:
-    return Glance(tree).is_challenge()
+    return PageClassifier(tree).is_challenge()
 
 
 def _blocks(body: Element) -> Iterator[Element]:

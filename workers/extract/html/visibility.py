@@ -5,11 +5,15 @@ import re
 
 from turbohtml import Comment, Document, Element, Node, Text, parse_fragment
 
-from workers.extract.html.dom import HEADINGS, KEPT, Survey, attr, beside, body_of, names, strings, words
+from workers.extract.html import icons, media
+from workers.extract.html.dom import KEPT, ElementIndex, attr, beside, body_of, names, strings, words
+from workers.extract.html.folds import without_folds
+from workers.extract.html.styles import HIDING, StyleSheet
 
-_MACHINERY = (
+_EMBEDS = ("iframe", "object", "embed", "video", "audio")
+_NON_TEXT = (
     *("script", "style", "template", "noscript", "noframes", "noembed", "title", "link", "meta", "svg", "canvas"),
-    *("iframe", "object", "embed", "video", "audio", "map", "select", "datalist", "textarea", "rp"),
+    *("map", "datalist", "rp", *_EMBEDS),
 )
 DIALOGS = "dialog, [role$=dialog]"
 _CONSENT_IDS = names(
@@ -23,20 +27,16 @@ _DIALOG_CLASSES = names(
     "klaro eu-cookie-compliance-banner govuk-cookie-banner iubenda-cs-container sqs-cookie-banner-v2 cookie-notice"
 )
 _HIDDEN_CLASSES = names("hidden d-none is-hidden")
-_SPOKEN_CLASSES = names(
+_SCREEN_READER_CLASSES = names(
     "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only show-for-sr element-invisible"
 )
-_HIDDEN_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _SHOWN_WHEN_WIDE = re.compile(r":(?:block|flex|grid|inline|table|contents)|\bd-\w\w-(?!none)")
-_PANEL = re.compile(
-    r"(?<![a-z])tabs?(?![a-z])|tab-?(?:pane|content|item)|accordion|collaps|faq|answer|spoiler|toggle|expand|read-?more"
-)
-_TOGGLE = "[aria-expanded], [aria-controls], [data-toggle=collapse], [data-bs-toggle=collapse], summary"
+_MASKED = "/cdn-cgi/l/email-protection#"
 _SWAP = re.compile(r"""\$R([CS])\(\s*["']([^"']+)["']\s*,\s*["']([^"']+)["']""")
 
 
 def reveal(tree: Document, *, rendered: bool) -> None:
-    """Put in place the content that a page carries in templates, streamed blocks and `noscript`."""
+    """Do what a page's scripts would: put in place what it carries in templates, `noscript` and masked text."""
     templates, noscripts, body = tree.select("template"), tree.select("noscript"), body_of(tree)
     if templates:
         _place_streamed(body, templates)
@@ -47,45 +47,61 @@ def reveal(tree: Document, *, rendered: bool) -> None:
         longest = max(noscripts, key=lambda noscript: len(noscript.text))
         if len(longest.text) > 300 and _is_fallback(fallback := parse_fragment(longest.text), body):
             longest.replace_with(fallback)
+    for masked in body.select(f"[data-cfemail], a[href*='{_MASKED}']"):
+        _unmask(masked)
 
 
-def remove_machinery(body: Element) -> None:
-    for element in list(body.iter_elements(_MACHINERY)):
+def _unmask(element: Element) -> None:
+    """Cloudflare hides whatever looks like an email address, `name@1.2` included, by XOR with its first byte."""
+    code = element.attr("data-cfemail")
+    try:
+        key, *masked = bytes.fromhex(code or attr(element, "href").partition(_MASKED)[2])
+    except ValueError:
+        return
+    text = bytes(byte ^ key for byte in masked).decode(errors="replace")
+    if code:
+        element.replace_with(Text(text))
+    else:
+        element.attrs["href"] = f"mailto:{text}"
+
+
+def remove_non_text(body: Element) -> None:
+    """Remove scripts, drawings and embeds. Lazy images, players and icons in table cells leave what they stand for."""
+    for element in list(body.iter_elements(_NON_TEXT)):
         tag = element.tag
         if tag == "noscript" and "<img" in element.text and "alt=" in element.text:
             _restore_image(element)
         if tag == "object" and element.select_one("img, p"):  # An embedded file shows its fallback.
             element.tag = "span"
-        elif tag == "svg" and (label := element.attr("aria-label")) and _is_cell_value(element):
+        elif tag == "svg" and _is_cell_value(element) and (label := icons.label(element)):
             element.replace_with(Text(label))
-        else:
+        elif tag not in _EMBEDS or not media.mark_player(element):
             element.extract()
+    for icon in body.select("td :is(i, span)[class]:empty") if next(body.iter_elements("td"), None) else ():
+        if _is_cell_value(icon) and (label := icons.label(icon)):
+            icon.replace_with(Text(label))
 
 
-def remove_hidden(body: Element, survey: Survey) -> None:
-    dialogs = survey.tags["dialog"] + survey.roles["dialog"] + survey.roles["alertdialog"]
-    dialogs += survey.select(_DIALOG_CLASSES)
+def remove_hidden(body: Element, index: ElementIndex, sheet: StyleSheet) -> None:
+    dialogs = index.tags["dialog"] + index.roles["dialog"] + index.roles["alertdialog"]
+    dialogs += index.select(_DIALOG_CLASSES)
     if consent := _CONSENT_IDS.intersection(strings(body, "./*/@id") + strings(body, "./*/*/@id")):
         dialogs += body.select(",".join(f"#{name}" for name in consent))
-    hidden = [
-        element
-        for element in body.select("[hidden], [style*=none i], [style*=hidden i]")
-        if "hidden" in element.attrs or _HIDDEN_STYLE.search(attr(element, "style"))
-    ]
-    hidden += [box for box in survey.select(_HIDDEN_CLASSES) if not _SHOWN_WHEN_WIDE.search(attr(box, "class"))]
+    hidden = body.select("[hidden]") + [element for element, style in index.styles if HIDING.search(style)]
+    hidden += [box for box in index.select(_HIDDEN_CLASSES) if not _SHOWN_WHEN_WIDE.search(attr(box, "class"))]
+    hidden += [box for box in sheet.hidden(body, index) if box.tag != "h1"]
     if hidden:
-        controlled = _controlled(body)
-        hidden = [element for element in hidden if not _opens(element, controlled)]
-    spoken = [element for element in survey.select(_SPOKEN_CLASSES, "{}:not(h1)") if not _is_cell_value(element)]
+        hidden = without_folds(body, hidden)
+    labels = [element for element in index.select(_SCREEN_READER_CLASSES, "{}:not(h1)") if not _is_cell_value(element)]
     page_length = 0
-    for element in dialogs + hidden + spoken:
+    for element in dialogs + hidden + labels:
         if KEPT in element.attrs:
             continue
         # Some pages hide their whole content until their scripts have run, or show it in a dialog.
         if element.select_one("main, h1, article, [role=main]"):
             page_length = page_length or len(words(body)) or 1
             share = len(words(element)) / page_length
-            has_title = len(survey.tags["h1"]) == 1 and element.select_one("h1")
+            has_title = len(index.tags["h1"]) == 1 and element.select_one("h1")
             if share > (0.9 if element.matches(DIALOGS) else 0.1 if has_title else 0.5):
                 continue
         element.extract()
@@ -95,41 +111,6 @@ def _is_cell_value(label: Element) -> bool:
     """Whether the label of an icon, such as a tick, is all that its table cell says."""
     cell = label.closest("td")
     return cell is not None and not label.closest("a, button") and cell.text.strip() == label.text.strip()
-
-
-def _controlled(body: Element) -> set[str]:
-    """The ids that some control of the page shows and hides."""
-    found: set[str] = set()
-    for control in body.select("[aria-controls], [data-toggle=collapse], [data-bs-toggle=collapse]"):
-        if not control.matches("[aria-haspopup]:not([aria-haspopup=false]), [role=combobox]"):
-            for name in ("aria-controls", "data-target", "data-bs-target", "href"):
-                found.update(attr(control, name).replace("#", "").split())
-    return found
-
-
-def _opens(element: Element, controlled: set[str]) -> bool:
-    """Whether a hidden element is a tab or a fold of the content."""
-    if element.attr("role") == "tabpanel" or element.attr("hidden") == "until-found":
-        return True
-    if "data-cfsrc" in element.attrs:  # A lazy image.
-        return True
-    if element.tag in ("span", "a", "img", "input", "button") and attr(element, "id") not in controlled:
-        return False
-    if element.closest("nav, header, footer, [role=menu], [role=navigation], [role=listbox], [role=tooltip]"):
-        return False
-    if attr(element, "id") in controlled or _PANEL.search(f"{attr(element, 'class')} {attr(element, 'id')}".lower()):
-        return True
-    before = beside(element.previous_siblings)
-    return bool(
-        before
-        and (
-            before.matches(_TOGGLE)
-            or (before.matches(f"dt, button, {HEADINGS}") and before.select_one(_TOGGLE))
-            or (before.tag == "dt" and element.tag == "dd")
-            or (before.tag == "button" and element.select_one("p") and not element.select_one("input, button"))
-            or (not before.matches("p") and before.text.rstrip().endswith(("?", "？")))
-        )
-    )
 
 
 def _restore_image(noscript: Element) -> None:
@@ -147,7 +128,7 @@ def _restore_image(noscript: Element) -> None:
 
 
 def _is_fallback(fallback: Element, body: Element) -> bool:
-    """Whether `noscript` holds the page for readers without scripts, as forums serve it, and not just a plea."""
+    """Whether `noscript` holds the page for readers without scripts, as forums serve it, and is no mere notice."""
     text = words(fallback.remove("style, script, iframe"))
     if len(text) < 200 or (len(text) < 600 and "javascript" in text.lower() and not fallback.select_one("article")):
         return False

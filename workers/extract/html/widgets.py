@@ -4,17 +4,18 @@ import re
 
 from turbohtml import Element
 
+from workers.extract.html.anchors import is_permalink
 from workers.extract.html.dom import (
-    HEADING_TAGS,
     HEADINGS,
     KEPT,
-    Survey,
+    ElementIndex,
     attr,
     become,
     beside,
     elements,
     make,
     names,
+    remove,
     stands_alone,
     words,
 )
@@ -28,10 +29,9 @@ _PANELS = (
     ".w-tab-pane, .et_pb_tab, .tab-content:not(:has(.tab-pane, .tab-panel, [role=tabpanel]))"
 )
 _CONTROLS = names(
-    "headerlink hash-link header-anchor anchorjs-link mw-editsection mw-cite-backlink mw-jump-link viewcode-link "
-    "viewcode-back doc-anchor sl-anchor-link footnote-backref footnote-back reversefootnote data-footnote-backref "
-    "copybutton hideme test-arrow srclink out-of-band bbCodeBlock-expandLink bbCodeBlock-shrinkLink "
-    "material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded"
+    "mw-editsection mw-cite-backlink mw-jump-link viewcode-link viewcode-back footnote-backref footnote-back "
+    "reversefootnote data-footnote-backref copybutton hideme test-arrow srclink out-of-band bbCodeBlock-expandLink "
+    "bbCodeBlock-shrinkLink material-icons material-icons-outlined material-symbols-outlined material-symbols-rounded"
 )
 _ADMONITIONS = names(
     "admonition admonitionblock theme-admonition callout custom-block markdown-alert starlight-aside book-hint hint "
@@ -50,17 +50,16 @@ _CONTENTS = names("toc indexdiv")
 _KEPT_LINES = names("whitespace-pre-wrap whitespace-pre-line whitespace-break-spaces")
 _TITLE_BARS = names("headertitle")
 _FLAT_GRIDS = names("summary-table details-table")
-_PERMALINK = re.compile(r"[\s\u200b¶§#🔗⚓\ufe0f◆∞\ue000-\uf8ff]*|permalink|link to this \w+", re.I)
 _CLOSED = "div:is([hidden], [x-show], [style*='display:none'], [style*='display: none'])"
 _FOLD = re.compile(r"accordion|faq|question|collaps", re.I)
 
 
-def label_tabs(body: Element, survey: Survey) -> None:
+def label_tabs(body: Element, index: ElementIndex) -> None:
     """Move each tab's label to the top of its panel, so that all the panels read in order."""
-    for group in dict.fromkeys(field.parent for field in survey.tags["input"] if field.attr("type") == "radio"):
+    for group in dict.fromkeys(field.parent for field in index.tags["input"] if field.attr("type") == "radio"):
         if isinstance(group, Element):
             _label_radio_tabs(group)
-    bars = dict.fromkeys(survey.roles["tablist"] + survey.select(_TAB_BARS))
+    bars = dict.fromkeys(index.roles["tablist"] + index.select(_TAB_BARS))
     if not bars:
         return
     by_id = {attr(element, "id"): element for element in body.select("div[id], section[id]")}
@@ -81,7 +80,7 @@ def label_tabs(body: Element, survey: Survey) -> None:
                 if (twin := beside(panel.previous_siblings)) and twin.matches("[role=tab]") and words(twin) == label:
                     twin.extract()  # The label again, for narrow screens.
                 if label and len(panel) and label != words(panel.select_one(HEADINGS)):
-                    _head(panel, label)
+                    _add_label(panel, label)
         if not any(panel and bar in panel.ancestors for panel in panels):
             bar.extract()
 
@@ -92,53 +91,46 @@ def _label_radio_tabs(group: Element) -> None:
     if len(labels) == len(panels) > 1 and all(panel.matches("div, section") for panel in panels):
         for label, panel in zip(labels, panels, strict=True):
             text = words(label.extract())
-            _head(panel, text if any(map(str.isalnum, text)) else attr(label, "title"))  # It may show only an icon.
+            _add_label(
+                panel, text if any(map(str.isalnum, text)) else attr(label, "title")
+            )  # It may show only an icon.
 
 
-def _head(panel: Element, label: str) -> None:
+def _add_label(panel: Element, label: str) -> None:
     panel.insert(0, Element("p", None, [make("strong", label)]))
 
 
-def normalise(survey: Survey) -> None:
-    for control in survey.select(_CONTROLS):
-        is_heading_text = control.tag == "a" and control.closest(HEADINGS) and not _PERMALINK.fullmatch(control.text)
-        if not is_heading_text:
-            control.extract()
-    for signature in survey.select(_SIGNATURES, "dt{}"):
+def normalise(index: ElementIndex) -> None:
+    remove(index.select(_CONTROLS))
+    for signature in index.select(_SIGNATURES, "dt{}"):
+        remove(filter(is_permalink, signature.select("a")))
         signature.set_text(words(signature))
         signature.wrap_children(Element("code"))
-    for box in survey.select(_ADMONITIONS, ":is(div, aside, section){}"):
+    for box in index.select(_ADMONITIONS, ":is(div, aside, section){}"):
         _quote(box)
-    for note in survey.select(_FOOTNOTES, "aside{}"):  # Part of the text, whatever the tag suggests.
+    for note in index.select(_FOOTNOTES, "aside{}"):  # Part of the text, whatever the tag suggests.
         note.tag = "div"
-    for heading in survey.roles["heading"]:
+    for heading in index.roles["heading"]:
         level = attr(heading, "aria-level")
         if heading.tag in ("div", "span", "p"):
             heading.tag = f"h{level if level in tuple('123456') else 2}"
-    for title in survey.select(_TITLE_BARS, "{} > div.title"):  # Doxygen's, which also holds its breadcrumbs.
+    for title in index.select(_TITLE_BARS, "{} > div.title"):  # Doxygen's, which also holds its breadcrumbs.
         title.remove(".ingroups, .mlabels").tag = "h1"
-    for heading in (heading for tag in HEADING_TAGS for heading in survey.tags[tag]):
-        for link in heading.select("a"):
-            if "#" in attr(link, "href") and _PERMALINK.fullmatch(link.text) and not link.select_one("img[alt]"):
-                link.extract()
-    for label in survey.select(_TAB_LABELS, "label{}"):  # These stand before their panels already.
+    for label in index.select(_TAB_LABELS, "label{}"):  # These stand before their panels already.
         label.tag = "p"
         label.wrap_children(Element("strong"))
-    for button in survey.tags["button"]:
+    for button in index.tags["button"]:
         _convert_button(button)
-    for field in survey.tags["input"]:
-        if not field.matches("li [type=checkbox][disabled]"):  # Those of a task list are content.
-            field.extract()
-    for sections in survey.select(_SECTION_LISTS, "ul{}"):
+    for sections in index.select(_SECTION_LISTS, "ul{}"):
         for element in (sections, *elements(sections, "li")):
             element.tag = "div"
-    for contents in survey.select(_CONTENTS, "{0} dl, dl{0}"):
+    for contents in index.select(_CONTENTS, "{0} dl, dl{0}"):
         _list_from_terms(contents)
-    for text in survey.select(_KEPT_LINES, "{}:not([style])"):
+    for text in index.select(_KEPT_LINES, "{}:not([style])"):
         text.attrs["style"] = "white-space: pre-wrap"
-    for grid in survey.roles["table"] + survey.roles["grid"]:
+    for grid in index.roles["table"] + index.roles["grid"]:
         _table_from_roles(grid)
-    for grid in survey.select(_FLAT_GRIDS, "div{}"):
+    for grid in index.select(_FLAT_GRIDS, "div{}"):
         _table_from_cells(grid)
 
 
