@@ -83,6 +83,7 @@ class ParserPool:
             return _death(status)
         except BaseException:  # The job was cancelled, or ran out of time.
             self._end(process)
+            await process.wait()
             raise
         self._idle[process] = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._end, process)
         return answer
