@@ -85,7 +85,8 @@ def _broker(settings: Settings) -> str:
     if not settings.broker_url:
         return "files in the data folder"
     if (depth := Queue(settings).depth()) is None:
-        raise Unavailable("broker_unavailable", "Redis does not answer, or refuses the password (LONGLINE_BROKER_URL)")
+        causes = "does not answer, refuses the password, or has a certificate that is not trusted for its name"
+        raise Unavailable("broker_unavailable", f"Redis {causes} (LONGLINE_BROKER_URL)")
     return f"Redis, {count(depth, 'message')} waiting"
 
 

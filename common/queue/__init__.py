@@ -4,13 +4,16 @@ Every task of a job has the job's id as its own.
 """
 
 import logging
+import ssl
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from celery import Celery
 from kombu.exceptions import KombuError
+from kombu.utils.url import parse_url
 
 from common.settings import Settings
-from models.errors import Precondition
+from models.errors import Invalid, Precondition
 
 log = logging.getLogger(__name__)
 
@@ -42,10 +45,12 @@ def celery_app(settings: Settings) -> Celery:
             "socket_keepalive": True,
             "health_check_interval": 5,
         }
+        url, tls = _split_tls_options(settings.broker_url.get_secret_value())
         app.conf.update(
-            broker_read_url=settings.broker_url.get_secret_value(),
-            broker_write_url=settings.broker_url.get_secret_value(),
-            broker_url=settings.broker_url.get_secret_value(),
+            broker_read_url=url,
+            broker_write_url=url,
+            broker_url=url,
+            broker_use_ssl=tls,
             broker_transport_options=options,
             worker_disable_prefetch=True,
         )
@@ -64,6 +69,23 @@ def celery_app(settings: Settings) -> Celery:
             "no_broker", "A part that runs alone needs Redis: set LONGLINE_BROKER_URL, or use `longline serve`"
         )
     return app
+
+
+def _split_tls_options(url: str) -> tuple[str, dict[str, Any] | bool]:
+    """The URL without its `ssl_*` parameters, and Celery's TLS options. kombu's default is to verify nothing.
+
+    The parameters become options because Flower does not read them from a URL, and kombu would let them replace ours.
+    """
+    if not url.startswith("rediss:"):
+        return url, False
+    try:
+        tls = {"ssl_cert_reqs": ssl.CERT_REQUIRED, **parse_url(url).get("ssl", {})}
+    except KeyError:
+        raise Invalid("invalid_setting", "LONGLINE_BROKER_URL: ssl_cert_reqs is required, optional or none") from None
+    tls.setdefault("ssl_check_hostname", tls["ssl_cert_reqs"] != ssl.CERT_NONE)
+    address, _, query = url.partition("?")
+    others = "&".join(part for part in query.split("&") if not part.startswith("ssl_"))
+    return f"{address}?{others}".removesuffix("?"), tls
 
 
 class Queue:
