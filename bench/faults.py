@@ -1,4 +1,4 @@
-"""A seeded fault run: crawl generated sites while parts are killed, paused and restarted, then audit it all."""
+"""A seeded fault run: crawl sites that break, while parts are killed, paused and restarted, then audit it all."""
 
 import argparse
 import contextlib
@@ -11,6 +11,7 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from datetime import datetime
 from pathlib import Path
 
 import httpx
@@ -21,11 +22,14 @@ from common.queue import Queue
 from common.settings import Settings
 from models import tables
 from models.store.leases import LEASE
+from tests.support import outages
 from tests.support.servers import Postgres, Redis, until
 from tests.support.site import Site, html
 from tests.support.stack import Stack
 
+SITE_FAULTS = [f"site_{name}" for name in outages.FAULTS]
 COMMON = ["kill_worker", "kill_workers", "kill_chromium", "kill_api", "kill_stack", "pause_worker", "double_messages"]
+COMMON += SITE_FAULTS
 FAULTS = {
     "embedded": [*COMMON, "fill_disk"],
     "servers": [*COMMON, "fill_disk", "restart_redis", "flush_redis", "restart_postgres"],
@@ -69,6 +73,7 @@ class Run(contextlib.ExitStack):
         self.backend, self.folder, self.pages = backend, Path(folder), pages
         self.random = random.Random(seed)
         self.jobs, self.current, self.recoveries = [], {}, []
+        self.outages = []  # From when the site broke until every job went on.
         self._names = itertools.count()
 
     def __enter__(self):
@@ -97,13 +102,16 @@ class Run(contextlib.ExitStack):
                 self.current[shape] = Watched(self.stack, job_id, size, limit)
                 self.jobs.append(self.current[shape])
 
-    def _await_progress(self):
+    def _await_progress(self, since=0):
+        """Wait until every job has saved another page, and one that was read after `since`."""
         with self.stack.db.connect() as conn:
             marks = dict(conn.execute(sa.select(tables.jobs.c.id, tables.jobs.c.last_seq)).all())
 
         def went_on(job):
             self.stack.revive()  # A worker that was paused for long enough ends itself.
-            return job.done.is_set() or (job.seen and job.seen[-1][0]["seq"] > marks[job.id])
+            last = job.seen[-1][0] if job.seen else {"seq": 0}
+            is_new = last["seq"] > marks[job.id] and datetime.fromisoformat(last["fetched_at"]).timestamp() > since
+            return job.done.is_set() or is_new
 
         until(lambda: all(map(went_on, self.current.values())), 120)
 
@@ -113,10 +121,18 @@ class Run(contextlib.ExitStack):
         self._await_progress()
         time.sleep(self.random.random())
         with contextlib.ExitStack() as mending:
+            began, site_faults = time.time(), [name for name in names if name in SITE_FAULTS]
+            if site_faults:  # One site breaks in one way at a time.
+                mending.enter_context(outages.broken(self.site, site_faults[0].removeprefix("site_")))
+                mending.callback(time.sleep, 1 + 3 * self.random.random())
+                time.sleep(self.random.random())
             for name in names:
-                getattr(self, name)(mending)
+                if name not in SITE_FAULTS:
+                    getattr(self, name)(mending)
             struck = time.monotonic()
-        self._await_progress()
+        self._await_progress(since=time.time() if site_faults else 0)
+        if site_faults:
+            self.outages.append((began, time.time()))
         if all(name.startswith("kill") for name in names):
             self.recoveries.append(time.monotonic() - struck)
             print(f"  went on after {self.recoveries[-1]:.1f} s", file=sys.stderr)
@@ -180,11 +196,14 @@ class Run(contextlib.ExitStack):
         self.site.latency = 0
         for job in self.jobs:
             job.done.wait(180)
-        return [f"{job.id}: {problem}" for job in self.jobs for problem in check(self.stack, job, self.site)]
+        return [
+            f"{job.id}: {problem}" for job in self.jobs for problem in check(self.stack, job, self.site, self.outages)
+        ]
 
 
-def check(stack, watched, site):
-    last_hit = {site.url + hit.path: hit.at for hit in site.hits}
+def check(stack, watched, site, outages=()):
+    """During `outages`, saved pages may be fetched again, as probes."""
+    last_hit = {site.url + hit.path: hit.at for hit in site.hits if not any(a <= hit.at <= b for a, b in outages)}
     job, stored = stack.job(watched.id), stack.results(watched.id)
     expected = min(watched.size, watched.limit)
     if job["status"] != ("completed" if expected == watched.size else "partial"):
@@ -198,7 +217,7 @@ def check(stack, watched, site):
         yield f"these pages have the wrong text: {wrong}"
     if [result for result, _ in watched.seen] != stored:
         yield "the cursor did not give each result once"
-    if again := [result["url"] for result, at in watched.seen if last_hit[result["url"]] > at]:
+    if again := [result["url"] for result, at in watched.seen if last_hit.get(result["url"], 0) > at]:
         yield f"these pages were fetched after they were saved: {again}"
 
 

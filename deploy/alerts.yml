@@ -16,6 +16,13 @@ groups:
         annotations:
           summary: A running job has given no result for 15 minutes.
 
+      - alert: LonglineSiteDown
+        expr: max by (job, host, reason) (longline_jobs_waiting{reason=~"site_unavailable|blocked|login_required"}) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "A job has waited 5 minutes for {{ $labels.host }} ({{ $labels.reason }})."
+
       - alert: LonglineQueueStuck
         expr: max by (job) (longline_queue_age_seconds) > 600
         for: 2m

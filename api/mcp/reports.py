@@ -31,6 +31,8 @@ def explain(reply: Reply, job: Json, too_deep: str | None) -> None:
         longer = ", or use `start_crawl`" if job["kind"] == "crawl" else ""
         bound = f"{request['timeout']:g} s" if reason == "timeout" else f"{request['max_pages']:,}"
         reply.note(f"Stopped by {reason} ({bound}) with more to read. If this is too little, raise it{longer}.")
+    elif outage := summary.get("outage"):
+        reply.note(f"Stopped by {reason}, so pages are missing. The user can resume the job. Cause:", outage["cause"])
     elif reason:
         reply.note(_REASONS.get(reason, f"Stopped by the limit `{reason}`."))
     elif too_deep:
@@ -38,6 +40,8 @@ def explain(reply: Reply, job: Json, too_deep: str | None) -> None:
         reply.note(f"Stopped by max_depth ({request['max_depth']}). Raise it for deeper links, such as", too_deep)
     elif "max_depth" in summary.get("left_out", {}):
         reply.note(f"Links on pages at max_depth ({request['max_depth']}) were not followed.")
+    if waiting := summary.get("waiting"):
+        reply.note(f"It is waiting ({waiting.get('reason', 'throttled')}) for this host:", waiting["host"])
     if job["kind"] in SITE_KINDS:
         _left_out(reply, job)
     if job["status"] == "completed" and not job["counts"]["ok"]:

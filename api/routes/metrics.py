@@ -60,6 +60,10 @@ class _Report(Collector):
         for status in get_args(Status):
             jobs.add_metric([status], census.jobs.get(status, 0))
         yield jobs
+        waiting = GaugeMetricFamily("longline_jobs_waiting", "Jobs that wait for a host.", labels=["host", "reason"])
+        for labels, count in census.waiting.items():
+            waiting.add_metric(labels, count)
+        yield waiting
         for name, about, value in (
             ("workers", "Workers that are alive.", census.workers),
             ("broker_up", "Whether the broker answers.", int(self.depth is not None)),

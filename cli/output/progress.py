@@ -6,7 +6,7 @@ import time
 from datetime import datetime
 
 from cli.client import Json
-from cli.output.report import tally
+from cli.output.report import OUTAGES, tally
 from cli.output.terminal import one_line, say, shown
 
 
@@ -14,7 +14,12 @@ def waiting(job: Json) -> str | None:
     if not (wait := job["summary"].get("waiting")):
         return None
     until = datetime.fromisoformat(wait["until"]).astimezone()
-    return f"{one_line(wait['host'])} has asked us to wait until {until:%H:%M:%S}"
+    host, reason = one_line(wait["host"]), wait.get("reason")
+    if reason in OUTAGES:
+        cause = one_line(wait["cause"])
+        return f"waiting for {host}, which {OUTAGES[reason]} ({cause}); next check at {until:%H:%M:%S}"
+    why = "to keep its delay" if reason == "delay" else "which has asked for a pause"
+    return f"waiting for {host}, {why}, until {until:%H:%M:%S}"
 
 
 class Progress:

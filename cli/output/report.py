@@ -7,9 +7,10 @@ from pathlib import Path
 
 from cli.client import Json
 from cli.output.terminal import count, one_line
+from models.status import FRONTIER_KINDS
 
 FAILURES_SHOWN = 5
-_FRONTIER_KINDS = ("crawl", "scrape", "map")
+OUTAGES = {"site_unavailable": "is down", "blocked": "refuses our requests", "login_required": "asks for a login"}
 _NOUNS = {"crawl": "page", "scrape": "page", "map": "URL", "research": "source"}
 _LEFT_OUT = {
     "out_of_scope": "outside --scope",
@@ -106,10 +107,15 @@ def _how_to_continue(job: Json, out: Path | None) -> Iterator[str]:
     elif reason == "timeout":
         yield f"It stopped at --timeout {request['timeout']:g}, with more to do."
         flag = f" --timeout {max(60, 4 * request['timeout']):.0f}"
+    elif reason in OUTAGES:
+        outage = job["summary"]["outage"]
+        yield f"It stopped because {one_line(outage['host'])} {OUTAGES[reason]}: {one_line(outage['cause'])}"
+        if reason == "login_required":
+            yield "Resume it with new credentials: --cookie, --header or --login."
     elif reason:
         yield _REASONS.get(reason, f"It reached the limit `{reason}`.")
-    if job["kind"] not in _FRONTIER_KINDS:
+    if job["kind"] not in FRONTIER_KINDS:
         if flag:
             yield f"To go further, run it again with{flag}"
-    elif job["counts"]["queued"]:
+    elif job["counts"]["queued"] or reason in OUTAGES:
         yield f"To go on: longline resume {job['id']}{flag}{f' -o {shlex.quote(str(out))}' if out else ''}"

@@ -8,6 +8,7 @@ tests:
       - { series: 'longline_job_silence_seconds{job="l"}', values: 300x30 }
       - { series: 'longline_queue_age_seconds{job="l"}', values: 30x30 }
       - { series: 'longline_recovered_leases_total{job="l"}', values: 100x10 102x20 }
+      - { series: 'longline_jobs_waiting{job="l", host="a.test", reason="delay"}', values: 1x30 }
     promql_expr_test:
       - { expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: [] }
 
@@ -20,6 +21,7 @@ tests:
       - { series: 'longline_job_silence_seconds{job="l"}', values: 0+60x30 }
       - { series: 'longline_queue_age_seconds{job="l"}', values: 0+60x30 }
       - { series: 'longline_recovered_leases_total{job="l"}', values: 0+1x30 }
+      - { series: 'longline_jobs_waiting{job="l", host="a.test", reason="blocked"}', values: 1x30 }
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 20m
@@ -27,6 +29,7 @@ tests:
           - { labels: '{alertname="LonglineNoWorkers"}', value: 1 }
           - { labels: '{alertname="LonglineBrokerDown"}', value: 1 }
           - { labels: '{alertname="LonglineJobStuck"}', value: 1 }
+          - { labels: '{alertname="LonglineSiteDown"}', value: 1 }
           - { labels: '{alertname="LonglineQueueStuck"}', value: 1 }
           - { labels: '{alertname="LonglineWorkersDying"}', value: 1 }
 

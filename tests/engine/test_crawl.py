@@ -83,16 +83,20 @@ def test_an_endless_calendar_meets_each_bound(stack, site):
     assert (timed["status"], timed["stop_reason"]) == ("partial", "timeout")
 
 
-def test_depth_is_the_fewest_hops_even_when_the_short_way_is_slow(stack, site):
+@pytest.mark.parametrize(("kind", "max_depth"), [("crawl", 3), ("crawl", None), ("map", None)])
+def test_depth_is_the_fewest_hops_even_when_the_short_way_is_slow(stack, site, kind, max_depth):
     async def slow(_):
         await asyncio.sleep(1)
+        while not max_depth and "/beyond" not in site.fetched:
+            await asyncio.sleep(0.05)
         return html("Slow", "/target")
 
     site["/a/b/c/"] = html("Start", "/slow", "/quick")
     site.pages |= {"/slow": slow, "/quick": html("Quick", "/next"), "/next": html("Next", "/target")}
     site.pages |= {"/target": html("Target", "/leaf"), "/leaf": html("Leaf", "/beyond")}
-    job = stack.run("crawl", url=f"{site.url}/a/b/c/", max_depth=3)
+    job = stack.run(kind, url=f"{site.url}/a/b/c/", max_depth=max_depth)
     depths = {result["title"]: result["depth"] for result in job["results"]}
+    assert depths.pop(None, None) == (None if max_depth else 4)  # That of the page beyond, which is a 404.
     assert depths == {"Start": 0, "Slow": 1, "Quick": 1, "Next": 2, "Target": 2, "Leaf": 3}
 
 

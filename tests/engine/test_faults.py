@@ -17,8 +17,8 @@ from tests.support.servers import Postgres, until
 from tests.support.site import html
 
 SHORT = {
-    "embedded": ["double_messages", "kill_stack", "kill_chromium", "pause_worker"],
-    "servers": ["flush_redis", "restart_redis", "restart_postgres", "kill_worker", "kill_api", "double_messages"],
+    "embedded": ["double_messages", "site_notice kill_stack", "kill_chromium", "pause_worker"],
+    "servers": ["flush_redis", "restart_redis", "restart_postgres", "site_502 kill_worker", "kill_api double_messages"],
 }
 
 
@@ -26,8 +26,8 @@ SHORT = {
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_a_short_fault_run_loses_and_repeats_nothing(backend, tmp_path):
     with faults.Run(backend, tmp_path, pages=300) as run:
-        for name in SHORT[backend]:
-            run.strike([name])
+        for names in SHORT[backend]:
+            run.strike(names.split())
         assert run.audit() == []
 
 
@@ -85,6 +85,22 @@ def test_sigterm_hands_the_work_back(new_stack, backend, site):
     stack.revive()
     assert stack.finish(job_id)["counts"]["ok"] == 31
     assert sorted(site.fetched) == sorted([*site.pages, "/p29"])
+
+
+def test_the_time_in_which_no_worker_ran_does_not_count_against_the_timeout(new_stack, site):
+    stack = new_stack(workers=1)
+    site.fan(1)
+    site["/p0"] = lambda _: asyncio.sleep(60)
+    job_id = stack.submit("crawl", url=site.url, timeout=600)
+    until(lambda: "/p0" in site.fetched)
+    stack.workers[0].kill()
+    stack.workers[0].wait()
+    with stack.db.transaction() as conn:  # As if that had been an hour ago.
+        conn.execute(tables.leases.update().values(expires_at=tables.leases.c.expires_at - 3_600))
+        conn.execute(tables.jobs.update().values(deadline=tables.jobs.c.deadline - 3_600))
+    site["/p0"] = html("Quick now")
+    stack.revive()
+    assert stack.finish(job_id)["status"] == "completed"
 
 
 def test_writes_that_fail_for_a_while_lose_nothing(new_stack, site):

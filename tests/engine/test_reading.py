@@ -4,6 +4,7 @@ import asyncio
 import time
 from hashlib import md5
 
+import pytest
 from aiohttp import web
 
 from tests.support.site import html
@@ -89,6 +90,43 @@ def test_the_cache_serves_young_pages_and_revalidates_old_ones(stack, site):
     time.sleep(0.1)
     assert scrape(max_age=0.05)
     assert [status for _, status in statuses] == [200, 200, 200, 304]
+
+
+@pytest.mark.parametrize("header", ["private", "max-age=60, Private", 'private="x"', "no-store"])
+def test_the_cache_keeps_nothing_that_the_site_marks_as_not_to_be_shared(embedded, site, header):
+    site.reply("/", body=html("Mine"), cache_control=header)
+    for _ in range(2):
+        assert embedded.run("scrape", urls=[site.url], max_age=60)["counts"]["ok"] == 1
+    assert site.fetched == ["/", "/"]
+
+
+def test_the_cache_follows_a_page_that_has_moved(embedded, site):
+    async def dated(request):
+        if "If-Modified-Since" in request.headers:
+            return web.Response(status=304)
+        headers = {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+        return web.Response(text=html(request.path), content_type="text/html", headers=headers)
+
+    def title(max_age):
+        return embedded.run("scrape", urls=[f"{site.url}/old"], max_age=max_age)["results"][0]["title"]
+
+    site.pages |= {"/old": dated, "/new": dated}
+    assert title(60) == "/old"
+    site.redirect("/old", "/new")
+    assert (title(0.001), title(60), site.fetched) == ("/new", "/new", ["/old", "/old", "/new"])
+
+
+def test_the_cache_takes_a_content_type_that_is_not_utf8(embedded, site):
+    async def raw(request):
+        body = html("Odd").encode()
+        head = b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=caf\xe9\r\nContent-Length: %d\r\n\r\n" % len(body)
+        request.transport.write(head + body)
+        request.transport.close()
+        return web.Response()
+
+    site["/"] = raw
+    titles = [embedded.run("scrape", urls=[site.url], max_age=60)["results"][0]["title"] for _ in range(2)]
+    assert (titles, site.fetched) == (["Odd", "Odd"], ["/"])
 
 
 def test_what_credentials_fetched_never_serves_another_job(stack, site):

@@ -25,6 +25,7 @@ class Site:
     def __init__(self, host="127.0.0.1"):
         self.host, self.pages, self.hits = host, {}, []
         self.fallback = None
+        self.stand_in = None  # While it is set, it answers for every path.
         self.latency = 0
         self.busy = self.peak = 0
 
@@ -61,7 +62,7 @@ class Site:
         self.busy += 1
         self.peak = max(self.peak, self.busy)
         try:
-            page = self.pages.get(request.raw_path) or self.pages.get(request.path) or self.fallback
+            page = self.stand_in or self.pages.get(request.raw_path) or self.pages.get(request.path) or self.fallback
             if page is None:
                 return web.Response(status=404, text="Not found")
             await asyncio.sleep(self.latency)
@@ -70,21 +71,31 @@ class Site:
         finally:
             self.busy -= 1
 
-    async def _start(self):
+    def stop_listening(self):
+        """Refuse connections, as a server does while it restarts."""
+        self._call(self._runner.cleanup())
+
+    def listen_again(self):
+        self._call(self._start(int(self.url.rpartition(":")[2])))
+
+    def _call(self, coroutine):
+        asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+
+    async def _start(self, port=0):
         self._runner = web.ServerRunner(web.Server(self._handle, handler_cancellation=True), shutdown_timeout=0.01)
         await self._runner.setup()
-        await web.TCPSite(self._runner, self.host, 0, backlog=1024).start()
+        await web.TCPSite(self._runner, self.host, port, backlog=1024).start()
         self.url = f"http://{self.host}:{self._runner.addresses[0][1]}"
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
-        asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()
+        self._call(self._start())
         return self
 
     def __exit__(self, *_):
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+        self.stop_listening()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()

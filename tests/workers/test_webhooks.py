@@ -141,7 +141,7 @@ async def test_a_private_stack_tries_as_it_stops_and_serve_takes_over(worker_con
 
     private, quick, stuck = worker_context("private-1"), Receiver(site), Receiver(site, answer, "/stuck")
     ids = [seed(private.db, stack="private-1", webhook={"url": receiver.url}) for receiver in (quick, stuck)]
-    await maintenance.Maintenance(private, None).stop()
+    await maintenance.Maintenance(private, None).finish()
     assert (len(quick.got), len(stuck.got)) == (1, 1)
     assert (await deliver(worker_context(SERVE), ids[1]))["status"] == "pending"
     await private.db.write(ending.interrupt, "private-1")

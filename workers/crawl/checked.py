@@ -102,8 +102,11 @@ class CheckedReader:
         is_our_own_rule = (
             isinstance(error, Skipped) and error.url in (None, entry.url) and error.code != "login_required"
         )
+        is_our_own_fault = error.code.startswith("browser_")
         is_first_request_to_wait = error.retry_after is not None and not entry.attempts
-        return not (is_our_own_rule or is_first_request_to_wait or self._visitor.fails_at_once(entry))
+        return not (
+            is_our_own_rule or is_our_own_fault or is_first_request_to_wait or self._visitor.fails_at_once(entry)
+        )
 
     async def _probe(self, url: str) -> Reply:
         self._limiter.put_first(asyncio.current_task())

@@ -2,8 +2,11 @@
 
 import asyncio
 
+from aiohttp import web
+
 from tests.doubles import Item
 from tests.engine.test_faults import expire_leases
+from tests.support.jobs import sql
 from tests.support.servers import until
 from tests.support.site import html
 
@@ -57,12 +60,28 @@ def test_research_ranks_what_it_finds_by_following_links(stack, site):
     assert (job["results"][0]["title"], job["results"][0]["rank"]) == ("Tide tables", 1)
 
 
-def test_research_can_be_cancelled(stack, site):
-    site["/"] = lambda _: asyncio.sleep(100)
-    job_id = stack.submit("research", query="tides", seeds=[site.url], scorer="words")
-    until(lambda: site.fetched)
+def test_research_that_is_cancelled_keeps_the_pages_that_it_read(stack, site):
+    site.pages |= {"/cakes": html("Cakes"), "/tides": html("Tides", "/tides-more", text="Tides rise and fall. " * 9)}
+    site["/tides-more"] = lambda _: asyncio.sleep(100)
+    job_id = stack.submit("research", query="tides", seeds=[f"{site.url}/cakes", f"{site.url}/tides"], scorer="words")
+    drafts = "SELECT count(*) FROM results WHERE job_id = :job"  # Each page has one when read, and one when scored.
+    until(lambda: "/tides-more" in site.fetched and sql(stack.db, drafts, job=job_id)[0][0] == 4)
+    assert stack.results(job_id) == []
     assert stack.http.post(f"/v1/jobs/{job_id}/cancel").json()["status"] == "cancelled"
+    assert [(result["rank"], result["title"]) for result in stack.results(job_id)] == [(1, "Tides"), (2, "Cakes")]
     until(lambda: not site.busy, 20)
+
+
+def test_the_pages_of_a_query_job_are_tried_three_times(embedded, site):
+    replies = iter([web.Response(status=500), asyncio.sleep(60), html("Tides")])
+
+    async def page(_):
+        reply = next(replies)
+        return await reply if asyncio.iscoroutine(reply) else reply
+
+    site["/"] = page
+    job = embedded.run("research", query="tides", seeds=[site.url], scorer="words", page_timeout=1)
+    assert [result["title"] for result in job["results"]] == ["Tides"]
 
 
 def test_research_starts_again_when_its_worker_dies(new_stack, site):
