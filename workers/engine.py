@@ -64,6 +64,7 @@ class Engine:
         await self.scheduler.stop()
         with contextlib.suppress(Unavailable):
             await self.maintenance.finish()
+            await self.maintenance.beat()
             await self.context.db.write(fleet.leave, self.context.name)
         await self.context.parsers.close()
         await self.context.web.close()

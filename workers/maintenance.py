@@ -50,7 +50,6 @@ class Maintenance:
         if self.context.settings.stack != SERVE:
             await self.webhooks.flush(_LAST_TRY)
         await self.webhooks.stop()
-        await self.beat()
 
     async def watchdog(self) -> None:
         """A thread cannot be killed, so a hung loop ends the process. This timer fires even while native code runs."""

@@ -47,7 +47,14 @@ def assert_whole(job, site):
 
 
 def waiting(stack, job_id):
-    return until(lambda: stack.job(job_id)["summary"].get("waiting"))
+    """What the job says of the outage, once it has seen it."""
+
+    def outage():
+        job = stack.job(job_id)
+        assert not job["finished_at"], {(r["title"], str(r["error"])) for r in stack.results(job_id)[-3:]}
+        return "cause" in (wait := job["summary"].get("waiting", {})) and wait
+
+    return until(outage, pause=0.2)
 
 
 def test_every_kind_of_outage_is_waited_out(stack):
@@ -59,7 +66,7 @@ def test_every_kind_of_outage_is_waited_out(stack):
             go_on = arrive()
             with outages.broken(site, fault):
                 go_on()
-                wait = until(lambda: (found := waiting(stack, job_id)).get("cause") and found)
+                wait = waiting(stack, job_id)
                 assert wait["host"] == site.url.removeprefix("http://")
             job = stack.finish(job_id)
             assert (fault, job["status"], causes(job, site)) == (fault, "completed", {})

@@ -54,9 +54,8 @@ def test_a_released_database_reads_the_same_and_its_work_goes_on(release, backen
         stack.start_worker()
         job = stack.finish(jobs["running"])
         assert (job["status"], job["counts"]) == ("completed", {"ok": 13, "failed": 1, "skipped": 1, "queued": 0})
-        assert [(hit.path, hit.headers["X-Token"]) for hit in site.page_hits if hit.path != "/hook"] == [
-            ("/p5", "kept")
-        ]
+        asked = {hit.path: hit.headers.get("X-Token") for hit in site.page_hits if hit.path != "/hook"}
+        assert asked == {"/p5": "kept"}
         assert until(lambda: receiver.types) == ["job.finished"]
 
         stack.http.post(f"/v1/jobs/{jobs['bounded']}/resume", json={"max_pages": 100}).raise_for_status()
