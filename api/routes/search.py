@@ -28,6 +28,8 @@ class Passage(Reply):
     heading: str
     """The headings above it, joined by ` > `."""
     text: str
+    offset: int
+    """The character of the result's text at which it starts."""
     score: float
     """Relative to the best passage, which scores 1."""
 

@@ -1,8 +1,10 @@
 """Full-text search of a job's results. Terms are made in Python, so both databases match alike."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -11,6 +13,7 @@ from sqlalchemy import Connection
 
 from common.compression import compress, decompress
 from common.markdown.passages import split, text_of
+from common.phrases import Phrases
 from common.words import keywords_of, terms_of, words_of
 from models.db import upsert
 from models.store import results
@@ -19,6 +22,8 @@ from models.tables import jobs, passages
 _PASSAGE_CHARS = 1_500
 _BATCH_CHARS = 150_000  # One transaction's worth: crawls wait for SQLite's only write lock meanwhile.
 _MAX_TERMS = 32
+_ALL = 2**31 - 1
+_READ_AT_ONCE = 200
 
 _TARGET = re.compile(r"\]\(https?://(?:\\.|[^\s()\\])*+\)")
 
@@ -38,13 +43,18 @@ def _terms(word: str) -> str:
     return " ".join(term if term.isascii() else f"u{term.encode('utf-16-be').hex()}" for term in terms_of(word))
 
 
+def _prose(text: str) -> str:
+    """Markdown without the addresses of its links."""
+    return _TARGET.sub(" ", text).replace("\\_", "_")
+
+
 def _indexed(text: str) -> str:
-    return " ".join(map(_terms, words_of(_TARGET.sub(" ", text).replace("\\_", "_"))))
+    return " ".join(map(_terms, words_of(_prose(text))))
 
 
-def _query_terms(query: str) -> list[str]:
-    """Only letters and digits get through, so no query is ever syntax."""
-    return list(dict.fromkeys(" ".join(map(_terms, keywords_of(query))).split()))[:_MAX_TERMS]
+def _query_terms(words: Iterable[str]) -> list[str]:
+    """Only letters and digits get through, so no query is ever the database's syntax."""
+    return list(dict.fromkeys(" ".join(map(_terms, words)).split()))[:_MAX_TERMS]
 
 
 def _tag(job_id: str) -> str:
@@ -66,11 +76,12 @@ def prepare(conn: Connection, job: sa.Row[Any]) -> list[Batch]:
     batches = [Batch(job.id, job.indexed_seq)]
     for result in page["results"]:
         seq, title = result["seq"], result["title"] and result["title"][:_PASSAGE_CHARS]
-        for number, (headings, text, _) in enumerate(split(text_of(result), _PASSAGE_CHARS)):
+        for number, (headings, text, start) in enumerate(split(text_of(result), _PASSAGE_CHARS)):
             if batches[-1].size >= _BATCH_CHARS:
                 batches.append(Batch(job.id, seq - 1))
             shown = {"seq": seq, "url": result["url"], "title": title, "heading": " > ".join(headings), "text": text}
-            row = {"job_id": job.id, "seq": seq, "number": number, "body": compress(orjson.dumps(shown))}
+            body = orjson.dumps(shown | {"offset": start})
+            row = {"job_id": job.id, "seq": seq, "number": number, "body": compress(body)}
             head = _indexed(" ".join(dict.fromkeys([title or "", *headings])))
             batches[-1].rows.append(row | {"head": head, "words": f"{_indexed(text)} {_tag(job.id)}"})
             batches[-1].size += len(text) + len(head) + 500
@@ -94,28 +105,35 @@ def add(conn: Connection, batch: Batch) -> None:
 
 
 def search(conn: Connection, job_id: str, query: str, limit: int) -> list[dict[str, Any]]:
-    """Passages with any of the query's words, best first. Rare words and headings count most; the best scores 1."""
-    if not (terms := _query_terms(query)):
+    """Passages with every quoted phrase and any other word, best first. Rare words and headings count most."""
+    phrases = Phrases(query)
+    if not (terms := _query_terms(phrases.words + keywords_of(query))):
         return []
-    ranked = (_rank_sqlite if conn.dialect.name == "sqlite" else _rank_postgres)(conn, _tag(job_id), terms, limit)
-    found = sa.select(passages.c.id, passages.c.body).where(passages.c.job_id == job_id)
-    bodies = {row.id: row.body for row in conn.execute(found.where(passages.c.id.in_([row[0] for row in ranked])))}
-    return [
-        orjson.loads(decompress(bodies[number])) | {"score": round(score / ranked[0][1], 4)}
-        for number, score in ranked
-        if number in bodies
-    ]
+    # The index finds the passages that have a phrase's words. Whether they stand in a row is checked in the text.
+    required = " ".join([_tag(job_id), *_query_terms(phrases.words)])
+    rank = _rank_sqlite if conn.dialect.name == "sqlite" else _rank_postgres
+    candidates = _load(conn, job_id, rank(conn, required, terms, _ALL if phrases.words else limit))
+    found = list(islice((passage for passage in candidates if phrases.are_in(_prose(passage["text"]))), limit))
+    return [passage | {"score": round(passage["score"] / found[0]["score"], 4)} for passage in found]
 
 
-def _rank_sqlite(conn: Connection, tag: str, terms: list[str], limit: int) -> list[sa.Row[int, float]]:
+def _load(conn: Connection, job_id: str, ranked: list[sa.Row[int, float]]) -> Iterator[dict[str, Any]]:
+    query = sa.select(passages.c.id, passages.c.body).where(passages.c.job_id == job_id)
+    for start in range(0, len(ranked), _READ_AT_ONCE):
+        scores = {row[0]: row[1] for row in ranked[start : start + _READ_AT_ONCE]}
+        bodies = {row.id: row.body for row in conn.execute(query.where(passages.c.id.in_(scores)))}
+        yield from (orjson.loads(decompress(bodies[id_])) | {"score": scores[id_]} for id_ in scores if id_ in bodies)
+
+
+def _rank_sqlite(conn: Connection, required: str, terms: list[str], limit: int) -> list[sa.Row[int, float]]:
     query = sa.text(
         "SELECT rowid, -bm25(passage_words, 3, 1) AS score FROM passage_words WHERE passage_words MATCH :match"
         " ORDER BY score DESC, rowid LIMIT :limit"
     )
-    return list(conn.execute(query, {"match": f"{tag} AND ({' OR '.join(terms)})", "limit": limit}))
+    return list(conn.execute(query, {"match": f"({required}) AND ({' OR '.join(terms)})", "limit": limit}))
 
 
-def _rank_postgres(conn: Connection, tag: str, terms: list[str], limit: int) -> list[sa.Row[int, float]]:
+def _rank_postgres(conn: Connection, required: str, terms: list[str], limit: int) -> list[sa.Row[int, float]]:
     """`ts_rank` knows nothing of how rare a word is, so each word is ranked alone and weighted as BM25 would."""
     names = [f"t{number}" for number in range(len(terms))]
     word = "plainto_tsquery('simple', :{})".format
@@ -124,12 +142,12 @@ def _rank_postgres(conn: Connection, tag: str, terms: list[str], limit: int) -> 
     score = " + ".join(f"found.{name} * weight.{name}" for name in names)
     query = sa.text(
         f"WITH found AS MATERIALIZED (SELECT rowid, {ranks} FROM passage_words"
-        f" WHERE words @@ ({word('tag')} && ({' || '.join(map(word, names))}))),"
+        f" WHERE words @@ ({word('required')} && ({' || '.join(map(word, names))}))),"
         f" weight AS (SELECT {weights} FROM found)"
         f" SELECT rowid, {score} AS score FROM found, weight ORDER BY score DESC, rowid LIMIT :limit"
     )
     conn.exec_driver_sql("SET LOCAL enable_bitmapscan = on")  # The only way to read a GIN index.
-    return list(conn.execute(query, {"tag": tag, "limit": limit, **dict(zip(names, terms, strict=True))}))
+    return list(conn.execute(query, {"required": required, "limit": limit, **dict(zip(names, terms, strict=True))}))
 
 
 def delete_some(conn: Connection, job_id: str) -> bool:

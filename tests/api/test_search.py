@@ -1,7 +1,8 @@
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
+from common.phrases import Phrases
 from models.store import jobs, passages, purge
 from tests.support.jobs import extend, page, seed, sql
 from tests.support.servers import until
@@ -50,13 +51,37 @@ def test_the_right_passage_comes_first(stack, manual):
     assert {query: found[0]["url"][17:] if found else None for query, found in best.items()} == expected
     first, second = best["How do I reclaim the space in a table?"]
     source = {"seq": 1, "url": "https://e.example/vacuum", "title": "Manual", "heading": "Upkeep > Reclaiming space"}
-    assert first == source | {"text": MANUAL["/vacuum"], "score": 1} and 0 < second["score"] < 1
+    assert first == source | {"text": MANUAL["/vacuum"], "offset": 0, "score": 1} and 0 < second["score"] < 1
+
+
+def test_a_quoted_phrase_matches_only_as_a_phrase(stack):
+    texts = {
+        "/scattered": "# Last resort\n\nA resort has a strategy. The last of the strategy is a last resort.",
+        "/phrase": "# Planner\n\nPlans.\n\n## Scans\n\nIt is a *Strategy* of\n[last](https://e.example/x) resort.",
+        "/longer": "A strategy of last resorts. 京都の東. To be, or not to be.",
+        "/ja": "東京都の天気。Un café noir.",
+    }
+    job_id = seed(stack.db, [page(path, text) for path, text in texts.items()])
+    expected = {
+        '"strategy of last resort"': ["/phrase"],
+        "“strategy of last resort” walrus": ["/phrase"],
+        '"last resort" "has a strategy"': ["/scattered"],
+        '"resort last"': [],
+        '"to be or not to be"': ["/longer"],
+        '"東京都"': ["/ja"],
+        '"CAFE noir"': ["/ja"],
+    }
+    found = {query: search(stack, job_id, query)["passages"] for query in expected}
+    assert {query: [passage["url"][17:] for passage in found[query]] for query in expected} == expected
+    (hit,) = found['"strategy of last resort"']
+    assert (hit["offset"], hit["score"]) == (texts["/phrase"].index("## Scans"), 1)
 
 
 @settings(derandomize=True, deadline=None, max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.sampled_from([*"\"'*^:()&|!\\%_-{}", "AND", "NOT", "NEAR", "1e5", "ﬁ", "½"]) | st.text(max_size=3)))
-def test_no_query_is_syntax(stack, manual, parts):
+def test_nothing_but_a_quoted_phrase_is_syntax(stack, manual, parts):
     query = " ".join(["vacuuming", *parts]).replace("\0", "")
+    assume(not Phrases(query).words)
     assert 1 in [passage["seq"] for passage in search(stack, manual, query)["passages"]]
 
 
