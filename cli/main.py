@@ -27,7 +27,7 @@ COMMANDS: Commands = {
         "status": ("jobs:status", "Show a job's status."),
         "results": ("jobs:results", "Print or save a job's results."),
         "export": ("jobs:export", "Export a job as JSONL, a zip, llms.txt or chunks."),
-        "cancel": ("jobs:cancel", "Stop a job and keep what it saved."),
+        "cancel": ("jobs:cancel", "Stop jobs and keep what they saved."),
         "resume": ("jobs:resume", "Go on with a job that ended early."),
         "delete": ("jobs:delete", "Delete jobs and their results."),
     },

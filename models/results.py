@@ -43,10 +43,28 @@ class Job(Reply):
     finished_at: datetime | None
 
 
+class Owner(Reply):
+    id: str
+    name: str
+
+
+class ListedJob(Job):
+    owner: Owner | None
+    """The key that submitted it. Null for LONGLINE_API_KEY, and on a server without keys."""
+
+
 class JobList(Reply):
-    jobs: list[Job]
+    jobs: list[ListedJob]
     next: str | None
     """Pass as `before` to read on."""
+    total: int
+    """How many jobs match the filters."""
+
+
+class BulkReply(Reply):
+    done: list[str]
+    errors: dict[str, Error]
+    """By job id."""
 
 
 class Result(Reply):

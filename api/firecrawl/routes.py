@@ -18,6 +18,7 @@ from api.service import Json, Service
 from models import firecrawl
 from models.errors import Cancelled, Invalid, NotFound, Precondition, Unavailable, Upstream, job_error
 from models.requests.crawl import ScrapeRequest
+from models.requests.listing import JobFilter
 from models.results import ACTIVE
 from models.store.keys import Caller
 from models.store.results import Cursor
@@ -146,7 +147,7 @@ async def errors(call: Call) -> Json:
 async def active(call: Call) -> Json:
     crawls = {}
     for state in ACTIVE:  # In the order that a job passes through them, so that none is missed.
-        for job in (await call.service.listing(call.caller, _MAX_INT, state, "crawl"))["jobs"]:
+        for job in (await call.service.listing(call.caller, _MAX_INT, JobFilter(status=state, kind="crawl")))["jobs"]:
             asked = job["request"]
             options = {"limit": asked["max_pages"], "sitemap": asked["sitemap"]}
             head = {"id": job["id"], "teamId": call.caller.id or "operator", "created_at": job["created_at"]}

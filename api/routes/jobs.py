@@ -1,6 +1,6 @@
 """Listing, reading, cancelling, resuming and deleting jobs."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
@@ -9,17 +9,18 @@ from api.problems import reply
 from api.routes import Jobs, Wait, Who
 from models.requests.crawl import ResumeRequest
 from models.requests.fields import Schema, ShortText
-from models.results import Job, JobList, Outcome, ResultPage, Status
+from models.requests.listing import JobFilter, JobIds
+from models.results import BulkReply, Job, JobList, Outcome, ResultPage
 from models.store.results import Cursor
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 _MAX_INT = 2**31 - 1
 
 
-class JobsQuery(Schema):
+class JobsQuery(JobFilter):
     limit: int = Field(default=50, ge=1, le=1_000)
-    status: Status | None = None
-    kind: Literal["crawl", "scrape", "map", "search", "research", "code", "docs"] | None = None
+    offset: int = Field(default=0, ge=0, le=_MAX_INT)
+    """Skip this many jobs."""
     before: str | None = Field(default=None, pattern=r"^[0-9]{1,12}(\.[0-9]{1,20})?$")
 
 
@@ -39,7 +40,18 @@ class ResultsQuery(Schema):
 
 @router.get("", responses={200: {"model": JobList}})
 async def list_jobs(query: Annotated[JobsQuery, Query()], service: Jobs, caller: Who) -> Response:
-    return reply(await service.listing(caller, **query.model_dump()))
+    before = float(query.before) if query.before else None
+    return reply(await service.listing(caller, query.limit, query, before, query.offset))
+
+
+@router.post("/cancel", responses={200: {"model": BulkReply}})
+async def cancel_jobs(chosen: JobIds, service: Jobs, caller: Who) -> Response:
+    return reply(await service.cancel_many(chosen.ids, caller))
+
+
+@router.post("/delete", responses={200: {"model": BulkReply}})
+async def delete_jobs(chosen: JobIds, service: Jobs, caller: Who) -> Response:
+    return reply(await service.delete_many(chosen.ids, caller))
 
 
 @router.get("/{job_id}", responses={200: {"model": Job}})

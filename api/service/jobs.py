@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from api.service import submission
+from api.service import bulk, submission
 from common.providers import Providers
 from common.queue import Queue
 from common.settings import Settings
@@ -20,8 +20,9 @@ from models.db import Database
 from models.errors import Invalid, PageError
 from models.requests.crawl import ResumeRequest, ScrapeRequest
 from models.requests.job import JobRequest, Webhook
+from models.requests.listing import JobFilter
 from models.results import ACTIVE
-from models.store import ending, jobs, purge, results, resuming
+from models.store import ending, jobs, listing, purge, results, resuming
 from models.store.keys import Caller
 from models.store.results import Cursor
 
@@ -82,13 +83,9 @@ class JobService:
         return await self.db.read(jobs.get, job_id, caller)
 
     async def listing(
-        self, caller: Caller, limit: int, status: str | None = None, kind: str | None = None, before: str | None = None
+        self, caller: Caller, limit: int, wanted: JobFilter | None = None, before: float | None = None, offset: int = 0
     ) -> Json:
-        rows = await self.db.scan(jobs.listing, caller, limit, status, kind, before)
-        return {
-            "jobs": list(map(jobs.describe, rows)),
-            "next": repr(rows[-1].created_at) if len(rows) == limit else None,
-        }
+        return await self.db.scan(listing.page, caller, wanted or JobFilter(), limit, before, offset)
 
     async def results(self, job_id: str, caller: Caller, cursor: Cursor, wait: float = 0) -> Json:
         """`{results, next, done}`. With `wait`, it waits until there is a new result or the job ends."""
@@ -132,6 +129,12 @@ class JobService:
     async def delete(self, job_id: str, caller: Caller) -> None:
         await self.db.read(jobs.get, job_id, caller, expired_too=True)
         await self.db.write(purge.delete, job_id)
+
+    async def cancel_many(self, job_ids: list[str], caller: Caller) -> Json:
+        return await bulk.apply(lambda job_id: self.cancel(job_id, caller), job_ids)
+
+    async def delete_many(self, job_ids: list[str], caller: Caller) -> Json:
+        return await bulk.apply(lambda job_id: self.delete(job_id, caller), job_ids)
 
     async def interrupt(self, stack: str) -> None:
         """End the unfinished jobs of a local stack whose processes have died."""

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from cli.client import Client, Json, job_path
+from cli.client import Client, Json, error_of, job_path
 from cli.commands.submit import run
 from cli.connect import connect
 from cli.flags import Request, takes
@@ -19,36 +19,42 @@ from cli.output.folder import replacing
 from cli.output.options import Detach, Output
 from cli.output.sinks import Sink
 from cli.output.terminal import count, one_line, say, show, show_json, show_table, write, write_text
+from cli.selection import BATCH, Filters, select
 from cli.settings import settings
-from models.errors import Invalid
-from models.status import Outcome, Status
+from models.errors import Cancelled, Invalid
+from models.status import ACTIVE, Outcome
 
-_PAGE = 1_000
+_PREVIEWED = 10
 
 JobId = Annotated[str, typer.Argument(metavar="ID", help="As `longline jobs` lists it.")]
+JobIds = Annotated[list[str] | None, typer.Argument(metavar="[ID...]", help="Or choose jobs by filters.")]
+All = Annotated[bool, typer.Option("--all", help="Every job.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
+@takes(Filters)
 def jobs(
-    status: Annotated[Status | None, typer.Option(help="Only jobs with this status.")] = None,
-    kind: Annotated[str | None, typer.Option(metavar="KIND", help="Only jobs of this kind, such as crawl.")] = None,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="The most jobs to list.")] = 20,
     json: AsJson = False,
+    **options: Any,
 ) -> None:
     """List jobs, newest first."""
-    found: list[Json] = []
+    filters = Filters.of(options)
     with connect() as client:
-        page: Json = {"next": None}
-        while len(found) < limit and (page["next"] or "jobs" not in page):
-            size = min(_PAGE, limit - len(found))
-            page = client.get("/v1/jobs", status=status, kind=kind, limit=size, before=page["next"])
-            found += page["jobs"]
+        pages = list(filters.pages(client, limit))
+    found, total = [job for page in pages for job in page["jobs"]], pages[0]["total"]
     if json:
-        show_json({"jobs": found})
+        show_json({"jobs": found, "total": total})
     elif found:
-        show_table([("ID", "KIND", "STATUS", "OK", "FAILED", "CREATED", "SUBJECT"), *map(_row, found)])
+        _show_table(found, total)
     else:
-        say("There is no such job." if status or kind else "There are no jobs yet. Try: longline crawl URL -o out/")
+        say("There is no such job." if filters else "There are no jobs yet. Try: longline crawl URL -o out/")
+
+
+def _show_table(found: list[Json], total: int) -> None:
+    show_table([("ID", "KIND", "STATUS", "OK", "FAILED", "CREATED", "SUBJECT"), *map(_row, found)])
+    if total > len(found):
+        say(f"These are the newest {len(found):,} of {count(total, 'job')}.")
 
 
 def _row(job: Json) -> tuple[object, ...]:
@@ -136,11 +142,34 @@ def _save(chunks: Iterator[bytes], path: Path) -> None:
         file.writelines(chunks)
 
 
-def cancel(job_id: JobId, json: AsJson = False) -> None:
-    """Stop a job and keep what it saved."""
-    path = f"{job_path(job_id)}/cancel"
+@takes(Filters)
+def cancel(job_ids: JobIds = None, everything: All = False, json: AsJson = False, **options: Any) -> None:
+    """Stop jobs and keep what they saved."""
     with connect() as client:
-        _show(client, client.post(path), json)
+        chosen = select(client, job_ids, Filters.of(options), everything)
+        if job_ids and len(job_ids) == 1:
+            return _show(client, client.post(f"{job_path(job_ids[0])}/cancel"), json)
+        outcome = _apply(client, "cancel", [job for job in chosen if job["status"] in ACTIVE])
+    _report(outcome, "Cancelled", json)
+
+
+def _apply(client: Client, action: str, chosen: list[Json]) -> Json:
+    ids = [job["id"] for job in chosen]
+    replies = [client.post(f"/v1/jobs/{action}", {"ids": ids[n : n + BATCH]}) for n in range(0, len(ids), BATCH)]
+    errors = {job_id: error for reply in replies for job_id, error in reply["errors"].items()}
+    return {"done": [job_id for reply in replies for job_id in reply["done"]], "errors": errors}
+
+
+def _report(outcome: Json, verb: str, as_json: bool) -> None:
+    """Every error is shown, and the last gives the exit code."""
+    if as_json:
+        show_json(outcome)
+    else:
+        say(f"{verb} {count(len(outcome['done']), 'job')}.")
+    if errors := list(outcome["errors"].values()):
+        for error in errors[:-1]:
+            say(error["message"])
+        raise error_of(errors[-1])
 
 
 @takes("resume", Output)
@@ -149,17 +178,32 @@ def resume(job_id: JobId, detach: Detach = False, **options: Any) -> None:
     run(f"{job_path(job_id)}/resume", [Request.of("resume", options)], Output.of(options), detach)
 
 
-def delete(job_ids: Annotated[list[str], typer.Argument(metavar="ID...")]) -> None:
+@takes(Filters)
+def delete(
+    job_ids: JobIds = None,
+    everything: All = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Delete what filters match without asking.")] = False,
+    json: AsJson = False,
+    **options: Any,
+) -> None:
     """Delete jobs and their results."""
-    paths = list(dict.fromkeys(map(job_path, job_ids)))
     with connect() as client:
-        for path in paths:  # One mistyped id deletes nothing.
-            client.get(path)
-        for path in paths:
-            client.delete(path)
+        chosen = select(client, job_ids, Filters.of(options), everything)
+        if chosen and not (job_ids or yes):
+            _confirm_deletion(chosen)
+        outcome = _apply(client, "delete", chosen)
         if client.endpoint.socket:
             _purge()
-    say(f"Deleted {count(len(paths), 'job')}.")
+    _report(outcome, "Deleted", json)
+
+
+def _confirm_deletion(chosen: list[Json]) -> None:
+    what = f"{count(len(chosen), 'job')} with all results"
+    if not os.isatty(0):
+        raise Invalid("invalid_request", f"This would delete {what}. Add --yes to do so")
+    _show_table(chosen[:_PREVIEWED], len(chosen))
+    if not typer.confirm(f"Delete {what}?", err=True):
+        raise Cancelled("cancelled", "Nothing was deleted")
 
 
 def _purge() -> None:

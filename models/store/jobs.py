@@ -1,4 +1,4 @@
-"""Jobs as callers see them: create, look up, list."""
+"""Jobs as callers see them: create, look up, describe."""
 
 import re
 import secrets
@@ -185,23 +185,6 @@ def pages_to_news(conn: Connection, job_id: str, after: float) -> float | None:
     if not job or job.status not in ACTIVE or job.last_seq > after:
         return None
     return float(min(job.queued, (job.max_pages or 0) - job.last_seq, after - job.last_seq))
-
-
-def listing(
-    conn: Connection, caller: Caller, limit: int, status: str | None, kind: str | None, before: str | None
-) -> list[sa.Row[Any]]:
-    """Newest first."""
-    query = sa.select(jobs).where(jobs.c.gone.is_(None)).order_by(jobs.c.created_at.desc()).limit(limit)
-    for column, value in (
-        (jobs.c.owner, None if caller.admin else caller.id),
-        (jobs.c.status, status),
-        (jobs.c.kind, kind),
-    ):
-        if value:
-            query = query.where(column == value)
-    if before:
-        query = query.where(jobs.c.created_at < float(before))
-    return list(conn.execute(query))
 
 
 def failures(conn: Connection, job_id: str) -> dict[str, int]:
