@@ -42,17 +42,18 @@ class Authentication:
 
     async def _identify(self, scope: Scope, headers: Headers) -> Caller:
         keys = self.service.keys
-        signed_in = session.key_of(scope)
+        session_secret = session.secret_of(scope)
         # A private stack listens on a socket that only its owner can open.
         if self.service.settings.stack != SERVE or not await keys.required():
             return keys.operator
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         # A browser's websocket cannot send headers, so clients name the key as its subprotocol.
         secret = secret.strip() if scheme.lower() == "bearer" else next(iter(scope.get("subprotocols", ())), "")
-        secret = secret or signed_in
-        if not secret:
-            raise Unauthorized("missing_api_key", "Send an API key as `Authorization: Bearer KEY` (LONGLINE_API_KEY)")
-        return await keys.caller(secret)
+        if secret:
+            return await keys.caller(secret)
+        if session_secret:
+            return await keys.session_caller(session_secret)
+        raise Unauthorized("missing_api_key", "Send an API key as `Authorization: Bearer KEY` (LONGLINE_API_KEY)")
 
 
 def _is_foreign(scope: Scope, headers: Headers) -> bool:

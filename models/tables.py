@@ -225,6 +225,16 @@ uploads = Table(
     _required("body", LargeBinary),
 )
 
+# The dashboard's sign-ins.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("key_id", Text),  # Null for LONGLINE_API_KEY, which has `operator_proof` instead.
+    Column("operator_proof", Text),
+    _required("expires_at", Double),
+)
+
 cache = Table(
     "cache",
     metadata,

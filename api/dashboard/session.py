@@ -1,8 +1,8 @@
 """A browser's sign-in, which lets a plain link download an export as a stream.
 
-The key is split in two random halves: an HttpOnly cookie, and a token that the page keeps and sends with each request.
-Scripts never see the cookie. Browsers send cookies to every port of a host, but those ports never see the token.
-So neither learns the key, no other page can forge a request, and the server stores nothing.
+A session's secret has two random halves: an HttpOnly cookie, and a token that the page keeps and sends with each
+request. Scripts never see the cookie. Browsers send cookies to every port of a host, but those ports never see the
+token. So no other page can forge a request.
 """
 
 import secrets
@@ -13,33 +13,42 @@ from starlette.requests import HTTPConnection
 from starlette.types import Scope
 
 from api.problems import reply
+from api.routes import Jobs, Who
 from models.errors import Forbidden
+from models.store import sessions
 
 router = APIRouter(prefix="/v1/session", include_in_schema=False)
-_SECONDS = 7 * 86_400
 
 
 @router.post("")
-async def sign_in(request: Request) -> Response:
-    """`Authentication` has already checked the key."""
-    key = request.headers.get("authorization", "").partition(" ")[2].strip().encode()
-    token = secrets.token_bytes(len(key))
-    response = reply({"token": token.hex()}, headers={"Cache-Control": "no-store"})
+async def sign_in(request: Request, service: Jobs) -> Response:
+    """It takes the key itself. A session must not start another, or a copy of it would outlive the sign-out."""
+    key = request.headers.get("authorization", "").partition(" ")[2].strip()
+    cookie, token = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
+    await service.keys.start_session(key, _join(cookie, token))
+    response = reply({"token": token}, headers={"Cache-Control": "no-store"})
     secure = request.headers.get("origin", "").startswith("https:")  # Also right behind a proxy that ends TLS.
-    half = _xor(key, token).hex()
-    response.set_cookie(_cookie(request), half, _SECONDS, httponly=True, samesite="strict", secure=secure)
+    response.set_cookie(
+        _cookie_name(request), cookie, sessions.SECONDS, httponly=True, samesite="strict", secure=secure
+    )
     return response
+
+
+@router.get("")
+async def who_is_signed_in(caller: Who) -> Response:
+    return reply({"name": caller.name, "admin": caller.admin})
 
 
 @router.delete("")
-async def sign_out(request: Request) -> Response:
+async def sign_out(request: Request, service: Jobs) -> Response:
+    await service.keys.end_session(secret_of(request.scope))
     response = Response(status_code=204)
-    response.delete_cookie(_cookie(request), httponly=True, samesite="strict")
+    response.delete_cookie(_cookie_name(request), httponly=True, samesite="strict")
     return response
 
 
-def key_of(scope: Scope) -> str:
-    """The key that a request's cookie and token make together, or nothing."""
+def secret_of(scope: Scope) -> str:
+    """The secret that a request's cookie and token make together. Empty if it has no token."""
     connection = HTTPConnection(scope)
     headers = connection.headers
     token = headers.get("longline-session") or _take_from_query(scope)
@@ -48,10 +57,11 @@ def key_of(scope: Scope) -> str:
     origin = headers.get("origin")
     if origin and origin.partition("://")[2] != headers.get("host") and headers.get("sec-fetch-site") != "same-origin":
         raise Forbidden("foreign_origin", "A sign-in holds only for the dashboard itself. A proxy must pass `Host` on")
-    try:
-        return _xor(bytes.fromhex(connection.cookies.get(_cookie(connection), "")), bytes.fromhex(token)).decode()
-    except ValueError:
-        return ""
+    return _join(connection.cookies.get(_cookie_name(connection), ""), token)
+
+
+def _join(cookie: str, token: str) -> str:
+    return f"{cookie}.{token}"
 
 
 def _take_from_query(scope: Scope) -> str:
@@ -62,11 +72,7 @@ def _take_from_query(scope: Scope) -> str:
     return token
 
 
-def _cookie(connection: HTTPConnection) -> str:
-    """Named for the port, so that two servers on one host keep their sign-ins apart."""
+def _cookie_name(connection: HTTPConnection) -> str:
+    """It includes the port, so that two servers on one host keep their sign-ins apart."""
     port = connection.headers.get("host", "").rpartition(":")[2]
     return f"longline{port}" if port.isascii() and port.isdigit() else "longline"
-
-
-def _xor(left: bytes, right: bytes) -> bytes:
-    return bytes(a ^ b for a, b in zip(left, right, strict=True))

@@ -20,6 +20,7 @@ class Caller:
     admin: bool = True
     max_queued_jobs: int = 10_000
     is_command: bool = False  # The command that started this private stack.
+    name: str | None = None  # The key's.
 
 
 _ANY = sa.select(keys.c.id).limit(1)
