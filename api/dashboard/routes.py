@@ -4,24 +4,41 @@ import asyncio
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query, Response
+from pydantic import Field
 
 from api.problems import reply
 from api.routes import Jobs, Who
 from models.errors import NotFound
-from models.results import Change
+from models.requests.fields import Schema, ShortText
+from models.status import Change, Outcome
+from models.store.browsing import Selection
 from models.store.results import Cursor
 
 router = APIRouter(prefix="/v1", tags=["dashboard"])
-PREVIEW_CHARS = 100_000
 _MAX_INT = 2**31 - 1
 _SPANS = {"10m": 600, "1h": 3_600, "24h": 86_400}
 Position = Annotated[int, Query(ge=0, le=_MAX_INT)]
+Limit = Annotated[int, Query(ge=1, le=1_000)]
+
+
+class RowsQuery(Schema):
+    start: int = Field(default=0, ge=0, le=_MAX_INT)
+    """The `seq` to start beyond."""
+    limit: int = Field(default=100, ge=1, le=1_000)
+    backwards: bool = False
+    outcome: Outcome | None = None
+    error_code: ShortText | None = None
+    change: Change | None = None
+    find: ShortText | None = None
+    """Words that must all be in the title or the address. Case, accents and percent-encoding are ignored."""
 
 
 @router.get("/overview")
-async def get_overview(service: Jobs, caller: Who, span: Literal["10m", "1h", "24h"] = "10m") -> Response:
+async def get_overview(
+    service: Jobs, caller: Who, span: Literal["10m", "1h", "24h"] = "10m", hosts: Limit = 10
+) -> Response:
     """The caller's jobs by status. An admin also gets `service`: workers, queue depth, pages over time and hosts."""
-    return reply(await service.monitoring.overview(caller, _SPANS[span]))
+    return reply(await service.monitoring.overview(caller, _SPANS[span], hosts))
 
 
 @router.get("/jobs/{job_id}/insights")
@@ -30,28 +47,28 @@ async def get_insights(job_id: str, service: Jobs, caller: Who) -> Response:
     return reply(await service.insights.summary(job_id, caller))
 
 
+@router.get("/jobs/{job_id}/rows")
+async def get_rows(job_id: str, query: Annotated[RowsQuery, Query()], service: Jobs, caller: Who) -> Response:
+    """Results without their content. While `more` is true, pass `next` as `start` to read on."""
+    return reply(await service.insights.rows(job_id, caller, Selection(**query.model_dump())))
+
+
 @router.get("/jobs/{job_id}/changes")
 async def get_changes(
-    job_id: str,
-    change: Change,
-    service: Jobs,
-    caller: Who,
-    after: Position = 0,
-    limit: Annotated[int, Query(ge=1, le=1_000)] = 100,
+    job_id: str, change: Change, service: Jobs, caller: Who, after: Position = 0, limit: Limit = 100
 ) -> Response:
     """The pages of a re-crawl that have one kind of change, without their text."""
-    return reply(await service.insights.changes(job_id, caller, change, after, limit))
+    return reply(await service.insights.rows(job_id, caller, Selection(after, limit, change=change)))
 
 
 @router.get("/jobs/{job_id}/preview/{seq}")
 async def get_preview(
     job_id: str, seq: Annotated[int, Path(ge=1, le=_MAX_INT)], service: Jobs, caller: Who, offset: Position = 0
 ) -> Response:
-    """One result, with `preview`: its Markdown as HTML that runs nothing and loads nothing."""
-    from api.dashboard.preview import render
+    """One result. `markdown` is the part that holds `offset`, and `preview` is that as HTML that runs nothing."""
+    from api.dashboard.preview import preview
 
-    cursor = Cursor(after=seq - 1, limit=1, max_chars=PREVIEW_CHARS, offset=offset)
-    for result in (await service.results(job_id, caller, cursor))["results"]:
+    for result in (await service.results(job_id, caller, Cursor(after=seq - 1, limit=1)))["results"]:
         if result["seq"] == seq:
-            return reply(result | {"preview": await asyncio.to_thread(render, result["markdown"] or "", result["url"])})
+            return reply(result | await asyncio.to_thread(preview, result["markdown"], result["url"], offset))
     raise NotFound("result_not_found", f"Job {job_id} has no result {seq}")

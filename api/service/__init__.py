@@ -20,7 +20,7 @@ class Service(JobService):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self.insights = Insights(self.db)
+        self.insights = Insights(self.db, settings)
         self.keys = Keys(self.db, settings)
         self.monitoring = Monitoring(self.db, self.queue, settings)
         self.search = PassageSearch(self.db, is_closing=lambda: self.closing)

@@ -3,21 +3,26 @@
 from dataclasses import dataclass
 
 from api.service.jobs import Json
+from common.settings import Settings
 from models.db import Database
-from models.store import jobs, overview
+from models.store import browsing, insights, jobs
 from models.store.keys import Caller
 
 
 @dataclass
 class Insights:
     db: Database
+    settings: Settings
 
     async def summary(self, job_id: str, caller: Caller) -> Json:
         """Progress over time, failures and skips by cause, and a re-crawl's pages by change."""
         job = await self.db.read(jobs.get, job_id, caller)
-        return await self.db.scan(overview.insights, job)
+        summary = await self.db.scan(insights.summary, job)
+        if caller.admin:
+            summary |= await self.db.read(insights.for_admin, job) | {"flower_url": self.settings.flower_url}
+        return summary
 
-    async def changes(self, job_id: str, caller: Caller, change: str, after: int, limit: int) -> Json:
-        """The pages of a re-crawl that have one kind of change, without their text."""
+    async def rows(self, job_id: str, caller: Caller, wanted: browsing.Selection) -> Json:
+        """Results without their content."""
         job = await self.db.read(jobs.get, job_id, caller)
-        return await self.db.scan(overview.changed, job, change, after, limit)
+        return await self.db.scan(browsing.read, job, wanted)

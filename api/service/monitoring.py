@@ -36,11 +36,11 @@ class Monitoring:
             raise Forbidden("admin_only", "Metrics cover every key's jobs, so they need an admin key")
         return await asyncio.gather(self.db.scan(fleet.census, self.settings.stack), self._queue_depth())
 
-    async def overview(self, caller: Caller, seconds: int) -> Json:
+    async def overview(self, caller: Caller, seconds: int, hosts: int) -> Json:
         """The caller's jobs by status. An admin also gets the workers, the hosts, and pages in the last `seconds`."""
         shared = None
         if caller.admin:
-            shared = await self.db.scan(overview.service, self.settings.stack, seconds)
+            shared = await self.db.scan(overview.service, self.settings.stack, seconds, hosts)
             shared |= {"queue_depth": await self._queue_depth(), "flower_url": self.settings.flower_url}
         has_workers = bool(await self.db.read(fleet.live, self.settings.stack))
         return {"jobs": await self.db.scan(overview.job_counts, caller), "has_workers": has_workers, "service": shared}

@@ -19,6 +19,7 @@ SAMPLE_SECONDS = 5
 BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, float("inf"))
 _SILENCE = 4 * BEAT
 _SAMPLES_KEPT = 86_400
+_LOST_KEPT = 900  # Seconds for which the dashboard reports a worker that died.
 
 _LIVE = sa.select(workers).where(workers.c.stack == sa.bindparam("stack"), workers.c.seen_at > sa.bindparam("after"))
 _BEAT = workers.update().where(workers.c.name == sa.bindparam("worker"))
@@ -53,7 +54,8 @@ def leave(conn: Connection, name: str) -> None:
 def forget_old(conn: Connection) -> list[str]:
     """Gives the names of the workers that were forgotten."""
     conn.execute(samples.delete().where(samples.c.at < time.time() - _SAMPLES_KEPT))
-    return list(conn.scalars(workers.delete().where(workers.c.seen_at < time.time() - 60).returning(workers.c.name)))
+    lost = workers.delete().where(workers.c.seen_at < time.time() - _LOST_KEPT)
+    return list(conn.scalars(lost.returning(workers.c.name)))
 
 
 def recent_jobs(conn: Connection, stack: str, since: float) -> list[sa.Row[Any]]:

@@ -1,30 +1,30 @@
-"""What the dashboard shows: the whole service, and the course of one job."""
+"""The figures of the dashboard's overview: jobs by status, pages over time, workers and hosts."""
 
+import socket
 import time
 from typing import Any
 
+import psutil
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from models.status import ACTIVE, ENDED
 from models.store import fleet
-from models.store import results as stored
 from models.store.frontier import NO_HOST
 from models.store.keys import Caller
-from models.store.results import Cursor
-from models.tables import hosts, jobs, results, samples
+from models.store.listing import DAY
+from models.tables import hosts, jobs, leases, samples, workers
 
 Json = dict[str, Any]
 
 POINTS = 60
-_HOSTS = 5
-_DAY = 86_400
-_LISTED = ("seq", "url", "outcome", "error", "status_code", "depth", "title", "change")
+_RATE_SECONDS = 2 * fleet.SAMPLE_SECONDS
+_SLOW_SECONDS = 2
 
 
 def job_counts(conn: Connection, caller: Caller) -> dict[str, int]:
     """The caller's jobs by status: those that are unfinished, and those that ended within a day."""
-    recent = sa.and_(jobs.c.status.in_(ENDED), jobs.c.finished_at > time.time() - _DAY)
+    recent = sa.and_(jobs.c.status.in_(ENDED), jobs.c.finished_at > time.time() - DAY)
     query = sa.select(jobs.c.status, sa.func.count()).group_by(jobs.c.status)
     query = query.where(sa.or_(jobs.c.status.in_(ACTIVE), recent), jobs.c.gone.is_(None))
     if not caller.admin:
@@ -32,81 +32,79 @@ def job_counts(conn: Connection, caller: Caller) -> dict[str, int]:
     return dict.fromkeys(ACTIVE + ENDED, 0) | dict(conn.execute(query).all())
 
 
-def service(conn: Connection, stack: str, span: int) -> Json:
+def service(conn: Connection, stack: str, span: int, host_limit: int) -> Json:
     """What all callers share, which is why only an admin may see it."""
-    workers = sorted(fleet.live(conn, stack), key=lambda worker: worker.name)
+    return {**_workers(conn, stack), "pages": _pages(conn, span // POINTS), **_hosts(conn, host_limit)}
+
+
+def _workers(conn: Connection, stack: str) -> Json:
+    """The live workers with their jobs, and the lost ones. A worker that stops cleanly deletes its row."""
+    known = conn.execute(sa.select(workers).where(workers.c.stack == stack).order_by(workers.c.name)).all()
+    alive = {worker.name for worker in fleet.live(conn, stack)} - _exited(list(known))
+    request = jobs.c.request
+    subject = sa.func.coalesce(request["query"].as_string(), request["url"].as_string(), request["urls", 0].as_string())
+    query = sa.select(leases.c.worker, jobs.c.id, subject).join_from(leases, jobs, jobs.c.id == leases.c.job_id)
+    running: dict[str, list[Json]] = {}
+    for worker, job_id, text in conn.execute(query.order_by(jobs.c.created_at)):
+        running.setdefault(worker, []).append({"id": job_id, "subject": text})
     return {
-        "workers": [{"name": worker.name, **worker.status} for worker in workers],
-        "pages": _pages(conn, span // POINTS),
-        "hosts": _hosts(conn),
+        "workers": [
+            {"name": row.name, **row.status, "running": running.get(row.name, [])} for row in known if row.name in alive
+        ],
+        "lost_workers": [{"name": row.name, "seen_at": row.seen_at} for row in known if row.name not in alive],
     }
 
 
+def _exited(known: list[sa.Row[Any]]) -> set[str]:
+    """The workers of this machine whose process is gone. Their replacement starts before their heartbeat is missed."""
+    local = [worker for worker in known if worker.name.endswith(f"@{socket.gethostname()}")]
+    gone = {worker.name for worker in local if not psutil.pid_exists(worker.status["pid"])}
+    return gone if len(gone) < len(local) else set()  # If none is visible, they may be in other containers.
+
+
 def _pages(conn: Connection, step: int) -> Json:
-    """Pages by outcome in each `step` seconds from `start`. The step that is still filling is left out."""
-    end = int(time.time()) // step * step
-    start = end - step * POINTS
-    ok, failed = [0] * POINTS, [0] * POINTS
-    for sample in conn.execute(sa.select(samples).where(samples.c.at >= start, samples.c.at < end)):
+    """Pages by outcome in each `step` seconds from `start` until `now`, and the current `rate` in pages a second."""
+    now = time.time()
+    start = (int(now) // step + 1 - POINTS) * step
+    rate_end = int(now) // fleet.SAMPLE_SECONDS * fleet.SAMPLE_SECONDS  # The sample after this is still filling.
+    ok, failed, latest = [0] * POINTS, [0] * POINTS, 0
+    for sample in conn.execute(sa.select(samples).where(samples.c.at.between(start, int(now)))):
         ok[(sample.at - start) // step] += sample.ok
         failed[(sample.at - start) // step] += sample.failed
-    return {"start": start, "step": step, "ok": ok, "failed": failed}
+        if rate_end - _RATE_SECONDS <= sample.at < rate_end:
+            latest += sample.ok
+    return {"start": start, "step": step, "now": now, "ok": ok, "failed": failed, "rate": latest / _RATE_SECONDS}
 
 
-def _hosts(conn: Connection) -> list[Json]:
-    """The hosts that asked us to back off, then the slowest."""
-    throttled = sa.select(hosts).where(hosts.c.throttles > 0).order_by(hosts.c.closed_until.desc())
-    slow = (
-        sa.select(hosts).where(hosts.c.latency.is_not(None), hosts.c.host != NO_HOST).order_by(hosts.c.latency.desc())
-    )
-    found = {host.host: host for query in (throttled, slow) for host in conn.execute(query.limit(_HOSTS))}
-    return [
+def _hosts(conn: Connection, limit: int) -> Json:
+    """The first `limit` hosts of the last hour, the worst first, and how many are in each state."""
+    now, host = time.time(), hosts.c
+    by_job = conn.scalars(sa.select(jobs.c.outages).where(jobs.c.status == "running"))
+    outages = {name: outage for of_job in by_job for name, outage in of_job.items()}
+    states = {  # The first that applies counts.
+        "outage": host.host.in_(outages),
+        "paused": host.closed_until > now,
+        "failing": host.error != "",
+        "slow": host.latency > _SLOW_SECONDS,
+        "throttled": host.throttles > 0,
+        "fine": sa.true(),
+    }
+    names = list(states)
+    rank = sa.case(*((applies, number) for number, applies in enumerate(states.values()))).label("rank")
+    ranked = sa.select(hosts, rank).where(host.host != NO_HOST).subquery()
+    counts = conn.execute(sa.select(ranked.c.rank, sa.func.count()).group_by(ranked.c.rank))
+    host_counts = {names[number]: count for number, count in counts}
+    worst_first = sa.select(ranked).order_by(ranked.c.rank, ranked.c.latency.desc().nulls_last(), ranked.c.host)
+    listed = [
         {
-            "host": host.host,
-            "latency": host.latency,
-            "throttles": host.throttles,
-            "paused_for": max(0, host.closed_until - time.time()),
+            "host": row.host,
+            "state": outages[row.host]["reason"] if row.host in outages else names[row.rank],
+            "error": outages[row.host]["cause"] if row.host in outages else row.error or None,
+            "latency": row.latency,
+            "throttles": row.throttles,
+            "paused_for": max(0, row.closed_until - now),
+            "idle_for": max(0, now - row.seen_at),
         }
-        for host in found.values()
+        for row in conn.execute(worst_first.limit(limit))
     ]
-
-
-def insights(conn: Connection, job: sa.Row[Any]) -> Json:
-    return {"progress": _progress(conn, job), "causes": _causes(conn, job), "changes": _changes(conn, job)}
-
-
-def _progress(conn: Connection, job: sa.Row[Any]) -> list[tuple[float, int]]:
-    """When evenly spaced results were saved. It costs the same however many there are."""
-    seqs = {1, *(job.last_seq * point // POINTS for point in range(1, POINTS + 1))}
-    query = sa.select(results.c.fetched_at, results.c.seq).where(results.c.job_id == job.id, results.c.seq.in_(seqs))
-    points, latest = [], 0.0
-    for at, seq in conn.execute(query.order_by(results.c.seq)):
-        latest = max(latest, at)  # Workers commit in batches, so a later seq may have been fetched earlier.
-        points.append((latest, seq))
-    return points
-
-
-def _causes(conn: Connection, job: sa.Row[Any]) -> list[Json]:
-    """Failures and skips by error code, most common first, each with the message of its first page."""
-    causes = []
-    for code, count in stored.errors_by_cause(conn, job.id).items():
-        first = stored.read(conn, job, Cursor(limit=1, error_code=code, max_chars=0))["results"]
-        causes += [{"code": code, "count": count, "example": result["error"]["message"]} for result in first]
-    return causes
-
-
-def _changes(conn: Connection, job: sa.Row[Any]) -> dict[str, int]:
-    if not job.request.get("since"):
-        return {}
-    query = sa.select(results.c.change, sa.func.count()).group_by(results.c.change)
-    rows = conn.execute(query.where(results.c.job_id == job.id, results.c.change.is_not(None)))
-    return dict(rows.all())
-
-
-def changed(conn: Connection, job: sa.Row[Any], change: str, after: int, limit: int) -> Json:
-    """`{results, next}`: the pages of a re-crawl with one kind of change, without their text."""
-    query = sa.select(results).where(results.c.job_id == job.id, results.c.change == change)
-    query = query.where(results.c.seq > after, results.c.seq <= job.last_seq).order_by(results.c.seq).limit(limit)
-    pages = map(stored.unpack, conn.execute(query.execution_options(yield_per=1)))
-    found = [{name: page.get(name) for name in _LISTED} for page in pages]
-    return {"results": found, "next": found[-1]["seq"] if len(found) == limit else max(after, job.last_seq)}
+    return {"hosts": listed, "host_counts": host_counts}

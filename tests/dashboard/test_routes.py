@@ -3,10 +3,13 @@ import time
 import httpx
 import pytest
 
-from api.dashboard.routes import PREVIEW_CHARS
+from api.service.keys import Keys
+from common.settings import Settings
+from models.errors import Unauthorized
 from models.store import overview
-from models.tables import samples
+from models.tables import samples, sessions
 from tests.dashboard.conftest import ADMIN_KEY, FLOWER
+from tests.support.jobs import page, seed
 from tests.support.servers import until
 from tests.support.site import html
 
@@ -56,6 +59,28 @@ def test_pages_are_summed_in_whole_steps(team):
     assert pages["failed"][index] == 2
 
 
+def test_every_span_has_the_latest_pages_and_the_same_rate(stack):
+    now = int(time.time()) // 5 * 5
+    with stack.db.connect() as conn:  # It is rolled back.
+        conn.execute(samples.delete())
+        conn.execute(samples.insert(), [{"at": now + late, "ok": 45, "failed": 0} for late in (-10, -5, 0)])
+        spans = [overview.service(conn, "serve", span, 1)["pages"] for span in (600, 3_600, 86_400)]
+    assert [(sum(pages["ok"]), pages["rate"]) for pages in spans] == [(135, 9)] * 3
+
+
+def test_rows_are_found_by_title_or_decoded_address_in_both_directions(stack):
+    pages = [page("/Caf%C3%A9", title="One"), page("/two", title="Grand CAFÉ"), page("/100%", title=None)]
+    path = f"/v1/jobs/{seed(stack.db, pages)}/rows"
+
+    def seqs(**query):
+        return [row["seq"] for row in stack.http.get(path, params=query).json()["results"]]
+
+    assert seqs(find="Café") == seqs(find="cafe") == seqs(find="caf%C3%A9") == [1, 2]
+    assert (seqs(find="café grand"), seqs(find="100%"), seqs(find="xn--")) == ([2], [3], [])
+    assert seqs(start=3, backwards=True) == [2, 1]
+    assert "markdown" not in stack.http.get(path).json()["results"][0]
+
+
 def test_a_member_sees_nothing_of_others(team, member, site):
     site.fan(1)
     job = team.run("crawl", url=site.url)
@@ -63,7 +88,7 @@ def test_a_member_sees_nothing_of_others(team, member, site):
     reply = team.http.get("/v1/overview", headers=mine).json()
     assert reply["service"] is None and not any(reply["jobs"].values())
     assert team.http.get("/v1/overview").json()["service"]["flower_url"] == FLOWER
-    for route in ("insights", "changes?change=new", "preview/1"):
+    for route in ("insights", "rows", "changes?change=new", "preview/1"):
         path = f"/v1/jobs/{job['id']}/{route}"
         assert team.http.get(path).status_code == 200
         assert team.http.get(path, headers=mine).status_code == 404
@@ -71,17 +96,6 @@ def test_a_member_sees_nothing_of_others(team, member, site):
 
     team.http.post("/v1/scrape", json={"urls": [site.url]}, headers=mine)
     until(lambda: team.http.get("/v1/overview", headers=mine).json()["jobs"]["completed"] == 1)
-
-
-def test_a_long_page_is_previewed_in_parts(team, site):
-    text = "word " * (PREVIEW_CHARS // 5) + "**end**"
-    site.reply("/long.md", body=text, content_type="text/markdown")
-    path = f"/v1/jobs/{team.run('scrape', urls=[f'{site.url}/long.md'])['id']}/preview"
-    first = team.http.get(f"{path}/1").json()
-    rest = team.http.get(f"{path}/1", params={"offset": first["next_offset"]}).json()
-    assert (first["markdown"] + rest["markdown"]).strip() == text
-    assert rest["preview"] == "<p><strong>end</strong></p>\n"
-    assert team.http.get(f"{path}/2").json()["code"] == "result_not_found"
 
 
 @pytest.mark.parametrize("path", ["/", "/static/index.html", "/static/main.js", "/static/icon.svg"])
@@ -107,5 +121,24 @@ def test_a_session_needs_both_of_its_halves_and_its_own_origin(team):
         for wrong in ("zz", "00", "f" * len(token)):
             assert browser.get("/v1/jobs", params={"session": wrong}).status_code == 401
 
+        assert browser.post("/v1/session", headers=session).status_code == 401  # A session starts no other.
+
+        copied = session | {"Cookie": cookie.partition(";")[0]}
+        assert httpx.get(f"{team.url}/v1/jobs", headers=copied).status_code == 200
         browser.delete("/v1/session", headers=session)
-        assert browser.get("/v1/jobs", headers=session).status_code == 401
+        assert httpx.get(f"{team.url}/v1/jobs", headers=copied).json()["code"] == "session_ended"
+
+
+async def test_a_session_ends_with_its_key_or_its_time(stack):
+    def server(key):
+        return Keys(stack.db, Settings(api_key=key))
+
+    await server("the-first-key-of-this-server").start_session("the-first-key-of-this-server", "secret")
+    assert (await server("the-first-key-of-this-server").session_caller("secret")).admin
+    for changed in ("the-second-key-of-this-server", None):
+        with pytest.raises(Unauthorized):
+            await server(changed).session_caller("secret")
+    with stack.db.transaction() as conn:
+        conn.execute(sessions.update().values(expires_at=time.time()))
+    with pytest.raises(Unauthorized):
+        await server("the-first-key-of-this-server").session_caller("secret")

@@ -36,6 +36,7 @@ class _HostQueue:
     start_times: deque[float] = field(default_factory=deque)
     last_start: float = 0
     latency: float | None = None
+    silent_since: float = 0  # When a request last ended, or started while no other ran.
     news: Demand = field(default_factory=Demand)  # The back-off and the error to report at the next checkpoint.
 
     @property
@@ -95,8 +96,8 @@ class HostLimiter:
             started = time.monotonic()
             if delay is not None:
                 self._started[task] = started
-            queue.news.error = ""
             yield
+            queue.news.error = ""
             elapsed = time.monotonic() - started
             queue.latency = elapsed if queue.latency is None else 0.9 * queue.latency + 0.1 * elapsed
         except PageError as error:
@@ -184,6 +185,8 @@ class HostLimiter:
             demand = demands[host] = queue.news
             queue.news = Demand()
             demand.waiting, demand.running, demand.latency = len(queue.waiting), queue.running, queue.latency
+            if queue.running:  # A host that hangs shows as slow at once, and not only when a request times out.
+                demand.latency = max(queue.latency or 0, time.time() - queue.silent_since)
             demand.reserved = max(queue.running, min(queue.permit.slots, queue.running + len(queue.waiting)))
             demand.delay, demand.start_times = queue.delay, len(queue.start_times)
         return demands
@@ -215,6 +218,7 @@ class HostLimiter:
                 self.waiting -= 1
         else:
             queue.running -= 1
+            queue.silent_since = time.time()
             self.running -= 1
         self._changed()
 
@@ -232,6 +236,7 @@ class HostLimiter:
                 self.waiting -= 1
                 if not request.may_start.done():
                     request.may_start.set_result(None)
+                    queue.silent_since = queue.silent_since if queue.running else now
                     queue.running += 1
                     self.running += 1
             if queue.waiting and (opens_at := queue.opens_at()) > now:
