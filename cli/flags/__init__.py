@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
 import orjson
@@ -58,6 +59,20 @@ def _parameter(spec: Flag) -> inspect.Parameter:
     return inspect.Parameter(spec.field, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
+def _names_a_file(text: str) -> bool:
+    return "=" not in text and not text.lstrip().startswith("{") and bool(text.strip())
+
+
+def _saved_cookies(given: list[str], request: dict[str, Any]) -> dict[str, dict[str, str]]:
+    from cli.flags import cookies
+
+    if len(given) > 1:
+        raise ValueError("a file of cookies must be the only one given")
+    if not (urls := [request["url"]] if request.get("url") else request.get("urls") or request.get("seeds")):
+        raise ValueError("a file of cookies needs a start URL, which picks the cookies to use")
+    return cookies.for_urls(Path(given[0]).expanduser(), urls)
+
+
 @dataclass(frozen=True)
 class Request:
     """A request's body as the user typed it. Numbers and dates are still text, which the schema converts."""
@@ -67,12 +82,16 @@ class Request:
     arguments: Collection[str]  # The fields that were given as arguments, and not as flags.
 
     @classmethod
-    def of(cls, schema: str, options: dict[str, Any], **arguments: Any) -> Self:
+    def of(cls, schema: str, options: dict[str, Any], job: Callable[[], Any] | None = None, **arguments: Any) -> Self:
+        """`job` gives the request of the job that this one amends."""
         body = dict(arguments)
         for spec in flags_by_schema()[schema]:
             if (given := options.get(spec.field)) is not None:
                 try:
-                    body[spec.field] = PARSERS[spec.syntax.parser](given)
+                    if spec.field == "cookies" and any(map(_names_a_file, given)):
+                        body["cookies"] = _saved_cookies(given, job() if job else options | arguments)
+                    else:
+                        body[spec.field] = PARSERS[spec.syntax.parser](given)
                 except ValueError as error:
                     raise Invalid("invalid_request", f"{flag(spec.field)}: {error}") from None
         return cls(schema, body, list(arguments))

@@ -28,7 +28,8 @@ _SYNTAXES = {
 _HELP = {
     "actions": """Render, and do this first, as in '{"type": "click", "selector": "#more"}'.""",
     "code_style": "How code blocks are written.",
-    "cookies": "'name=value; other=value' for the start origin, or JSON keyed by origin.",
+    "cookies": "'name=value; other=value' for the start origin, JSON keyed by origin, or a file: a browser's "
+    "cookies.txt or a Playwright storage state.",
     "drop_selectors": "Leave out the elements that these CSS selectors match.",
     "exclude_keywords": "Words or phrases that a hit must not have.",
     "exclude_sites": "Host names to leave out.",
@@ -38,6 +39,7 @@ _HELP = {
     "language": "Only code in this programming language.",
     "limit": "The most hits to give.",
     "links": "Keep the addresses of links, and not only their text.",
+    "login": """Sign in first, and again when the session ends: '{"url": …, "actions": […], "success": SELECTOR}'.""",
     "page_timeout": "Seconds for each page.",
     "proxy": "As in http://user:password@host:port.",
     "respect_robots": "Obey robots.txt.",

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from common import limits
-from models.requests.fields import JobId, Pattern, Schema, Seconds, ShortText, Url
+from models.requests.fields import JobId, Pattern, Schema, Seconds, Selector, ShortText, Url
 from models.requests.job import Webhook
 from models.requests.pages import Action, Credentials, PageRequest
 from models.requests.search import check_kagi_can_read
@@ -13,9 +13,24 @@ from models.requests.search import check_kagi_can_read
 OUTAGE_TIMEOUT = 1_800
 
 
+class Login(Schema):
+    url: Url
+    """The page with the sign-in form."""
+    actions: list[Action] = Field(default=[], max_length=50)
+    """What fills in the form and sends it."""
+    success: Selector
+    """A CSS selector that only a signed-in page matches."""
+
+
 class FrontierRequest(PageRequest):
     outage_timeout: float = Field(default=OUTAGE_TIMEOUT, ge=0, le=limits.JOB_SECONDS)
     """Seconds to wait for a site that breaks in mid-job, before the job ends as partial."""
+    login: Login | None = None
+    """Sign in once in the browser for the whole job, and again whenever the session ends."""
+
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.login) or super().has_credentials
 
 
 class SiteRequest(FrontierRequest):
@@ -78,8 +93,9 @@ class ScrapeRequest(FrontierRequest):
     def _kagi_takes_no_options(self) -> Self:
         if self.via == "kagi":
             check_kagi_can_read(self)
-            if self.llms_txt:
-                raise ValueError("Kagi reads pages in its own way, so it cannot take `llms_txt`")
+            for name in ("llms_txt", "login"):
+                if getattr(self, name):
+                    raise ValueError(f"Kagi reads pages in its own way, so it cannot take `{name}`")
         return self
 
 
@@ -96,4 +112,5 @@ class ResumeRequest(Schema):
     cookies: Credentials | None = None
     proxy: ShortText | None = None
     actions: list[Action] | None = None
+    login: Login | None = None
     webhook: Webhook | None = None

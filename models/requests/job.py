@@ -32,7 +32,7 @@ class JobRequest(Schema):
 
     def secrets(self) -> dict[str, Any]:
         """The fields that are stored apart, shown masked, and erased when the job ends."""
-        names = {"headers", "cookies", "proxy", "webhook"}
+        names = {"headers", "cookies", "proxy", "login", "webhook"}
         if any(action.type == "type" for action in getattr(self, "actions", ())):
             names.add("actions")  # Typed text may be a password.
         return self.model_dump(mode="json", include=names, exclude_defaults=True)

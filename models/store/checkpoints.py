@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from models.errors import LonglineError
-from models.store import crawling, drafts, ending, hosts, leases, outages, results
+from models.store import crawling, drafts, ending, hosts, leases, logins, outages, results
 from models.store.crawling import Assignment, FrontierProgress
 from models.store.frontier import NO_HOST
 from models.store.locking import LockedJob, locked
@@ -64,7 +64,8 @@ def commit(conn: Connection, report: Report) -> Checkpoint | None:
             checkpoint.assignment = crawling.advance(conn, job, report.lease_id, others, report.progress)
         if not job.active:
             return checkpoint
-        job.set_summary("waiting", outages.waiting(job) or report.waiting)
+        login = report.progress.login if isinstance(report.progress, FrontierProgress) else None
+        job.set_summary("waiting", outages.waiting(job) or logins.waiting(job, login) or report.waiting)
 
         demands = report.demands
         for entry in checkpoint.assignment.entries:

@@ -22,7 +22,8 @@ class Cookie(NamedTuple):
     secure: bool = False
     http_only: bool = False
     same_site: str = "Lax"
-    origin: str = ""  # The one that set it, if the job has credentials for that.
+    origin: str = ""  # The one that set it, if the cookie may hold a secret and is therefore bound to it.
+    created: float = 0
 
     @property
     def key(self) -> Key:

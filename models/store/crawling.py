@@ -8,8 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from models.errors import GATEWAY_CODES
-from models.store import cookies, depths, ending, frontier, outages, results, visits
+from models.errors import GATEWAY_CODES, Upstream
+from models.store import cookies, depths, ending, frontier, logins, outages, results, visits
 from models.store.frontier import SESSION_DEPTH, Entry
 from models.store.locking import LockedJob
 from models.store.visits import Visit
@@ -44,6 +44,7 @@ class FrontierProgress:
     cookie_version: int = 0  # The job's, as of this lease's last checkpoint.
     baselines: dict[str, Any] = field(default_factory=dict)
     probes: dict[str, outages.Failure | None] = field(default_factory=dict)
+    login: logins.LoginReport | None = None
 
 
 @dataclass(slots=True)
@@ -69,7 +70,9 @@ def advance(
     given.new_cookies = cookies.exchange(conn, job, progress.cookie_changes, progress.cookie_version)
 
     leased = progress.pages + sum(lease.pages for lease in others)
-    if not leased and not given.urgent:
+    if progress.login:
+        _advance_login(conn, job, progress.login, progress.visits)
+    if job.active and not leased and not given.urgent:
         _conclude_if_done(conn, job)
     if job.active and job.deadline and time.time() >= job.deadline:
         ending.conclude(conn, job, "timeout")
@@ -78,7 +81,9 @@ def advance(
         return given
 
     budget = job.budget - job.deferred - leased
-    given.entries = _lease(conn, job, lease_id, progress.wanted, budget)
+    # A late reply to the old session could overwrite the new one's cookies, so a sign-in waits for the leased pages.
+    if not (leased and progress.login and not logins.state(job).check_url):
+        given.entries = _lease(conn, job, lease_id, progress.wanted, budget)
     pages = sum(entry.is_page for entry in given.entries)
     given.pages = progress.pages + pages
     given.surplus = min(job.queued - job.deferred - leased, budget) > pages and not job.outages
@@ -87,6 +92,19 @@ def advance(
         ending.end(conn, job, "partial", outage["reason"])
     given.probes = outages.assign_probes(job, lease_id, [lease_id, *(lease.id for lease in others)])
     return given
+
+
+def _advance_login(conn: Connection, job: LockedJob, report: logins.LoginReport, saved: list[Visit]) -> None:
+    """Queue a sign-in if one is needed, or end the job if one has failed for good."""
+    failed = next((visit.sign_in for visit in saved if visit.sign_in and visit.sign_in.stop_reason), None)
+    if not failed:
+        logins.ensure_session(conn, job, report)
+    elif job.ok:
+        outage = {"host": frontier.host_key(report.origin), "cause": failed.error, "since": logins.state(job).since}
+        job.set_summary("outage", outage)
+        ending.end(conn, job, "partial", failed.stop_reason)
+    else:
+        ending.end(conn, job, "failed", error=Upstream("login_failed", failed.error or ""))
 
 
 def _note_left_out(job: LockedJob, left_out: dict[str, list[str]]) -> None:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from models.errors import LonglineError, Upstream, job_error
 from models.status import ACTIVE
-from models.store import cookies, drafts, leases, locking, outbox, results
+from models.store import cookies, drafts, leases, locking, logins, outbox, results
 from models.store.locking import LockedJob, locked
 from models.tables import jobs
 
@@ -22,6 +22,7 @@ def end(
         drafts.publish(conn, job)
     job.status, job.wake_at, job.outages = status, None, {}
     job.set_summary("waiting", None)
+    logins.forget_session(job)
     outcome = {"stop_reason": reason, "error": error.describe() if error else None, "finished_at": time.time()}
     locking.update(conn, job.id, secrets=None, **outcome)
     cookies.erase(conn, job)

@@ -15,7 +15,7 @@ from models.store.keys import Caller
 from models.store.locking import LockedJob
 from models.tables import State
 
-_SECRETS = ("headers", "cookies", "proxy", "actions")
+_SECRETS = ("headers", "cookies", "proxy", "actions", "login")
 
 
 def resume(conn: Connection, job_id: str, changes: ResumeRequest, caller: Caller, stack: str) -> sa.Row[Any]:

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from common.urls import mask
-from models.store import frontier, results
+from models.store import frontier, logins, results
 from models.store.frontier import Entry, Link, Retry
 from models.store.locking import LockedJob
 
@@ -22,6 +22,7 @@ class Visit:
     root: str | None = None
     retry: Retry | None = None
     unfinished: bool = False  # Only some of its links, when they are too many for one checkpoint.
+    sign_in: logins.SignIn | None = None
 
 
 def save(conn: Connection, job: LockedJob, visits: list[Visit]) -> None:
@@ -31,6 +32,8 @@ def save(conn: Connection, job: LockedJob, visits: list[Visit]) -> None:
     retries, redirected = [], []
     for visit in visits:
         job.root = job.root or visit.root
+        if visit.sign_in:
+            logins.record(job, visit.sign_in, visit.retry)
         if visit.unfinished or visit.entry.id in claimed:
             continue
         if visit.retry:

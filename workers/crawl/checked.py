@@ -5,12 +5,14 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from models.errors import PageError, Skipped
-from models.store.frontier import Entry, host_key
+from models.store.frontier import NO_HOST, Entry, host_key
 from models.store.locking import LockedJob
 from models.store.outages import Failure
+from workers.crawl.login import Login, SignedOut
 from workers.crawl.visitor import Reading, Visitor
 from workers.scheduling import retries
 from workers.scheduling.health import Baseline, HostHealth, Outage, notice_error
@@ -28,9 +30,11 @@ class CheckedReader:
         limiter: HostLimiter,
         outage_timeout: float | None,
         spawn: Callable[[Awaitable[None]], None],
+        login: Login | None,
     ) -> None:
         """With no `outage_timeout`, nothing is checked and every reply counts."""
         self._visitor, self._limiter, self._outage_timeout, self._spawn = visitor, limiter, outage_timeout, spawn
+        self._login = login
         self._hosts: dict[str, HostHealth] = {}
         self._stored: dict[str, Any] = {}  # The baselines in the job's row.
         self._updated: set[str] = set()  # Hosts whose baseline has changed since the last checkpoint.
@@ -67,9 +71,13 @@ class CheckedReader:
             self._updated.add(entry.host)
         return reading
 
+    async def _read_signed_in(self, entry: Entry) -> Reading:
+        read = partial(self._visitor.read, entry)
+        return await (self._login.guard(read) if self._login and entry.host != NO_HOST else read())
+
     async def _read(self, entry: Entry) -> Reading:
         try:
-            return await self._visitor.read(entry)
+            return await self._read_signed_in(entry)
         except PageError as error:
             # Some sites answer 503 for any path that they lack, and a guess at a sitemap must not pause those.
             is_meant = entry.role != "guess" or error.status_code == 429
@@ -112,7 +120,9 @@ class CheckedReader:
         self._limiter.put_first(asyncio.current_task())
         await self._visitor.uncache(url)
         try:
-            reading = await self._visitor.read(Entry(0, url, host_key(url), 0, "page", 0, 0, 0))
+            reading = await self._read_signed_in(Entry(0, url, host_key(url), 0, "page", 0, 0, 0))
+        except SignedOut:  # Signing in again waits for the site, if that is still broken.
+            return Reply(url)
         except PageError as error:
             if error.retry_after:
                 self._limiter.pause(url, error.retry_after, overloaded=False)

@@ -35,10 +35,11 @@ class Reading:
     links: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
     reply: Reply | None = None  # None if the site was not asked for a page.
+    document: Document | None = None
 
     @classmethod
     def of_page(cls, entry: Entry, document: Document, page: Page) -> "Reading":
-        reading = cls(document.url, page_result(document, page), page.links)
+        reading = cls(document.url, page_result(document, page), page.links, document=document)
         if reading.fields and not document.cached_at:
             reply = reading.reply = Reply.of_page(entry.url, reading.fields, page.links)
             if reply.signature and shows_sign_in(document, page):

@@ -8,12 +8,14 @@ from collections.abc import Awaitable
 
 from models.errors import LonglineError, PageError
 from models.requests.crawl import OUTAGE_TIMEOUT, ScrapeRequest, SiteRequest
+from models.store import logins
 from models.store.checkpoints import Checkpoint
 from models.store.crawling import MOST_LEASED, FrontierProgress, Wanted
 from models.store.frontier import Entry
 from models.store.hosts import HORIZON
 from models.store.visits import Visit
 from workers.crawl.checked import CheckedReader
+from workers.crawl.login import Login, SignedOut
 from workers.crawl.site import SiteVisitor
 from workers.crawl.visitor import KagiVisitor, ScrapeVisitor, Visitor
 from workers.scheduling import retries
@@ -35,7 +37,9 @@ class FrontierWork:
         self._many_hosts = isinstance(request, ScrapeRequest) or request.external or request.scope == "domain"
         self._exact_depth = getattr(request, "max_depth", None) is not None
         self._visitor = _visitor(runner, request)
-        self._reader = CheckedReader(self._visitor, self._limiter, _outage_timeout(runner, request), self._spawn)
+        self._login = Login(runner, request, self._visitor.fetcher) if request.login else None
+        outage_timeout = _outage_timeout(runner, request)
+        self._reader = CheckedReader(self._visitor, self._limiter, outage_timeout, self._spawn, self._login)
         self._leased: dict[int, Entry] = {}  # Until their visits are saved.
         self._visiting: dict[asyncio.Task[None], Entry] = {}
         self._probes: set[asyncio.Task[None]] = set()
@@ -49,9 +53,10 @@ class FrontierWork:
     def progress(self, *, wants_more: bool) -> FrontierProgress:
         if self._fault:
             raise self._fault
-        down = self._reader.down
+        down, is_signed_out = self._reader.down, self._login and not self._login.has_session
         for task, entry in list(self._visiting.items()):
-            if (not wants_more or entry.host in down) and not self._limiter.started_at(task):
+            must_wait = entry.host in down or (is_signed_out and entry.role != "session")
+            if (must_wait or not wants_more) and not self._limiter.started_at(task):
                 task.cancel()
                 self._finish(task, Visit(entry, retry=retries.untried(entry)))
         self._saving, self._urgent = self._batch(), False
@@ -65,6 +70,7 @@ class FrontierWork:
             cookie_version=self._cookie_version,
             baselines=self._reader.take_baselines(),
             probes=self._reader.take_probes(),
+            login=self._login.report() if self._login else None,
         )
         self._reported_at = time.time()
         return progress
@@ -79,6 +85,8 @@ class FrontierWork:
         self._cookie_version, self._workers = job.cookie_version, len(checkpoint.workers)
         self._urgent |= given.urgent
         self._visitor.jar.merge(given.new_cookies)
+        if self._login:
+            self._login.state = logins.state(job)
         if job.root:
             self._visitor.follow(job.root)
         self._leased |= {entry.id: entry for entry in given.entries}
@@ -132,8 +140,14 @@ class FrontierWork:
         self._finish(task, await self._visit(entry))
 
     async def _visit(self, entry: Entry) -> Visit:
+        if self._login and entry.role == "session":
+            return await self._login.sign_in(entry)
         try:
             return await self._visitor.record(entry, await self._reader.read(entry))
+        except SignedOut:
+            if retry := retries.after_outage(entry):
+                return Visit(entry, retry=retry)
+            failure = PageError("login_required", "The session ended each time that this page was asked for")
         except Outage:
             if retry := retries.after_outage(entry):
                 return Visit(entry, retry=retry)

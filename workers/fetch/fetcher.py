@@ -104,7 +104,7 @@ class Fetcher:
             )
             self._meter.observe("render" if admit_move else "fetch", time.monotonic() - start)
             if not (200 <= document.status_code < 300 or (document.status_code == 304 and validators)):
-                raise _refusal(document)
+                raise status_error(document)
             return document
 
 
@@ -113,7 +113,7 @@ def _obey(robots: Robots, url: str) -> None:
         raise Skipped("robots_disallowed", f"robots.txt disallows {mask(url)}", url=url)
 
 
-def _refusal(document: Document) -> PageError:
+def status_error(document: Document) -> PageError:
     status = document.status_code
     if status in (403, 429, 503) and is_challenge(document):
         return document.error("challenge", f"answered {status} with a bot challenge, which Longline does not defeat")

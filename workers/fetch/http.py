@@ -19,7 +19,7 @@ from models.store.cookies import Cookie
 from workers.document import Document
 from workers.fetch import redirects
 from workers.fetch.dialer import Dialer, authority
-from workers.fetch.jar import Jar
+from workers.fetch.jar import Jar, pair
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _UNREADABLE = ("video/", "audio/", "image/", "font/")
@@ -104,7 +104,7 @@ class Http:
         self.dialer = dialer
         self._agent = agent
         self._connector = Connector(dialer, tls)
-        self.jar = Jar(private={*options.headers, *options.cookies})
+        self.jar = Jar({*options.headers, *options.cookies}, signs_in=bool(getattr(options, "login", None)))
         self._clients: dict[str, aiohttp.ClientSession] = {}
 
     async def get(self, url: str, headers: Mapping[str, str] | None = None) -> Document:
@@ -156,18 +156,15 @@ def credential_headers(options: PageRequest, origin: str) -> CIMultiDict[str]:
     return headers
 
 
-def cookie_pairs(header: str) -> dict[str, str]:
-    """Each `name=value` of a Cookie header, by name."""
-    return {pair.partition("=")[0]: pair for pair in map(str.strip, header.split(";")) if pair}
+def merge_cookies(given: str, received: list[str], replacing: set[str]) -> str:
+    """A Cookie header of the user's cookies and the site's. The site's win only for the names in `replacing`."""
+    pairs = {pair.partition("=")[0]: pair for pair in map(str.strip, given.split(";")) if pair}
+    kept = {name: pair for name, pair in pairs.items() if name not in replacing}
+    return "; ".join([*kept.values(), *(pair for pair in received if pair.partition("=")[0] not in kept)])
 
 
 def _cookie_header(given: str, cookies: list[Cookie]) -> str:
-    """Only its own origin can set a given cookie anew."""
-    pairs = cookie_pairs(given)
-    for cookie in cookies:
-        if cookie.origin:
-            pairs.pop(cookie.name, None)
-    return "; ".join([*pairs.values(), *(f"{c.name}={c.value}" for c in cookies if c.name not in pairs)])
+    return merge_cookies(given, list(map(pair, cookies)), {cookie.name for cookie in cookies if cookie.origin})
 
 
 async def _read(url: str, response: aiohttp.ClientResponse) -> Document:

@@ -67,13 +67,13 @@ class Session:
         # Hashed, as the robots.txt cache outlives the job and must not keep its secrets.
         credentials = hashlib.sha256(ascii((options.headers, options.cookies, options.proxy)).encode()).digest()
         # What one job was trusted to reach is for it alone.
-        self._identity = (credentials, None if trusted is None else object())
+        self._identity = (credentials, object() if trusted is not None or self.jar.signs_in else None)
 
     async def get(self, url: str, *, headers: Mapping[str, str] | None = None) -> Document:
         """One request over plain HTTP. Raises `Redirect` for a redirect. Every other status gives a document."""
         return await self._http.get(url, headers)
 
-    async def render(self, url: str, *, admit: Admit | None = None) -> Document:
+    async def render(self, url: str, *, admit: Admit | None = None, options: PageRequest | None = None) -> Document:
         """One page in the browser, as its settled DOM. Raises `Redirect` or `NotAPage`.
 
         `admit` is asked wherever the page goes by itself once it is shown.
@@ -81,7 +81,7 @@ class Session:
         from workers.fetch.browser.pool import Browser  # Playwright is slow to import.
 
         self._web.browser = self._web.browser or Browser(self._web.settings)
-        return await self._web.browser.render(self._http, url, admit)
+        return await self._web.browser.render(self._http, url, admit, options or self._http.options)
 
     async def robots(self, url: str) -> Robots:
         """The rules of the site that `url` is on."""

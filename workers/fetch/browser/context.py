@@ -6,7 +6,7 @@ from playwright.async_api import BrowserContext
 
 from workers.fetch.browser import settle
 from workers.fetch.browser.chromium import Chromium, attempt, crashed
-from workers.fetch.browser.cookies import Mirror
+from workers.fetch.browser.cookies import CookieSync
 from workers.fetch.browser.gate import Permit
 from workers.fetch.browser.tab import Tab
 from workers.fetch.http import Http
@@ -20,7 +20,7 @@ _DESKTOP, _PHONE = "1280x720", "360x800"
 class Context:
     def __init__(self, chromium: Chromium, job: Http, user_agent: str) -> None:
         self.chromium = chromium
-        self.cookies = Mirror(job.jar)
+        self.cookies = CookieSync(job.jar)
         self._options = job.options
         self._permit = Permit(job.dialer)
         self._spare: list[Tab] = []
@@ -89,7 +89,7 @@ class Context:
             service_workers="block",
         )
         context.set_default_timeout(0)  # A visit has its own deadline.
-        await context.add_init_script(settle.script(self._options))
+        await context.add_init_script(settle.script(self._options, self.cookies.jar))
         return context
 
     async def _dispose(self) -> None:
@@ -101,7 +101,7 @@ class Context:
         self.chromium.tabs.add(page)
         page.on("close", self.chromium.tabs.discard)
         try:
-            tab = Tab(page, await context.new_cdp_session(page), self._options, self._permit)
+            tab = Tab(page, await context.new_cdp_session(page), self._options, self._permit, self.cookies)
             await tab.prepare()
         except Exception:
             await attempt(page.close())

@@ -1,4 +1,4 @@
-"""Keeps a browser context's cookies and the job's jar alike."""
+"""Keeps the cookies of a browser context and of the job's jar in step."""
 
 import asyncio
 import time
@@ -6,79 +6,81 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from playwright.async_api import BrowserContext, Error
+from playwright.async_api import CDPSession, Error
 
 from common.urls import origin_of
 from models.store.cookies import Cookie, Key
 from workers.fetch.browser.chromium import attempt
-from workers.fetch.jar import FOREVER, Jar, domains_for
+from workers.fetch.jar import FOREVER, Jar, domains_for, pair, port_of
 
 _LATEST = 50  # Domains, beside the page's own, that it may redirect to or call. Chromium has no room for all.
 
 
-class Mirror:
+class CookieSync:
+    """Speaks the DevTools protocol, since Playwright's cookies lack the port that set them."""
+
     def __init__(self, jar: Jar) -> None:
-        self._jar = jar
-        self._held: dict[Key, Cookie] = {}  # The jar's cookies, as they were when the browser last had the same.
+        self.jar = jar
+        self._synced: dict[Key, Cookie] = {}  # The jar's cookies, as they were when the browser last had the same.
         self._refused: dict[Key, Cookie] = {}
         self._lock = asyncio.Lock()
 
     @asynccontextmanager
-    async def shared(self, context: BrowserContext, url: str) -> AsyncIterator[None]:
-        """Around a visit. One that fails, or turns out to be for plain HTTP, may have got cookies too."""
-        await attempt(self._to_browser(context, url))
+    async def around_visit(self, cdp: CDPSession, url: str) -> AsyncIterator[None]:
+        """A visit that fails, or that turns out to be for plain HTTP, may have received cookies too."""
+        await attempt(self._to_browser(cdp, url))
         try:
             yield
         except Exception:
-            await attempt(self._to_jar(context, url))
+            await attempt(self._to_jar(cdp, url))
             raise
-        await attempt(self._to_jar(context, url))
+        await attempt(self._to_jar(cdp, url))
 
-    async def _to_browser(self, context: BrowserContext, url: str) -> None:
-        if self._news(url):
+    async def withheld(self, cdp: CDPSession, url: str) -> set[str]:
+        """The `name=value` pairs that Chromium would send to this URL although they are bound to another origin."""
+        cookies = map(self._from_browser, (await cdp.send("Network.getCookies", {"urls": [url]}))["cookies"])
+        return {pair(cookie) for cookie in cookies if not self.jar.may_send(cookie, origin_of(url))}
+
+    async def _to_browser(self, cdp: CDPSession, url: str) -> None:
+        if self._unsynced(url):
             async with self._lock:
-                await self._add(context, self._news(url))
+                await self._add(cdp, self._unsynced(url))
 
-    async def _add(self, context: BrowserContext, cookies: list[Cookie]) -> None:
+    async def _add(self, cdp: CDPSession, cookies: list[Cookie]) -> None:
         try:
-            await context.add_cookies(list(map(_for_browser, cookies)))
-        except Error:  # A cookie that Chromium refuses takes the rest with it.
+            await cdp.send("Network.setCookies", {"cookies": list(map(_for_browser, cookies))})
+        except Error:  # One cookie that Chromium refuses fails the whole call.
             if len(cookies) == 1:
                 self._refused[cookies[0].key] = cookies[0]
             else:
                 for cookie in cookies:
-                    await self._add(context, [cookie])
+                    await self._add(cdp, [cookie])
         else:
-            self._held |= {cookie.key: cookie for cookie in cookies}
+            self._synced |= {cookie.key: cookie for cookie in cookies}
 
-    async def _to_jar(self, context: BrowserContext, url: str) -> None:
+    async def _to_jar(self, cdp: CDPSession, url: str) -> None:
         async with self._lock:
-            found = (self._from_browser(fields, url) for fields in await context.cookies() if _is_plain(fields))
+            listed = (await cdp.send("Network.getAllCookies"))["cookies"]
+            found = (self._from_browser(fields) for fields in listed if not fields.get("partitionKey"))
             present, near = {cookie.key: cookie for cookie in found}, self._near(url)
-            for key in self._held.keys() - present.keys():
+            for key in self._synced.keys() - present.keys():
                 if key[0] not in near:  # Chromium may only have run out of room.
-                    del self._held[key]
-                elif self._held[key].expires > time.time():
-                    self._note(self._held[key]._replace(value="", expires=0))
+                    del self._synced[key]
+                elif self._synced[key].expires > time.time():
+                    self._synced[key] = self.jar.put(self._synced[key]._replace(value="", expires=0))
             for key, cookie in present.items():
-                old = self._held.get(key)
+                old = self._synced.get(key)
                 if not old or cookie.value != old.value or cookie.expires > old.expires + 1:
-                    self._note(cookie)
+                    self._synced[key] = self.jar.put(cookie)
 
-    def _news(self, url: str) -> list[Cookie]:
-        near = self._jar.of(self._near(url))
-        return [cookie for cookie in near if cookie not in (self._held.get(cookie.key), self._refused.get(cookie.key))]
+    def _unsynced(self, url: str) -> list[Cookie]:
+        near = self.jar.of(self._near(url))
+        return [c for c in near if c not in (self._synced.get(c.key), self._refused.get(c.key))]
 
     def _near(self, url: str) -> dict[str, None]:
-        return dict.fromkeys([*domains_for(url), *self._jar.latest_domains(_LATEST)])
+        return dict.fromkeys([*domains_for(url), *self.jar.latest_domains(_LATEST)])
 
-    def _note(self, cookie: Cookie) -> None:
-        self._held[cookie.key] = cookie
-        self._jar.put(cookie)
-
-    def _from_browser(self, fields: Any, url: str) -> Cookie:
-        """Chromium does not say who set a cookie, so one that reaches an origin with credentials is taken for its."""
-        owners = [origin for origin in self._jar.private if fields["domain"] in domains_for(origin)]
+    def _from_browser(self, fields: dict[str, Any]) -> Cookie:
         return Cookie(
             domain=fields["domain"],
             path=fields["path"],
@@ -88,15 +90,11 @@ class Mirror:
             secure=fields["secure"],
             http_only=fields["httpOnly"],
             same_site=fields.get("sameSite", "Lax"),
-            origin=origin_of(url) if origin_of(url) in owners else min(owners, default=""),
+            origin=self.jar.binding(fields["domain"], fields["sourcePort"]),
         )
 
 
-def _is_plain(fields: Any) -> bool:
-    return bool(fields["name"]) and not fields.get("partitionKey")
-
-
-def _for_browser(cookie: Cookie) -> Any:
+def _for_browser(cookie: Cookie) -> dict[str, Any]:
     return {
         "domain": cookie.domain,
         "path": cookie.path,
@@ -106,4 +104,5 @@ def _for_browser(cookie: Cookie) -> Any:
         "secure": cookie.secure,
         "httpOnly": cookie.http_only,
         "sameSite": cookie.same_site,
+        "sourcePort": port_of(cookie.origin) if cookie.origin else -1,
     }

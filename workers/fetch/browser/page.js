@@ -24,6 +24,27 @@
     });
   }
 
+  // Chromium's cookies ignore ports and schemes. The worker removes secret ones from requests to the wrong origin, but
+  // it sees neither WebSocket handshakes nor `document.cookie`.
+  const sharesSecrets = (address) => {
+    const url = new URL(String(address).replace(/^ws/i, "http"), location.origin.startsWith("http") ? location.href : "http://none");
+    const owners = config.secretOrigins.map((origin) => new URL(origin)).filter((owner) => owner.hostname === url.hostname);
+    const isUpgrade = (owner) => !owner.port && !url.port && url.protocol === "https:";
+    return owners.length > 0 && !owners.some((owner) => owner.origin === url.origin || isUpgrade(owner));
+  };
+  if (config.secretOrigins.length) {
+    wrap(window, "WebSocket", {
+      construct(original, values, target) {
+        if (sharesSecrets(values[0])) throw new DOMException("Another port's cookies would be sent.", "SecurityError");
+        return Reflect.construct(original, values, target);
+      },
+    });
+    if (window.origin.startsWith("http") && sharesSecrets(window.origin)) {
+      Object.defineProperty(Document.prototype, "cookie", { get: () => "" });
+      Object.defineProperty(window, "cookieStore", { value: undefined });
+    }
+  }
+
   // What the page is doing
 
   const timers = new Map(); // Of every kind: timeouts, intervals, animation frames and idle callbacks.

@@ -5,6 +5,7 @@ from typing import Any
 
 from common.settings import Settings
 from models.errors import PageError, Skipped
+from models.requests.pages import PageRequest
 from workers.document import Document
 from workers.fetch.browser.chromium import Chromium, crashed
 from workers.fetch.browser.context import Context
@@ -35,14 +36,14 @@ class Browser:
             "memory_mb": sum(chromium.memory_mb for chromium in running),
         }
 
-    async def render(self, job: Http, url: str, admit: Admit | None) -> Document:
+    async def render(self, job: Http, url: str, admit: Admit | None, options: PageRequest) -> Document:
         async with self._slots:
             try:
-                return await self._visit(job, url, admit)
+                return await self._visit(job, url, admit, options)
             except PageError as error:
                 if error.code != "browser_crashed":
                     raise
-            return await self._visit(job, url, admit)
+            return await self._visit(job, url, admit, options)
 
     async def leave(self, job: Http) -> None:
         if context := self._contexts.pop(job, None):
@@ -54,7 +55,7 @@ class Browser:
         if self._running:
             await asyncio.wait([chromium.life for chromium in self._running])
 
-    async def _visit(self, job: Http, url: str, admit: Admit | None) -> Document:
+    async def _visit(self, job: Http, url: str, admit: Admit | None, options: PageRequest) -> Document:
         chromium = self._chromium()
         with chromium.in_use():
             await chromium.ready()
@@ -62,9 +63,9 @@ class Browser:
             if not context or context.chromium is not chromium:
                 context = self._contexts[job] = Context(chromium, job, self._settings.user_agent)
             tab = await self._tab(context)
-            visit = Visit(url, job.options, admit)
+            visit = Visit(url, options, admit)
             try:
-                async with context.cookies.shared(tab.page.context, url):
+                async with context.cookies.around_visit(tab.cdp, url):
                     document = await visit.run(tab)
             except BaseException as error:
                 if isinstance(error, NotAPage | Skipped | Redirect):

@@ -14,10 +14,12 @@ from playwright.async_api import Error, Frame
 from pydantic import BaseModel, ValidationError
 
 from common import limits
+from common.urls import origin_of
 from models.errors import PageError
 from models.requests.pages import PageRequest
 from workers.fetch.browser.tab import Tab
 from workers.fetch.browser.traffic import Call
+from workers.fetch.jar import Jar
 
 _QUIET = 0.025  # Seconds between looks. A page is still if nothing stirred between two.
 _PATIENCE = 3  # Timers and polls are waited for until this long after the text last grew,
@@ -42,7 +44,7 @@ class Snapshot(BaseModel):
     lively: bool  # Its scripts have more planned.
 
 
-def script(options: PageRequest) -> str:
+def script(options: PageRequest, jar: Jar) -> str:
     """What runs first in every frame of a job."""
     config = {
         "quiet": _QUIET * 1000,
@@ -51,6 +53,10 @@ def script(options: PageRequest) -> str:
         "thin": _THIN_CHARS,
         "maxLength": limits.BODY_BYTES,
         "cookies": options.cookies,
+        "secretOrigins": [
+            *jar.private,
+            *([origin_of(login.url)] if (login := getattr(options, "login", None)) else []),
+        ],
     }
     return f"({_SOURCE})({json.dumps(config)})"
 

@@ -1,17 +1,19 @@
 """A tab, and what it may request."""
 
 import asyncio
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Protocol
 
 from playwright.async_api import CDPSession, Error, Page, Request
 
-from common.urls import host_of, origin_of
+from common.urls import origin_of
 from models.requests.pages import PageRequest
 from workers.fetch.browser.chromium import attempt
+from workers.fetch.browser.cookies import CookieSync
 from workers.fetch.browser.gate import USER, Permit
 from workers.fetch.browser.traffic import Traffic
-from workers.fetch.http import cookie_pairs, credential_headers
+from workers.fetch.http import credential_headers, merge_cookies
 
 Event = dict[str, Any]
 
@@ -33,7 +35,7 @@ class Visitor(Protocol):
 
 
 class Tab:
-    def __init__(self, page: Page, cdp: CDPSession, options: PageRequest, permit: Permit) -> None:
+    def __init__(self, page: Page, cdp: CDPSession, options: PageRequest, permit: Permit, cookies: CookieSync) -> None:
         self.page = page
         self.cdp = cdp
         self.permit = permit
@@ -43,6 +45,7 @@ class Tab:
         self.timer: asyncio.TimerHandle | None = None  # Runs while the tab is spare.
         self._pictures = "screenshot" in options.formats
         self._credentials = {o: credential_headers(options, o) for o in {*options.headers, *options.cookies}}
+        self._cookies = cookies
         self._main_frame = ""
         self._challenged = ""
         self.traffic = Traffic(page, self._pictures)
@@ -56,7 +59,9 @@ class Tab:
         self.cdp.on("Fetch.authRequired", self._sign_in)
         # Each paused request costs a round trip, so pause only those that we may change.
         kinds = ["Document", "Media", *([] if self._pictures else ["Image", "Font"])]
-        patterns = [{"urlPattern": "*"}] if self._credentials else [{"resourceType": kind} for kind in kinds]
+        patterns = (
+            [{"urlPattern": "*"}] if self._cookies.jar.binds_cookies else [{"resourceType": kind} for kind in kinds]
+        )
         await self.cdp.send("Fetch.enable", {"patterns": patterns, "handleAuthRequests": True})
         self._main_frame = (await self.cdp.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
 
@@ -75,8 +80,8 @@ class Tab:
             self.visitor.navigation_failed(request.failure or "")
 
     async def _paused(self, event: Event) -> None:
-        command, parameters = await self._rule_on(event)
         with suppress(Error):  # The request, or the tab, is already gone.
+            command, parameters = await self._rule_on(event)
             await self.cdp.send(f"Fetch.{command}", {"requestId": event["requestId"], **parameters})
 
     async def _rule_on(self, event: Event) -> tuple[str, Event]:
@@ -94,24 +99,23 @@ class Tab:
         is_main = kind == "Document" and event["frameId"] == self._main_frame
         if is_main and not (visitor and await visitor.may_request(request["url"] + request.get("urlFragment", ""))):
             return refuse
-        return "continueRequest", {"interceptResponse": is_main, **self._with_credentials(request)}
+        return "continueRequest", {"interceptResponse": is_main, **await self._with_credentials(request)}
 
-    def _with_credentials(self, request: Event) -> Event:
-        """Credentials are added request by request: Chromium's cookie jar tells neither ports nor schemes apart."""
-        url = request["url"]
-        relatives = [given for origin, given in self._credentials.items() if host_of(origin) == host_of(url)]
-        if not relatives:
+    async def _with_credentials(self, request: Event) -> Event:
+        """Secrets are added and removed request by request, since Chromium's cookies ignore ports and schemes."""
+        if not self._cookies.jar.binds_cookies:
             return {}
         headers = {name.lower(): value for name, value in request["headers"].items()}
-        cookies = cookie_pairs(headers.get("cookie", ""))
-        if own := self._credentials.get(origin_of(url)):
-            headers |= {name.lower(): value for name, value in own.items()}
-            cookies = cookie_pairs(own.get("cookie", "")) | cookies
-        else:  # The site may have set a given cookie anew, and so put it in the jar.
-            for given in relatives:
-                cookies = {k: v for k, v in cookies.items() if k not in cookie_pairs(given.get("cookie", ""))}
-        if cookies or "cookie" in headers:
-            headers["cookie"] = "; ".join(cookies.values())
+        sent = headers.get("cookie", "").split("; ")
+        withheld = await self._cookies.withheld(self.cdp, request["url"]) if "cookie" in headers else set()
+        given: Mapping[str, str] = self._credentials.get(origin_of(request["url"]), {})
+        if not (withheld or given):
+            return {}
+        kept = [pair for pair in sent if pair and pair not in withheld]
+        cookie = merge_cookies(given.get("cookie", ""), kept, replacing={pair.partition("=")[0] for pair in kept})
+        headers |= {name.lower(): value for name, value in given.items()}
+        if "cookie" in headers:
+            headers["cookie"] = cookie
         return {"headers": [{"name": name, "value": value} for name, value in headers.items()]}
 
     async def _sign_in(self, event: Event) -> None:

@@ -8,6 +8,7 @@ const JSON_EXAMPLES = {
   headers: '{"Accept-Language": "de"}',
   cookies: '{"name": "value"}',
   actions: '[{"type": "click", "selector": "#more"}]',
+  login: '{"url": "https://example.org/login", "actions": [], "success": "a.sign-out"}',
   webhook: '{"url": "https://example.org/hook"}',
 };
 const WIDE = ["url", "urls", "query", "seeds", "formats"];

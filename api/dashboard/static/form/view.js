@@ -74,4 +74,4 @@ export async function formView({ root, signal }, kind = "crawl", query = "") {
 }
 
 const isMasked = (name, value) =>
-  ["headers", "cookies", "proxy", "actions", "webhook"].includes(name) && JSON.stringify(value).includes("***");
+  ["headers", "cookies", "proxy", "actions", "login", "webhook"].includes(name) && JSON.stringify(value).includes("***");
