@@ -12,7 +12,7 @@ from fastapi import FastAPI
 from api import dashboard, firecrawl, problems
 from api.authentication import Authentication
 from api.mcp import routes as mcp
-from api.routes import events, exports, health, jobs, metrics, search, submit, uploads
+from api.routes import events, exports, health, jobs, metrics, schedules, search, submit, uploads
 from api.service import Service
 from common import __version__, stacks
 from models.errors import Unavailable
@@ -33,7 +33,7 @@ def create(service: Service) -> FastAPI:
         redoc_url=None,
     )
     app.state.service = service
-    for module in (submit, uploads, jobs, events, exports, search, metrics, health):
+    for module in (submit, uploads, jobs, schedules, events, exports, search, metrics, health):
         app.include_router(module.router)
     mcp.install(app)
     firecrawl.install(app)

@@ -23,6 +23,7 @@ def _option(metavar: str | None, text: str) -> Any:
 class Filters:
     status: Annotated[Status | None, _option(None, "Only jobs with this status.")] = None
     kind: Annotated[str | None, _option("KIND", "Only jobs of this kind, such as crawl.")] = None
+    schedule: Annotated[str | None, _option("ID", "Only the runs of this schedule.")] = None
     search: Annotated[str | None, _option("WORDS", "Only jobs with these words in their URLs, query or note.")] = None
     created_after: Annotated[str | None, _option("DATE", "From this local time on: 2027-01-31, 2027-01-31T09:00")] = (
         None

@@ -11,6 +11,8 @@ LINKS_PER_PAGE = 50_000
 PATTERNS = 1_000
 PATTERN_LENGTH = 2_000
 JOB_SECONDS = 90 * 86_400
+SCHEDULES = 10_000  # Of one caller.
+KEPT_RUNS = 10_000  # Of one schedule.
 MONITORED_JOBS = 1_000  # The latest, which Flower lists.
 
 BODY_BYTES = 50 * MIB  # After decompression. Also the sitemap protocol's own cap.

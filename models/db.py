@@ -23,7 +23,7 @@ from models.errors import Precondition, Unavailable
 P = ParamSpec("P")
 T = TypeVar("T")
 
-REVISION = "0006"  # Known here so that a start with nothing to migrate need not import Alembic.
+REVISION = "0007"  # Known here so that a start with nothing to migrate need not import Alembic.
 LOCK_WAIT = 10.0
 
 _POSTGRES = {

@@ -38,6 +38,8 @@ class Job(Reply):
     """What the job has to say of itself: its providers, its scorer, samples of the links that it left out."""
     request: dict[str, Any]
     """With secrets masked, and the first 100 of a scrape's URLs."""
+    schedule: str | None
+    """The id of the schedule that started it."""
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
@@ -65,6 +67,34 @@ class BulkReply(Reply):
     done: list[str]
     errors: dict[str, Error]
     """By job id."""
+
+
+class Schedule(Reply):
+    id: str
+    name: str
+    kind: str
+    request: dict[str, Any]
+    """With credentials masked. A list of schedules shows the first 100 of a scrape's URLs."""
+    cron: str
+    timezone: str
+    description: str
+    """`cron` in words."""
+    keep_runs: int
+    paused: bool
+    revoked: bool
+    """Its key was revoked, so it is paused for good and its credentials are erased."""
+    next_run_at: datetime | None
+    last_run: Job | None
+    created_at: datetime
+    updated_at: datetime
+    warning: str | None = None
+    """Says what is needed, if no worker is there to start schedules."""
+
+
+class ScheduleList(Reply):
+    schedules: list[Schedule]
+    total: int
+    warning: str | None
 
 
 class Result(Reply):

@@ -70,6 +70,9 @@ jobs = Table(
     Column("gone", Text),  # "deleted" or "expired"
     _required("purging", Boolean, False),
     Column("root", Text),  # Where the start URL led. The scope follows it.
+    Column("schedule_id", Text),  # This and the next two are set on a schedule's runs.
+    Column("scheduled_for", Double),  # When it was due, or was asked for by hand.
+    Column("manual", Boolean),
     Column("error", Json),
     _required("summary", Json),
     Column("secrets", Json),
@@ -78,6 +81,31 @@ jobs = Table(
     Index("jobs_by_status", "status", "finished_at"),
     Index("jobs_by_owner", "owner", "created_at"),
     Index("jobs_to_purge", "purging"),
+    Index("jobs_by_schedule", "schedule_id", "created_at"),
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("owner", Text),
+    _required("trusted", Boolean),  # As for a job.
+    _required("revoked", Boolean, False),
+    _required("name", Text),
+    _required("kind", Text),
+    _required("cron", Text),
+    _required("timezone", Text),
+    _required("keep_runs", Integer),
+    Column("due_at", Double),  # Null while it is paused.
+    _required("created_at", Double),
+    _required("updated_at", Double),
+    Column("monitor_id", Text),  # A Firecrawl monitor is a group of schedules, one for each thing that it watches.
+    Column("monitor", Json),  # What only Firecrawl's API shows of it.
+    _required("request", Json),  # As callers see it, with credentials masked.
+    Column("full_request", Json),  # With its credentials. Null once its key is revoked.
+    Index("schedules_due", "due_at"),
+    Index("schedules_by_owner", "owner", "created_at"),
+    Index("schedules_by_monitor", "monitor_id"),
 )
 
 frontier = Table(

@@ -11,7 +11,7 @@ import psutil
 from common import limits
 from common.settings import SERVE
 from models.errors import NotFound, Unavailable
-from models.store import cache, fleet, hosts, purge, sweep, uploads
+from models.store import cache, fleet, hosts, purge, runs, sweep, uploads
 from workers.context import WorkerContext
 from workers.events import JobEvents
 from workers.scheduling.scheduler import JOB_SLOTS, Scheduler
@@ -37,8 +37,8 @@ class Maintenance:
         expiry = min(60, max(1, (settings.retention_days or 1) * 86_400))
         periods = {self.watchdog: 2, self.beat: fleet.BEAT, self.sweep: 1, self.webhooks.dispatch: 0.25}
         periods |= {self.purge: 2, self.tidy: expiry}
-        if settings.stack == SERVE:  # No monitor listens to a private stack.
-            periods[self.events.publish] = 1
+        if settings.stack == SERVE:  # A private stack has no monitor, and would end in the middle of a run.
+            periods |= {self.events.publish: 1, self.start_schedules: 1}
         self._tasks = [asyncio.create_task(_repeat(duty, seconds)) for duty, seconds in periods.items()]
 
     def cancel(self) -> None:
@@ -90,6 +90,18 @@ class Maintenance:
                 if wake and (depth or 0) <= _BACKLOG:
                     context.queue.send(job.kind, job.id)
             await asyncio.sleep(0)
+
+    async def start_schedules(self) -> None:
+        context = self.context
+        while await context.db.read(runs.any_due) and (
+            started := await context.db.write(runs.start_due, context.settings, context.providers)
+        ):
+            for job in started:
+                if job.error:
+                    log.warning("Schedule %s: %s", job.schedule_id, job.error["message"], extra={"job_id": job.id})
+                else:
+                    context.queue.send(job.kind, job.id)
+            await asyncio.sleep(0.01)  # Running jobs need SQLite's write lock too.
 
     async def purge(self) -> None:
         context = self.context

@@ -7,6 +7,7 @@ from api.service.insights import Insights
 from api.service.jobs import JobService, Json
 from api.service.keys import Keys
 from api.service.monitoring import Monitoring
+from api.service.schedules import Schedules
 from api.service.search import PassageSearch
 from api.service.uploads import Uploads
 from api.service.webhooks import Webhooks
@@ -23,6 +24,7 @@ class Service(JobService):
         self.insights = Insights(self.db, settings)
         self.keys = Keys(self.db, settings)
         self.monitoring = Monitoring(self.db, self.queue, settings)
+        self.schedules = Schedules(self)
         self.search = PassageSearch(self.db, is_closing=lambda: self.closing)
         self.uploads = Uploads(self.db)
         self.webhooks = Webhooks(self.db, settings)

@@ -41,25 +41,25 @@ class JobService:
 
     async def submit(self, request: JobRequest, caller: Caller, idempotency_key: str | None = None) -> Json:
         self.providers.check(request)
-        await self._check_webhook(request.webhook)
+        await self.check_webhook(request.webhook)
         job, new = await submission.store(self.db, request, caller, self.settings.stack, idempotency_key)
         if new:
             self.queue.send(job.kind, job.id)
         return jobs.describe(job)
 
     async def resume(self, job_id: str, changes: ResumeRequest, caller: Caller) -> Json:
-        await self._check_webhook(changes.webhook)
+        await self.check_webhook(changes.webhook)
         job = await self.db.write(resuming.resume, job_id, changes, caller, self.settings.stack)
         self.queue.send(job.kind, job.id)
         return jobs.describe(job)
 
     async def extend(self, job_id: str, request: ScrapeRequest, caller: Caller) -> Json:
-        await self._check_webhook(request.webhook)
+        await self.check_webhook(request.webhook)
         job = await self.db.write(jobs.extend, job_id, request, caller, self.settings.stack)
         self.queue.send(job.kind, job.id)
         return jobs.describe(job)
 
-    async def _check_webhook(self, webhook: Webhook | None) -> None:
+    async def check_webhook(self, webhook: Webhook | None) -> None:
         if webhook:
             try:
                 await Guard(self.settings.allow_hosts).resolve(host_of(webhook.url), 443)

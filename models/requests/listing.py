@@ -12,6 +12,8 @@ from models.status import Status
 class JobFilter(Schema):
     status: Status | None = None
     kind: Literal["crawl", "scrape", "map", "search", "research", "code", "docs"] | None = None
+    schedule: JobId | None = None
+    """Only the runs of the schedule with this id."""
     search: Query | None = None
     """Words that must all be in a job's URLs, query, note or id. Case, accents and percent-encoding are ignored."""
     created_after: datetime | None = None

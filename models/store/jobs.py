@@ -214,6 +214,7 @@ def describe(job: sa.Row[Any]) -> dict[str, Any]:
         "error": job.error,
         "summary": job.summary,
         "request": job.request,
+        "schedule": job.schedule_id,
         "created_at": timestamp(job.created_at),
         "started_at": timestamp(job.started_at),
         "finished_at": timestamp(job.finished_at),

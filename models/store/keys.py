@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from common.times import timestamp
 from models.errors import NotFound
-from models.tables import keys
+from models.tables import keys, schedules
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ def revoke(conn: Connection, key_id: str) -> None:
     revoked_at = sa.func.coalesce(keys.c.revoked_at, time.time())
     if not conn.execute(keys.update().where(keys.c.id == key_id).values(revoked_at=revoked_at)).rowcount:
         raise NotFound("key_not_found", f"There is no key {key_id!r}")
+    stopped = {"revoked": True, "due_at": None, "full_request": None}  # The full request has the credentials.
+    conn.execute(schedules.update().where(schedules.c.owner == key_id).values(stopped))
 
 
 def exist(conn: Connection) -> bool:

@@ -54,6 +54,8 @@ def _conditions(caller: Caller, wanted: JobFilter) -> Iterator[sa.ColumnElement[
         yield _job.status == wanted.status
     if wanted.kind:
         yield _job.kind == wanted.kind
+    if wanted.schedule:
+        yield _job.schedule_id == wanted.schedule
     if wanted.created_after:
         yield _job.created_at >= _seconds(wanted.created_after)
     if wanted.created_before:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from models.errors import Precondition
 from models.status import ACTIVE
 from models.store import ending, locking, outbox, passages
-from models.tables import frontier, jobs, results
+from models.tables import frontier, jobs, results, schedules
 
 _BATCH = 2_000
 _PENDING = sa.select(jobs.c.id).where(jobs.c.purging == sa.true()).limit(1)
@@ -16,6 +16,14 @@ _later = jobs.alias()
 _since = _later.c.request["since"].as_string()
 # Without its earlier crawl, a re-crawl would call every page new.
 _RECRAWLS = sa.select(_later.c.id).where(_later.c.status.in_(ACTIVE), _later.c.kind == "crawl", _since.is_not(None))
+_newer = jobs.alias()
+# A schedule's next run compares with its latest, however long ago that was.
+_IS_LATEST_RUN = sa.exists().where(schedules.c.id == jobs.c.schedule_id) & ~sa.exists().where(
+    _newer.c.schedule_id == jobs.c.schedule_id,
+    _newer.c.created_at > jobs.c.created_at,
+    _newer.c.started_at.is_not(None),
+    _newer.c.gone.is_(None),
+)
 
 
 def delete(conn: Connection, job_id: str) -> None:
@@ -41,7 +49,9 @@ def expire(conn: Connection, days: float) -> None:
         "finished_at": None,
     }
     unused = jobs.c.id.not_in(_RECRAWLS.with_only_columns(_since))
-    conn.execute(jobs.update().where(*old, ~owes, unused).values(gone="expired", purging=True, **emptied))
+    conn.execute(
+        jobs.update().where(*old, ~owes, ~_IS_LATEST_RUN, unused).values(gone="expired", purging=True, **emptied)
+    )
 
 
 def pending(conn: Connection) -> str | None:

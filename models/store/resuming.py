@@ -9,7 +9,8 @@ from sqlalchemy import Connection
 from models.errors import Invalid, Precondition
 from models.requests import KINDS, JobRequest
 from models.requests.crawl import ResumeRequest
-from models.store import frontier, jobs, locking, outbox
+from models.status import ACTIVE
+from models.store import frontier, jobs, locking, outbox, schedules
 from models.store.frontier import SESSION_DEPTH, Link
 from models.store.keys import Caller
 from models.store.locking import LockedJob
@@ -19,7 +20,9 @@ _SECRETS = ("headers", "cookies", "proxy", "actions", "login")
 
 
 def resume(conn: Connection, job_id: str, changes: ResumeRequest, caller: Caller, stack: str) -> sa.Row[Any]:
-    jobs.get(conn, job_id, caller)
+    run = jobs.get(conn, job_id, caller)
+    if run.schedule_id and run.status not in ACTIVE:
+        schedules.check_idle(conn, run.schedule_id)
     with locking.locked(conn, job_id) as job:
         if job.active:
             raise Precondition("job_active", f"Job {job_id} has not ended, so there is nothing to resume")
