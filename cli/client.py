@@ -76,6 +76,9 @@ class Client:
     def post(self, path: str, body: Json | None = None) -> Json:
         return self._call("POST", path, {}, orjson.dumps(body or {}))
 
+    def patch(self, path: str, body: Json) -> Json:
+        return self._call("PATCH", path, {}, orjson.dumps(body))
+
     def upload(self, name: str, body: bytes) -> Json:
         return self._call("POST", _UPLOADS, {"name": name}, body)
 

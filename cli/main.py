@@ -30,6 +30,7 @@ COMMANDS: Commands = {
         "cancel": ("jobs:cancel", "Stop jobs and keep what they saved."),
         "resume": ("jobs:resume", "Go on with a job that ended early."),
         "delete": ("jobs:delete", "Delete jobs and their results."),
+        "schedules": ("schedules:app", "List, run, edit, pause and delete the schedules that --cron creates."),
     },
     "Run the service": {
         "serve": ("serving:serve", "Run the API, the workers and Flower together."),

@@ -24,6 +24,8 @@ _BY_CODE = {
     ("rate_limited", "out_of_credit", "provider_blocked"): "Name another provider in `backends`, or try later.",
     ("http_429",): "The site asks for fewer requests. Try later.",
     ("too_many_jobs",): "Wait for one of your jobs to end, or `cancel` one.",
+    ("schedule_not_found",): "Find its id with `schedules`. A key sees only its own.",
+    ("schedule_running",): "Wait for that job with `status`.",
     ("unreachable",): "Ask the user to start `longline serve`, or to check LONGLINE_URL.",
     ("stack_restarting",): "Call again.",
     ("stack_failed",): "Ask the user to run `longline doctor`, and to restart this MCP server.",

@@ -222,3 +222,61 @@ class Results(Arguments):
     max_chars: Chars = PAGE_CHARS
     outcome: Outcome | None = None
     url_contains: Query | None = None
+
+
+_CRON = "Minute, hour, day, month and weekday, such as `0 3 * * *`."
+_TIMEZONE = "The user's IANA time zone, such as Europe/Berlin."
+
+
+class Schedule(Arguments):
+    kind: Literal["crawl", "scrape", "search"]
+    cron: str = Field(description=_CRON)
+    timezone: str = Field(default="UTC", description=_TIMEZONE)
+    name: str | None = None
+    url: Address | None = None
+    """For a crawl: where to start."""
+    urls: Addresses | None = Field(default=None, max_length=100)
+    """For a scrape: the pages to watch."""
+    query: str | None = None
+    """For a search."""
+    max_pages: int | None = Field(default=None, ge=1)
+    """For a crawl: 1,000 unless given."""
+    scope: Literal["host", "path", "domain"] | None = None
+    include: Texts | None = None
+    """For a crawl: follow only these paths, as globs."""
+    exclude: Texts | None = None
+    keep_selectors: Texts | None = None
+    """Watch only the elements that these CSS selectors match."""
+    changes_only: bool | None = None
+    """A run's results leave out what is the same as in the run before."""
+
+    def fields(self) -> dict[str, Any]:
+        request = super().fields()
+        if self.kind == "scrape" and self.url and not self.urls:
+            request["urls"] = [request.pop("url")]
+        return {name: request.pop(name, None) for name in ("kind", "cron", "timezone", "name")} | {"request": request}
+
+
+class Schedules(Arguments):
+    schedule_id: JobId | None = None
+    """List this schedule's runs."""
+    after: int = Field(default=0, ge=0, le=MAX_INT)
+    """Skip this many."""
+
+
+class ChangeSchedule(Arguments):
+    schedule_id: JobId
+    action: Literal["run", "pause", "resume", "edit", "delete"]
+    cron: str | None = Field(default=None, description=f"For `edit`. {_CRON}")
+    timezone: str | None = Field(default=None, description=f"For `edit`. {_TIMEZONE}")
+    name: str | None = None
+
+    def fields(self) -> dict[str, Any]:
+        paused = {"pause": True, "resume": False}.get(self.action)
+        return self.model_dump(include={"cron", "timezone", "name"}) | {"paused": paused}
+
+    @model_validator(mode="after")
+    def _only_an_edit_has_values(self) -> Self:
+        if (self.action == "edit") != bool(self.cron or self.timezone or self.name):
+            raise ValueError("`edit` needs `cron`, `timezone` or `name`, and no other action takes them")
+        return self

@@ -8,8 +8,19 @@ from dataclasses import replace
 import anyio
 from pydantic import ValidationError
 
-from api.mcp import reports, results
-from api.mcp.arguments import PAGE_CHARS, Arguments, Cancel, Docs, Results, StartCrawl, Status
+from api.mcp import reports, results, schedules
+from api.mcp.arguments import (
+    PAGE_CHARS,
+    Arguments,
+    Cancel,
+    ChangeSchedule,
+    Docs,
+    Results,
+    Schedule,
+    Schedules,
+    StartCrawl,
+    Status,
+)
 from api.mcp.reply import Reply, call_of, failure
 from api.mcp.tools import Json, Progress, Tool
 from api.service import Service
@@ -49,6 +60,14 @@ class Call:
                 return await self._results(await service.get(asked.job_id, caller), asked)
             case Docs(job_id=str(job_id)):
                 return await results.passages(service, caller, job_id, asked)
+            case Schedule():
+                return await schedules.create(service, caller, asked)
+            case Schedules():
+                return await schedules.show(service, caller, asked)
+            case ChangeSchedule(action="run"):
+                return await self._status(await service.schedules.run(asked.schedule_id, caller))
+            case ChangeSchedule():
+                return await schedules.change(service, caller, asked)
         assert tool.kind
         request = KINDS[tool.kind].model_validate(asked.fields())
         if isinstance(asked, StartCrawl):

@@ -26,6 +26,7 @@ class Tool:
     kind: str | None  # The kind of job that it starts, if any.
     description: str
     read_only: bool = True
+    destructive: bool = False
 
 
 _TABLE = (
@@ -80,6 +81,28 @@ _TABLE = (
         "Read a job's stored results, or the rest of a page that was cut. Nothing is fetched again.",
     ),
     Tool("cancel", arguments.Cancel, None, "Stop a job. What it has read is kept.", read_only=False),
+    Tool(
+        "schedule",
+        arguments.Schedule,
+        None,
+        "Repeat a crawl, scrape or search at set times, to learn what has changed. It goes on until it is deleted, so "
+        "create one only when the user asks.",
+        read_only=False,
+    ),
+    Tool(
+        "schedules",
+        arguments.Schedules,
+        None,
+        "List the schedules, or with `schedule_id` one schedule's runs and how much each found changed.",
+    ),
+    Tool(
+        "change_schedule",
+        arguments.ChangeSchedule,
+        None,
+        "Run a schedule now, pause or resume it, edit its times or name, or delete it.",
+        read_only=False,
+        destructive=True,
+    ),
 )
 TOOLS = {tool.name: tool for tool in _TABLE}
 
@@ -89,6 +112,7 @@ _OUTPUT = {
     "properties": {
         "summary": {"type": "string"},
         "job": {"type": "object", "description": "id, kind, status, stop_reason and counts"},
+        "schedule": {"type": "object", "description": "schedule_id, name, cron, timezone and next_run_at"},
         "stopped_by": {"type": "string", "description": "The bound that left pages unread"},
         "error": {"type": "object", "description": "kind, code, message and next_step"},
         "notes": {"type": "array"},
@@ -110,7 +134,7 @@ def listing() -> Json:
             "description": tool.description,
             "inputSchema": _input(tool.takes.model_json_schema()),
             "outputSchema": _OUTPUT,
-            "annotations": {"readOnlyHint": tool.read_only, "destructiveHint": False, "openWorldHint": True},
+            "annotations": {"readOnlyHint": tool.read_only, "destructiveHint": tool.destructive, "openWorldHint": True},
         }
         for tool in _TABLE
     ]
@@ -119,7 +143,7 @@ def listing() -> Json:
 
 def _input(schema: Json) -> Json:
     """Only the plain part of JSON Schema, which every model's provider accepts, with required arguments first."""
-    required, fields = schema["required"], schema["properties"]
+    required, fields = schema.get("required", []), schema["properties"]
     properties = {name: _plain(fields[name]) for name in dict.fromkeys([*required, *fields])}
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 

@@ -65,7 +65,7 @@ def list_(json: AsJson = False) -> None:
 
 @app.command()
 def revoke(key_id: Annotated[str, typer.Argument(metavar="ID", help="As `longline keys list` shows it.")]) -> None:
-    """Revoke a key. Its jobs stay."""
+    """Revoke a key, which stops its schedules. Its jobs stay."""
     with operator() as conn:
         keys.revoke(conn, key_id)
     say(f"Revoked key {key_id}.")

@@ -7,12 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
-from cli import documents, passages, urllist
+from cli import documents, passages, scheduling, urllist
 from cli.connect import connect, server
 from cli.flags import Request, flag, takes
 from cli.follow import Follower
 from cli.output.options import Detach, Output
 from cli.output.terminal import show, show_json
+from cli.scheduling import Timing
 from models.errors import Invalid
 
 _PAGES_PER_WORKER = 25  # One worker reads this many in the time that another takes to start.
@@ -22,7 +23,7 @@ Url = Annotated[str, typer.Argument(metavar="URL", help="Where to start: a page 
 Words = Annotated[list[str], typer.Argument(metavar="QUERY", help="Several words need no quotes.")]
 
 
-@takes("crawl", Output, without={"url"})
+@takes("crawl", Output, Timing, without={"url"})
 def crawl(url: Url, detach: Detach = False, **options: Any) -> None:
     """Read a whole site into Markdown. Ctrl-C stops it and keeps what was saved."""
     _submit([Request.of("crawl", options, url=url)], detach, options)
@@ -34,7 +35,7 @@ def map_(url: Url, detach: Detach = False, **options: Any) -> None:
     _submit([Request.of("map", options, url=url)], detach, options)
 
 
-@takes("scrape", Output, without={"urls"})
+@takes("scrape", Output, Timing, without={"urls"})
 def scrape(
     sources: Annotated[
         list[str] | None,
@@ -55,7 +56,7 @@ def scrape(
     _submit([Request.of("scrape", options, urls=urls)], detach, options, files)
 
 
-@takes("search", Output, without={"query"})
+@takes("search", Output, Timing, without={"query"})
 def search(words: Words, detach: Detach = False, **options: Any) -> None:
     """Search the web. The options for pages say how the hits of --extract-count are read."""
     _submit([Request.of("search", options, query=" ".join(words))], detach, options)
@@ -98,7 +99,9 @@ def docs(
 
 
 def _submit(requests: Sequence[Request], detach: bool, options: dict[str, Any], files: Sequence[Path] = ()) -> None:
-    output = Output.of(options)
+    output, timing = Output.of(options), Timing.of(options)
+    if timing.given():
+        return scheduling.create(requests[0], timing, output)
     if "screenshot" in requests[0].body.get("formats", ()) and output.is_text and not detach:
         raise Invalid("invalid_request", "A screenshot needs -o DIR, --json or --jsonl")
     run(f"/v1/{requests[0].schema}", requests, output, detach, files)

@@ -14,8 +14,8 @@ const textContent = (text: string) => [{ type: "text" as const, text }];
 const printable = (text: string) => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "");
 
 /** The main argument, with no credentials or query string of a URL. */
-function subject({ query, url, urls, job_id }: Record<string, unknown>): string {
-  const text = [query ?? url ?? urls ?? job_id ?? ""].flat().join(" ");
+function subject({ query, url, urls, job_id, schedule_id }: Record<string, unknown>): string {
+  const text = [query ?? url ?? urls ?? job_id ?? schedule_id ?? ""].flat().join(" ");
   const shown = query ? text : text.replace(/[^/\s]*@|[?#;]\S*/g, "");
   return printable(shown.length > 100 ? `${shown.slice(0, 99)}…` : shown).replace(/\s+/g, " ");
 }

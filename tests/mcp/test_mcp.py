@@ -20,6 +20,7 @@ from tests.support.site import html
 from tests.support.stack import LONGLINE, clean_env
 
 NAMES = ["search", "scrape", "crawl", "map", "research", "code", "docs", "start_crawl", "status", "results", "cancel"]
+NAMES += ["schedule", "schedules", "change_schedule"]
 HELLO = {
     "jsonrpc": "2.0",
     "id": 0,
