@@ -30,6 +30,13 @@ UPLOAD_SECONDS = 86_400  # How long an uploaded file is kept.
 DOCUMENT_CPU_SECONDS = 300  # Without Tesseract's.
 DOCUMENT_MEMORY_BYTES = 4_096 * MIB
 
+RECORD_FIELDS = 500
+RECORD_CHARS = 50_000_000  # In the records of one page.
+SCHEMA_BYTES = 100_000
+LLM_PARTS = 200  # That one page is split into for the language model.
+LLM_SECONDS = 600  # For one reply.
+LLM_RATE_LIMIT_SECONDS = 3_600  # How long one call waits for rate limits in all.
+
 PAGE_ATTEMPTS = 3
 THROTTLED_ATTEMPTS = 6  # A 429 or 503 says "later", so it earns more tries than a fault does.
 OUTAGES = 6  # That may begin while one page is being read. Past this, the page is taken to be their cause.

@@ -38,6 +38,7 @@ class Page:
     anchors: dict[str, str] = field(default_factory=dict)  # Each link's text, if asked for.
     is_shell: bool = False  # Scripts have yet to write the content.
     redirect: str | None = None  # Where a page that is only a meta refresh points.
+    first_text: str | None = None  # If only records were asked for: enough of the text to tell a page from a notice.
 
 
 def page_result(document: Document, page: Page) -> dict[str, Any]:
@@ -49,4 +50,4 @@ def page_result(document: Document, page: Page) -> dict[str, Any]:
         "title": page.title,
         "metadata": page.metadata | ({"cached_at": timestamp(document.cached_at)} if document.cached_at else {}),
         **page.formats,
-    }
+    } | ({} if page.first_text is None else {"private": {"text": page.first_text}})

@@ -3,10 +3,10 @@
 from collections.abc import AsyncIterator, Callable
 from typing import Literal, NamedTuple
 
-from api.exports import archive, texts
+from api.exports import archive, csv, texts
 from api.exports.job import ExportedJob
 
-Name = Literal["jsonl", "zip", "llms", "llms-full", "chunks"]
+Name = Literal["jsonl", "zip", "llms", "llms-full", "chunks", "csv", "records"]
 _TEXT = ("markdown", "text")
 
 
@@ -15,6 +15,7 @@ class Format(NamedTuple):
     suffix: str  # Of the download's file name.
     media_type: str
     needs: tuple[str, ...] = ()  # The job must have kept one of these formats.
+    needs_records: bool = False
 
 
 FORMATS: dict[Name, Format] = {
@@ -23,4 +24,6 @@ FORMATS: dict[Name, Format] = {
     "llms": Format(texts.llms, "-llms.txt", "text/plain; charset=utf-8"),
     "llms-full": Format(texts.llms_full, "-llms-full.txt", "text/plain; charset=utf-8", _TEXT),
     "chunks": Format(texts.chunks, "-chunks.jsonl", "application/x-ndjson", _TEXT),
+    "csv": Format(csv.records_csv, ".csv", "text/csv; charset=utf-8", needs_records=True),
+    "records": Format(csv.records_jsonl, "-records.jsonl", "application/x-ndjson", needs_records=True),
 }

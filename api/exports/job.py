@@ -2,12 +2,15 @@
 
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from starlette.concurrency import run_in_threadpool
 
 from api.service import Json, Service
 from models.store.keys import Caller
 from models.store.results import Cursor
+
+T = TypeVar("T")
 
 _BATCH = 500
 
@@ -17,13 +20,14 @@ class ExportedJob:
     service: Service
     caller: Caller
     job: Json
-    chunk_chars: int
+    chunk_chars: int = 2_000
+    repeats: bool = False  # A table keeps the records that an earlier page already gave.
 
     def each(self, write: Callable[[Json], bytes], outcome: str | None = "ok") -> AsyncIterator[bytes]:
         """The bytes that `write` returns for each result."""
         return self.each_batch(lambda results: b"".join(map(write, results)), outcome)
 
-    async def each_batch(self, write: Callable[[list[Json]], bytes], outcome: str | None) -> AsyncIterator[bytes]:
+    async def each_batch(self, write: Callable[[list[Json]], T], outcome: str | None) -> AsyncIterator[T]:
         """`write` runs in a thread, so that other requests do not wait for it."""
         cursor = Cursor(limit=_BATCH, outcome=outcome)
         async for results in self.service.result_batches(self.job["id"], self.caller, cursor):

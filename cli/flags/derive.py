@@ -13,15 +13,23 @@ from models.requests import KINDS
 from models.requests.crawl import ResumeRequest
 from models.requests.job import JobRequest
 from models.requests.pages import PageRequest, ReadOptions
+from models.requests.records import RecordRequest
 
 SCHEMAS: dict[str, type[BaseModel]] = {**KINDS, "resume": ResumeRequest}
 
-_SECTIONS: dict[str, type[BaseModel]] = {"Job": JobRequest, "Reading pages": ReadOptions, "Fetching pages": PageRequest}
+_SECTIONS: dict[str, type[BaseModel]] = {
+    "Job": JobRequest,
+    "Reading pages": ReadOptions,
+    "Fetching pages": PageRequest,
+    "Records": RecordRequest,
+}
 _SHORT = {"headers": "-H", "limit": "-n"}
 # Objects that have a shorter spelling than JSON.
 _SYNTAXES = {
     "headers": Syntax("HEADER", True, "headers"),
     "cookies": Syntax("COOKIE", True, "cookies"),
+    "fields": Syntax("NAME=SELECTOR", True, "fields"),
+    "extract": Syntax("PROMPT|JSON|FILE", False, "extract"),
     "webhook": Syntax("URL", False, "webhook"),
 }
 # Help for the fields whose schema has no description, or one that is about their JSON.
@@ -33,6 +41,8 @@ _HELP = {
     "drop_selectors": "Leave out the elements that these CSS selectors match.",
     "exclude_keywords": "Words or phrases that a hit must not have.",
     "exclude_sites": "Host names to leave out.",
+    "extract": "Have the server's language model fill the records: a prompt, a JSON Schema, or {schema, prompt}.",
+    "fields": "A value of each record, such as price=.price:number or link=a@href.",
     "headers": "'Name: value' for the start origin, or JSON keyed by origin.",
     "heading_style": "How headings are written.",
     "images": "Keep images.",

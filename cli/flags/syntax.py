@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -24,7 +25,7 @@ def flag(field: str) -> str:
     return f"--{field.replace('_', '-')}"
 
 
-def _json(text: str) -> Any:
+def _json(text: str | bytes) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -49,6 +50,20 @@ def _json_items(texts: list[str]) -> list[Any]:
     return [step for given in map(_json, texts) for step in (given if isinstance(given, list) else [given])]
 
 
+def _extract(text: str) -> Any:
+    """JSON, a file of JSON, or a prompt. JSON that has neither `schema` nor `prompt` is the schema itself."""
+    if text.lstrip().startswith("{"):
+        given = _json(text)
+    elif re.fullmatch(r"\S+\.json", text, re.I):
+        try:
+            given = _json(Path(text).expanduser().read_bytes())
+        except OSError as error:
+            raise ValueError(f"cannot read {text}: {error.strerror}") from None
+    else:
+        return {"prompt": text}
+    return given if isinstance(given, dict) and given.keys() & {"schema", "prompt"} else {"schema": given}
+
+
 PARSERS: dict[str, Callable[[Any], Any]] = {
     "text": lambda given: given,
     "words": lambda texts: re.findall(r"[^,\s]+", " ".join(texts)),
@@ -56,5 +71,7 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "json_items": _json_items,
     "headers": lambda texts: _pairs(texts, ":"),
     "cookies": lambda texts: _pairs(texts, "=", ";"),
+    "fields": lambda texts: _pairs(texts, "="),
+    "extract": _extract,
     "webhook": lambda text: _json(text) if text.lstrip().startswith("{") else {"url": text},
 }

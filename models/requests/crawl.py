@@ -8,6 +8,7 @@ from common import limits
 from models.requests.fields import JobId, Pattern, Schema, Seconds, Selector, ShortText, Url
 from models.requests.job import Webhook
 from models.requests.pages import Action, Credentials, PageRequest
+from models.requests.records import RecordRequest
 from models.requests.search import check_kagi_can_read
 
 OUTAGE_TIMEOUT = 1_800
@@ -62,7 +63,7 @@ class MapRequest(SiteRequest):
     kind: ClassVar[str] = "map"
 
 
-class CrawlRequest(SiteRequest):
+class CrawlRequest(RecordRequest, SiteRequest):
     kind: ClassVar[str] = "crawl"
 
     since: JobId | None = None
@@ -77,7 +78,7 @@ class CrawlRequest(SiteRequest):
         return self
 
 
-class ScrapeRequest(FrontierRequest):
+class ScrapeRequest(RecordRequest, FrontierRequest):
     kind: ClassVar[str] = "scrape"
 
     urls: list[Url] = Field(min_length=1, max_length=limits.URLS_PER_JOB)
@@ -93,7 +94,7 @@ class ScrapeRequest(FrontierRequest):
     def _kagi_takes_no_options(self) -> Self:
         if self.via == "kagi":
             check_kagi_can_read(self)
-            for name in ("llms_txt", "login"):
+            for name in ("llms_txt", "login", "fields", "extract"):
                 if getattr(self, name):
                     raise ValueError(f"Kagi reads pages in its own way, so it cannot take `{name}`")
         return self

@@ -12,7 +12,9 @@ from sqlalchemy import Connection
 
 from common.compression import compress, decompress
 from common.times import timestamp
+from models import records
 from models.status import ACTIVE
+from models.store import tallies
 from models.store.locking import LockedJob
 from models.tables import results
 
@@ -29,7 +31,8 @@ def pack(fields: dict[str, Any]) -> dict[str, Any]:
     The field `private` is kept for later crawls, and callers never see it.
     """
     error = fields.get("error")
-    return {
+    has_records = "records" in fields or "record_errors" in fields
+    return ({"tally": records.tally(fields)} if has_records else {}) | {
         "url": (fields.get("url") or "").replace("\0", ""),
         "outcome": fields.get("outcome", "ok"),
         "error_code": error["code"] if error else None,
@@ -50,7 +53,11 @@ def append(conn: Connection, job: LockedJob, rows: list[dict[str, Any]]) -> list
     """Store packed results, count them, and give each its `seq`."""
     seqs = list(range(job.last_seq + 1, job.last_seq + 1 + len(rows)))
     if rows:
-        conn.execute(_INSERT, [row | {"job_id": job.id, "seq": seq} for row, seq in zip(rows, seqs, strict=True)])
+        stored: list[dict[str, Any]] = [
+            row | {"job_id": job.id, "seq": seq} for row, seq in zip(rows, seqs, strict=True)
+        ]
+        tallies.add(job, [row.pop("tally") for row in stored if "tally" in row])
+        conn.execute(_INSERT, stored)
     job.last_seq += len(rows)
     for row in rows:
         setattr(job, row["outcome"], getattr(job, row["outcome"]) + 1)

@@ -59,6 +59,7 @@ FORMATS: dict[str, Callable[[Document, Page], Any]] = {
     "raw_html": _raw_html,
     "links": lambda document, page: page.links,
     "screenshot": _screenshot,
+    "data": lambda document, page: page.formats.get("data", []),  # Only HTML declares any.
 }
 
 

@@ -12,7 +12,8 @@ SHORT_TEXT = 2_000  # Characters. A longer page is content, even with a sign-in 
 
 
 def shows_sign_in(document: Document, page: Page) -> bool:
-    return len(page.formats.get("markdown") or page.formats.get("text") or "") <= SHORT_TEXT and _has_field(document)
+    text = page.formats.get("markdown") or page.formats.get("text") or page.first_text or ""
+    return len(text) <= SHORT_TEXT and _has_field(document)
 
 
 def was_sent_to_sign_in(url: str, document: Document, page: Page) -> bool:

@@ -34,6 +34,7 @@ class Reply(NamedTuple):
     def of_page(cls, url: str, fields: dict[str, Any], links: list[str]) -> "Reply":
         """`fields` are those of the page's result."""
         text = fields.get("markdown") or fields.get("text") or fields.get("html")
+        text = text or fields.get("private", {}).get("text")  # A job that asks only for records has no other.
         is_html = "html" in fields["metadata"].get("content_type", "html")
         if _place(fields["url"]) != _place(url):
             signature = _place(fields["url"])

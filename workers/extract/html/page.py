@@ -5,6 +5,7 @@ from turbohtml import Element
 
 from models.errors import PageError
 from models.requests.pages import ReadOptions
+from models.requests.records import RecordOptions
 from workers.document import Document, Page
 from workers.extract.content import choose
 from workers.extract.content.unscored import is_manual
@@ -16,7 +17,10 @@ from workers.extract.html.markdown import Writer
 from workers.extract.html.metadata import Metadata
 from workers.extract.html.output import finish
 from workers.extract.html.verdicts import PageClassifier
+from workers.extract.html.visible import first_text
 from workers.extract.links import Resolver
+from workers.extract.records import read_records
+from workers.extract.signin import SHORT_TEXT
 
 _NEIGHBOURS = frozenset({"next", "prev", "previous"})
 _EXCERPT_CHARS = 500
@@ -43,10 +47,18 @@ def read_html(document: Document, options: ReadOptions, *, content: bool, anchor
     if not content:
         return page
 
-    manual = is_manual(tree, metadata)
-    page.metadata = metadata.fields(resolver, document.headers.get("content-language", ""), has_byline=not manual)
-    if not (page.is_shell or page.redirect or page.links or document.screenshot) and classifier.is_blank():
+    is_records_only = isinstance(options, RecordOptions) and options.is_records_only
+    manual = not is_records_only and is_manual(tree, metadata)
+    language = document.headers.get("content-language", "")
+    page.metadata = metadata.fields(resolver, language, has_byline=not (manual or is_records_only))
+    if isinstance(options, RecordOptions) and (options.fields or "data" in options.formats):
+        page.formats = read_records(tree, document.url, metadata.title or "", resolver, options)
+    has_more_than_text = page.links or document.screenshot or page.formats.get("data")
+    if not (page.is_shell or page.redirect or has_more_than_text) and classifier.is_blank():
         raise PageError("no_text", "the page is empty", status_code=document.status_code)
+    if is_records_only:
+        page.first_text = first_text(tree, SHORT_TEXT + 1)
+        return page
     root, write = _content(document, tree, metadata, options, manual=manual)
     targets = Anchors(root) if options.links and "markdown" in options.formats else None
     finish(root, resolver, options)
@@ -54,7 +66,7 @@ def read_html(document: Document, options: ReadOptions, *, content: bool, anchor
         page.metadata["anchors"] = by_heading
     if options.extractor == "reader":
         page.metadata |= _excerpt_and_length(root, page.metadata.get("description"))
-    page.formats = dict(render(root, options, options.formats, write))
+    page.formats |= render(root, options, options.formats, write)
     if options.keep_selectors and not len(root):
         page.metadata["warning"] = "`keep_selectors` matched nothing on this page"
     return page

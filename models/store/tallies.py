@@ -1,0 +1,31 @@
+"""`summary.records`: how many records a job has, and how many of them have each field."""
+
+from collections import Counter
+
+from common import limits
+from models.records import Json
+from models.store.locking import LockedJob
+
+
+def add(job: LockedJob, tallies: list[Json]) -> None:
+    if not tallies:
+        return
+    before = job.summary.get("records", {})
+    count = before.get("count", 0) + sum(tally["rows"] for tally in tallies)
+    pages = before.get("pages", 0) + sum(tally["rows"] > 0 for tally in tallies)
+    filled = Counter({name: field["filled"] for name, field in before.get("fields", {}).items()})
+    errors = Counter(before.get("errors", {}))
+    for tally in tallies:
+        filled.update(tally["filled"])
+        errors.update(tally["errors"])
+    names = list(filled)[: limits.RECORD_FIELDS]  # A model that has no schema may make up any number of them.
+    fields = {name: {"filled": filled[name], "rate": round(filled[name] / count, 4)} for name in names}
+    job.set_summary("records", {"count": count, "pages": pages, "fields": fields, "errors": dict(errors)})
+
+
+def shortfall(job: LockedJob) -> str | None:
+    """The job's `stop_reason` if the language model left some pages without their records."""
+    codes = job.summary.get("records", {}).get("errors", {})
+    if "max_tokens" in codes:
+        return "max_tokens"
+    return "provider_failed" if any(code.startswith("llm_") for code in codes) else None
