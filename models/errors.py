@@ -89,6 +89,7 @@ class Skipped(PageError):
     """A rule of the job, or of the site, keeps this URL out."""
 
 
+GONE_CODES = frozenset({"http_404", "http_410"})
 # What a proxy or a CDN answers while the site behind it is down.
 GATEWAY_CODES = frozenset(f"http_{status}" for status in (502, 503, 504, *range(520, 528), 530))
 

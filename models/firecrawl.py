@@ -53,6 +53,8 @@ class Extras(Schema):
     meta_tags: bool = False
     hidden: list[str] = Field(default=[])  # Formats that are stored only to make these from.
     tells_failure: bool = True  # The webhook takes `failed` events.
+    change_tag: str | None = None  # Set, if only to an empty string, by the format `changeTracking`.
+    change_diff: bool = False
 
     @classmethod
     def of(cls, job: Json) -> Self:

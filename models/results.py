@@ -117,6 +117,11 @@ class Result(Reply):
     next_offset: int | None = None
     change: Change | None = None
     diff: str | None = None
+    """A unified diff against the last good version."""
+    word_diff: str | None = None
+    """The same, with the changed words marked: `[-old-]{+new+}`."""
+    moved_to: str | None = None
+    """Where a removed page's URL now leads."""
     rank: int | None = None
     score: float | None = None
     excerpt: str | None = None

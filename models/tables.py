@@ -20,6 +20,12 @@ def _added(name: str, kind: Any, default: Any, spelled: Any) -> Column[Any]:
     return Column(name, kind, nullable=False, default=default, server_default=spelled)
 
 
+def _sparse_index(name: str, column: str) -> Index:
+    """An index of only the rows that have a value."""
+    present = sa.text(f"{column} IS NOT NULL")
+    return Index(name, column, sqlite_where=present, postgresql_where=present)
+
+
 class State(IntEnum):
     """Where a frontier row stands."""
 
@@ -73,6 +79,11 @@ jobs = Table(
     Column("schedule_id", Text),  # This and the next two are set on a schedule's runs.
     Column("scheduled_for", Double),  # When it was due, or was asked for by hand.
     Column("manual", Boolean),
+    _added("has_sitemap", Boolean, False, sa.false()),  # It has read one.
+    Column("start_digest", Text),  # Of its kind and start URLs, by which `since: last` finds it.
+    Column("recrawl", Json),  # Only with `since`: its rules for comparing, and how far each step has come.
+    Column("importing_from", Text),  # The earlier job, until all of its pages are among this one's `known_pages`.
+    Column("change_tag", Text),  # Only with Firecrawl's `changeTracking`.
     Column("error", Json),
     _required("summary", Json),
     Column("secrets", Json),
@@ -81,6 +92,8 @@ jobs = Table(
     Index("jobs_by_status", "status", "finished_at"),
     Index("jobs_by_owner", "owner", "created_at"),
     Index("jobs_to_purge", "purging"),
+    Index("jobs_by_start", "start_digest", "created_at"),
+    _sparse_index("jobs_importing", "importing_from"),
     Index("jobs_by_schedule", "schedule_id", "created_at"),
 )
 
@@ -117,7 +130,7 @@ frontier = Table(
     _required("state", SmallInteger),
     _required("role", Text),
     _required("depth", Integer),
-    _required("level", Integer),  # A sitemap's nesting, or the cursor into an earlier crawl.
+    _required("level", Integer),  # A sitemap's nesting.
     _required("attempts", SmallInteger, 0),
     _required("crashes", SmallInteger, 0),
     _added("outages", SmallInteger, 0, "0"),  # Those that began while it was being read.
@@ -148,6 +161,11 @@ results = Table(
     _required("fetched_at", Double),
     _required("url", Text),
     _required("body", LargeBinary),  # The other fields: JSON, compressed with Zstandard.
+    # With a version, `body` is compressed against the version's. An empty `body` or `url` is the same as the version's.
+    Column("version_id", BigInteger),
+    Column("previous_id", BigInteger),  # The version that a changed or removed page had.
+    _sparse_index("results_by_version", "version_id"),
+    _sparse_index("results_by_previous", "previous_id"),
     Index(
         "results_with_errors",
         "job_id",
@@ -156,6 +174,40 @@ results = Table(
         sqlite_where=sa.text("error_code IS NOT NULL"),
         postgresql_where=sa.text("error_code IS NOT NULL"),
     ),
+)
+
+# A result's body that later jobs share while the page does not change.
+versions = Table(
+    "versions", metadata, Column("id", Serial, primary_key=True), _required("url", Text), _required("body", LargeBinary)
+)
+
+# The last good version of each page, as of the start of a job that has `since`.
+known_pages = Table(
+    "known_pages",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    _required("job_id", Text),
+    _required("key", LargeBinary),  # As in the frontier.
+    Column("alias", LargeBinary),  # The key of the URL that was asked for, without noise, if that is another.
+    _required("version_id", BigInteger),
+    _required("reusable", Boolean),  # It was read with this job's options, so it can answer a 304.
+    Column("fate", Text),  # "kept" or "removed", once this job has found out.
+    _required("url", Text),
+    _required("body", LargeBinary),  # As in a result that has a version.
+    Index("known_pages_by_job", "job_id", "id"),
+    Index("known_pages_by_key", "key"),
+    Index("known_pages_by_version", "version_id", "job_id"),
+    _sparse_index("known_pages_by_alias", "alias"),
+)
+
+# The latest result for each URL and `change_tag`.
+tagged_pages = Table(
+    "tagged_pages",
+    metadata,
+    Column("key", LargeBinary, primary_key=True),
+    _required("job_id", Text),
+    _required("seq", Integer),
+    Index("tagged_pages_by_job", "job_id", "seq"),
 )
 
 # One worker's lease on one job. Its frontier rows and permits are its own for as long as this row lives.
@@ -287,6 +339,7 @@ outbox = Table(
     _required("owes_start", Boolean),
     _required("owes_pages", Boolean),
     _required("after_seq", Integer),
+    Column("changes_before", Integer),  # The job's changes when this run began. Null if no `changed` event is owed.
     Column("ending", Json),  # The job as this run left it, which a resume does not change.
     Column("due_at", Double),  # The next try, or the end of a lease. Null once it is done.
     Column("lease", Text),

@@ -1,4 +1,4 @@
-"""Delivers the outbox: each run's `started`, its pages and its `finished`, in order and at least once."""
+"""Delivers the outbox: each run's `started`, its pages, `changed` and `finished`, in order and at least once."""
 
 import asyncio
 import base64
@@ -31,7 +31,7 @@ WAITS = (1, 2, 5, 15, 60, 300, 900, 3_600, 7_200, 18_000, 28_800, 28_800)  # Bet
 _REFUSALS = 3  # A page that the receiver itself refuses must not hold up the others for that long.
 _AT_ONCE = 256
 _PER_RECEIVER = 16  # So that receivers that hang leave room for the others.
-_TURN = 5.0  # A long run of pages then goes to the back of the line.
+_LEASE_SECONDS = 5.0  # After this long, a webhook with many pages lets other webhooks go first.
 
 
 class Event(NamedTuple):
@@ -41,7 +41,9 @@ class Event(NamedTuple):
 
     @property
     def time(self) -> str:
-        return str(self.result["fetched_at"] if self.result else self.job[f"{self.name}_at"])
+        if self.result:
+            return str(self.result["fetched_at"])
+        return str(self.job["started_at" if self.name == "started" else "finished_at"])
 
 
 class WebhookDispatcher:
@@ -84,12 +86,12 @@ class WebhookDispatcher:
 
 
 class Round:
-    """One lease on one webhook: it sends what there is, until a delivery fails or its turn is over."""
+    """One lease on one webhook: it sends what there is, until a delivery fails or its time is up."""
 
     def __init__(self, context: WorkerContext, row: sa.Row[Any]) -> None:
         self.context, self.row = context, row
         self.target = Webhook.model_validate(row.target)
-        names = ("owes_start", "owes_pages", "after_seq", "attempts", "delivered", "dropped", "error")
+        names = ("owes_start", "owes_pages", "after_seq", "changes_before", "attempts", "delivered", "dropped", "error")
         self.state = SimpleNamespace(**{name: getattr(row, name) for name in names})
         self.wait: float | None = 0  # Until the next round. None if there will be none.
 
@@ -115,7 +117,7 @@ class Round:
         async for event in self._events(job):
             if (now := time.time()) - renewed > 1:
                 progress, renewed = vars(self.state) | {"due_at": now + outbox.LEASE}, now
-                if now - began > _TURN or not await self.context.db.write(outbox.save, self.row, progress):
+                if now - began > _LEASE_SECONDS or not await self.context.db.write(outbox.save, self.row, progress):
                     return
             if error := await self._post(event, secret):
                 if not self._give_up(event, error, job):
@@ -140,6 +142,10 @@ class Round:
                     yield Event("page", shown, result)
                 state.after_seq = result["seq"]
             state.after_seq = page["next"]
+        if job.ended and state.changes_before is not None:
+            if outbox.count_changes(job.summary) > state.changes_before:
+                yield Event("changed", shown)
+            state.changes_before = None
         if job.ended and "finished" in self.target.events:
             yield Event("finished", shown)
 
@@ -179,10 +185,10 @@ class Round:
         if status == 410 or error.code == "blocked_address":
             state.dropped, self.wait = state.dropped + 1, None
             return False
-        refused = event.name != "finished" and 400 <= status < 500 and status not in (408, 429)
+        refused = event.name in ("started", "page") and 400 <= status < 500 and status not in (408, 429)
         if refused and (state.dropped or state.attempts >= _REFUSALS):
             state.dropped, state.attempts = state.dropped + 1, 0
-        elif state.attempts > len(WAITS):  # After a day, only the final event is worth more tries.
+        elif state.attempts > len(WAITS):  # After a day, only the final events are worth more tries.
             state.dropped += job.last_seq - state.after_seq if event.result else 1
             state.owes_pages, state.attempts = False, 0
         else:

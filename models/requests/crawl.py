@@ -34,6 +34,21 @@ class FrontierRequest(PageRequest):
         return bool(self.login) or super().has_credentials
 
 
+class Comparing(FrontierRequest):
+    since: JobId | None = None
+    """Mark each page new, changed, same or removed against an earlier job: its id, `last` or `none`."""
+    changes_only: bool = False
+    """With `since`, leave unchanged pages out of what is read back."""
+
+    @model_validator(mode="after")
+    def _check_since(self) -> Self:
+        if self.changes_only and not self.since:
+            raise ValueError("`changes_only` needs `since`")
+        if self.since:
+            self.max_age = 0  # A cached page would hide a change.
+        return self
+
+
 class SiteRequest(FrontierRequest):
     url: Url
     max_pages: int = Field(default=1_000, ge=1, le=limits.PAGES_PER_JOB)
@@ -63,22 +78,11 @@ class MapRequest(SiteRequest):
     kind: ClassVar[str] = "map"
 
 
-class CrawlRequest(RecordRequest, SiteRequest):
+class CrawlRequest(RecordRequest, Comparing, SiteRequest):
     kind: ClassVar[str] = "crawl"
 
-    since: JobId | None = None
-    """An earlier crawl. Each page is marked new, changed, same or removed against it."""
-    changes_only: bool = False
-    """With `since`, leave unchanged pages out of what is read back."""
 
-    @model_validator(mode="after")
-    def _changes_need_a_base(self) -> Self:
-        if self.changes_only and not self.since:
-            raise ValueError("`changes_only` needs `since`")
-        return self
-
-
-class ScrapeRequest(RecordRequest, FrontierRequest):
+class ScrapeRequest(RecordRequest, Comparing):
     kind: ClassVar[str] = "scrape"
 
     urls: list[Url] = Field(min_length=1, max_length=limits.URLS_PER_JOB)

@@ -9,7 +9,7 @@ from models.requests.fields import Headers, Schema, Seconds, ShortText, Url
 
 class Webhook(Schema):
     url: Url
-    events: list[Literal["started", "page", "finished"]] = Field(default=["finished"], min_length=1)
+    events: list[Literal["started", "page", "changed", "finished"]] = Field(default=["finished"], min_length=1)
     secret: ShortText | None = None
     """Signs each delivery. Without it, `LONGLINE_WEBHOOK_SECRET` does, or else the caller's generated secret."""
     headers: Headers = Field(default={})

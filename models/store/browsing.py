@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from common.matching import finder
-from models.store.results import unpack
+from models.store.results import ROWS, unpack
 from models.tables import results
 
 _CONTENT = {"markdown", "text", "html", "raw_html", "links", "screenshot", "diff", "metadata", "data", "private"}
@@ -28,7 +28,7 @@ class Selection:
 def read(conn: Connection, job: sa.Row[Any], wanted: Selection) -> dict[str, Any]:
     """`{results, next, more}`. While `more` is true, reading on from `next` may find others."""
     c = results.c
-    query = sa.select(results).where(c.job_id == job.id, c.seq <= job.last_seq)
+    query = ROWS.where(c.job_id == job.id, c.seq <= job.last_seq)
     for name in ("outcome", "error_code", "change"):
         if value := getattr(wanted, name):
             query = query.where(c[name] == value)

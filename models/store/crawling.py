@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from models.errors import GATEWAY_CODES, Upstream
-from models.store import cookies, depths, ending, frontier, logins, outages, results, visits
+from models.store import changes, cookies, depths, earlier, ending, frontier, logins, outages, results, visits
 from models.store.frontier import SESSION_DEPTH, Entry
 from models.store.locking import LockedJob
 from models.store.visits import Visit
@@ -68,15 +68,21 @@ def advance(
     outages.keep_baselines(job, progress.baselines)
     given = Assignment(urgent=depths.correct_some(conn, job, progress.identify))
     given.new_cookies = cookies.exchange(conn, job, progress.cookie_changes, progress.cookie_version)
+    if job.importing_from:
+        earlier.import_some(conn, job)
+        given.urgent |= bool(job.importing_from)
 
     leased = progress.pages + sum(lease.pages for lease in others)
     if progress.login:
         _advance_login(conn, job, progress.login, progress.visits)
     if job.active and not leased and not given.urgent:
-        _conclude_if_done(conn, job)
+        is_idle = job.recrawl is not None and frontier.shallowest(conn, job) is None
+        given.urgent = is_idle and changes.check_unlinked(conn, job)
+        if not given.urgent:
+            _conclude_if_done(conn, job)
     if job.active and job.deadline and time.time() >= job.deadline:
         ending.conclude(conn, job, "timeout")
-    if not job.active or not progress.wanted:
+    if not job.active or job.importing_from or not progress.wanted:
         given.pages = progress.pages
         return given
 

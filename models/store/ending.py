@@ -30,8 +30,8 @@ def end(
 
 
 def conclude(conn: Connection, job: LockedJob, reason: str | None) -> None:
-    """End a job that ran out of work (no `reason`) or met a bound. With no page to show, it failed."""
-    if job.ok:
+    """End a job that ran out of work (no `reason`) or met a bound. With no page or removal to show, it failed."""
+    if job.ok or job.summary.get("changes", {}).get("removed"):
         return end(conn, job, "partial" if reason else "completed", reason)
     if (cause := results.first_error(conn, job.id)) and (reason != "timeout" or job.failed):
         error = job_error(cause["error"]["code"], cause["error"]["message"])

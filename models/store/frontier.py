@@ -15,11 +15,12 @@ from models.store.locking import LockedJob
 from models.tables import State, frontier
 from models.tables import results as results_table
 
-# Pages: one that the user named, a link in scope, a link outside it.
-# Listings, which only lead to pages: a declared sitemap, a guessed one, the pages of an earlier crawl,
+# Pages: one that the user named, a link in scope, a link outside it. With `since`, a known page that the crawl
+# did not find: one that is to be removed, or one that a page which failed may link to.
+# Listings, which only lead to pages: a declared sitemap, a guessed one,
 # the start page when it is read again for its cookies.
-Role = Literal["start", "page", "outside", "sitemap", "guess", "earlier", "session"]
-LISTINGS = ("sitemap", "guess", "earlier", "session")
+Role = Literal["start", "page", "outside", "unlinked", "maybe_unlinked", "sitemap", "guess", "session"]
+LISTINGS = ("sitemap", "guess", "session")
 
 NO_HOST = "(no request)"  # Stands for the host of rows that are not fetched, so that no delay holds them up.
 
@@ -85,8 +86,8 @@ _SHALLOWEST = sa.select(c.depth).where(_IN_STATE).order_by(c.depth).limit(1)
 _KNOWN = sa.select(c.key, c.id, c.depth, c.state).where(c.key.in_(bindparam("keys", expanding=True)))
 _ANSWERED = sa.select(c.id).where(c.id.in_(bindparam("rows", expanding=True)), c.lease_id.is_(None))
 _ITS_RESULT = sa.and_(results_table.c.job_id == c.job_id, results_table.c.seq == c.seq)
-_STANDING = (
-    sa.select(c.id, c.depth, c.state, results_table.c.outcome)
+_STANDING: sa.Select[Any] = (
+    sa.select(c.id, c.depth, c.state, results_table.c.outcome, results_table.c.error_code)
     .outerjoin(results_table, _ITS_RESULT)
     .where(c.key == bindparam("key"))
 )
@@ -214,12 +215,17 @@ def retry(conn: Connection, job: LockedJob, retries: list[tuple[Entry, Retry]]) 
     bulk.update(conn, frontier, changes)
 
 
+def standing(conn: Connection, row_key: bytes) -> sa.Row[Any] | None:
+    """A row's `id`, `depth` and `state`, with the `outcome` and `error_code` of its result if it has one."""
+    return conn.execute(_STANDING, {"key": row_key}).first()
+
+
 def claim(conn: Connection, job: LockedJob, link: Link, seq: int) -> int | None:
     """Take the row of a URL that a redirect led to, and give its id. None if that URL has its answer already.
 
     A page in hand outranks a visit that is under way, which may yet fail, and one that has failed.
     """
-    known = conn.execute(_STANDING, {"key": _link_key(job, link)}).first()
+    known = standing(conn, _link_key(job, link))
     if not known:
         return int(conn.execute(_INSERT.returning(c.id), _row(job, link, State.DONE) | {"seq": seq}).scalar_one())
     if known.depth != link.depth:
@@ -295,7 +301,7 @@ def merge_pools(conn: Connection, job: LockedJob) -> None:
     conn.execute(frontier.update().where(c.job_id == job.id, c.state == State.RETRY).values(state=State.QUEUED))
 
 
-_RESULT = sa.select(results_table).join(frontier, _ITS_RESULT).where(c.key == bindparam("key"))
+_RESULT = results.ROWS.join(frontier, _ITS_RESULT).where(c.key == bindparam("key"))
 
 
 def result_for(conn: Connection, job_id: str, identity: str) -> dict[str, Any] | None:

@@ -11,9 +11,9 @@ from sqlalchemy import Connection
 
 from common.times import timestamp
 from models.errors import Expired, Invalid, NotFound, OverLimit, Precondition
-from models.requests import KINDS, CrawlRequest, JobRequest, ScrapeRequest
+from models.requests import KINDS, JobRequest, ScrapeRequest
 from models.status import ACTIVE, FRONTIER_KINDS
-from models.store import frontier, locking, outbox, staging
+from models.store import frontier, locking, outbox, since, staging, tagged
 from models.store.frontier import Link
 from models.store.keys import Caller
 from models.tables import State, jobs, results
@@ -51,6 +51,7 @@ def create(
             raise Invalid("idempotency_conflict", "This Idempotency-Key was already used for a different request")
         return old, False
     check_room(conn, caller)
+    stored = shown(request)
     earlier = check_earlier(conn, request, caller)
 
     job_id, now = staged or secrets.token_hex(8), time.time()
@@ -70,10 +71,13 @@ def create(
         "created_at": now,
         "wake_at": now + GRACE,
         "summary": {},
-        "baselines": earlier.baselines if earlier else {},  # The site may be broken from the first page on.
+        "start_digest": since.start_digest(request),
+        "change_tag": tagged.tag_of(stored, caller.id) if urls else None,
         "secrets": request.secrets() or None,
-        "request": shown(request),
+        "request": stored,
     }
+    if urls and stored.get("since"):
+        values |= since.columns(request, stored, earlier)
     conn.execute(jobs.insert(), values)
     outbox.add(conn, job_id, stack, request.webhook)
     if urls and not staged:
@@ -88,6 +92,7 @@ def extend(conn: Connection, job_id: str, request: ScrapeRequest, caller: Caller
     with locking.locked(conn, job_id) as job:
         if job.kind != request.kind or job.status == "cancelled":
             raise Precondition("cannot_extend", f"Job {job_id} is a {job.status} {job.kind}, so it takes no more URLs")
+        check_not_superseded(job)
         before, free = get(conn, job_id, caller).request, {"urls"}
         if not (job.active and request.webhook):  # A run keeps its webhook, and a new run may have another.
             free.add("webhook")
@@ -106,7 +111,7 @@ def extend(conn: Connection, job_id: str, request: ScrapeRequest, caller: Caller
             locking.update(
                 conn, job_id, stop_reason=None, error=None, finished_at=None, secrets=request.secrets() or None
             )
-            outbox.add(conn, job_id, stack, request.webhook, job.last_seq)
+            outbox.add(conn, job_id, stack, request.webhook, job)
     return get(conn, job_id, caller)
 
 
@@ -130,18 +135,29 @@ def check_room(conn: Connection, caller: Caller) -> None:
 
 
 def check_earlier(conn: Connection, request: JobRequest, caller: Caller) -> sa.Row[Any] | None:
-    """The job that a re-crawl compares with."""
-    if not (isinstance(request, CrawlRequest) and request.since):
+    """The job that `since` names, if there is one."""
+    job_id = getattr(request, "since", None)
+    if job_id == "last":
+        job_id = since.latest(conn, request, shown(request), caller.id)
+    if job_id in (None, "none"):
         return None
+    # The lock keeps a deletion from starting before the new job is seen to need this one.
+    conn.execute(sa.select(jobs.c.id).where(jobs.c.id == job_id).with_for_update(read=True))
     try:
-        earlier = get(conn, request.since, caller)
+        earlier = get(conn, str(job_id), caller)
     except NotFound as error:
         raise type(error)(error.code, f"since: {error.message}") from None
-    if earlier.kind != CrawlRequest.kind:
-        raise Invalid("invalid_request", f"since: job {earlier.id} is a {earlier.kind}, not a crawl")
+    if earlier.kind != request.kind:
+        raise Invalid("invalid_request", f"since: job {earlier.id} is a {earlier.kind}, not a {request.kind}")
     if earlier.status in ACTIVE:
         raise Precondition("job_active", f"since: job {earlier.id} has not ended yet")
     return earlier
+
+
+def check_not_superseded(job: locking.LockedJob) -> None:
+    if job.recrawl and job.recrawl.get("superseded"):
+        message = f"Job {job.id} cannot go on, since a later job has taken it as `since` and tried its failed pages"
+        raise Precondition("job_superseded", message)
 
 
 def shown(request: JobRequest) -> dict[str, Any]:

@@ -38,10 +38,14 @@ class LockedJob:
     wake_at: float | None
     root: str | None
     worker: str | None
+    has_sitemap: bool
+    importing_from: str | None
+    change_tag: str | None
     # To change one of these, replace it.
     summary: dict[str, Any]
     baselines: dict[str, Any]
     outages: dict[str, Any]
+    recrawl: dict[str, Any] | None
 
     @property
     def active(self) -> bool:

@@ -43,13 +43,20 @@ _OPEN = (
 )
 
 
-def add(conn: Connection, job_id: str, stack: str, webhook: Webhook | None, after_seq: int = 0) -> None:
+def add(conn: Connection, job_id: str, stack: str, webhook: Webhook | None, resumed: LockedJob | None = None) -> None:
+    """A `resumed` job's webhook gets only what the new run adds."""
     if webhook:
         now, start, pages = time.time(), "started" in webhook.events, "page" in webhook.events
         values = {"id": str(uuid.uuid4()), "job_id": job_id, "stack": stack, "created_at": now}
         target = {"receiver": origin_of(webhook.url), "target": webhook.model_dump(mode="json")}
-        owed = {"owes_start": start, "owes_pages": pages, "after_seq": after_seq}
+        after_seq, changes = (resumed.last_seq, count_changes(resumed.summary)) if resumed else (0, 0)
+        owed: dict[str, Any] = {"owes_start": start, "owes_pages": pages, "after_seq": after_seq}
+        owed["changes_before"] = changes if "changed" in webhook.events else None
         conn.execute(outbox.insert(), {**values, **target, **owed, "due_at": now if start or pages else None})
+
+
+def count_changes(summary: dict[str, Any]) -> int:
+    return sum(count for change, count in summary.get("changes", {}).items() if change != "same")
 
 
 def close(conn: Connection, job: LockedJob, **columns: Any) -> None:

@@ -7,15 +7,14 @@ from sqlalchemy import Connection
 
 from models.errors import Precondition
 from models.status import ACTIVE
-from models.store import ending, locking, outbox, passages
-from models.tables import frontier, jobs, results, schedules
+from models.store import earlier, ending, locking, outbox, passages, versions
+from models.tables import frontier, jobs, results, schedules, tagged_pages
 
 _BATCH = 2_000
 _PENDING = sa.select(jobs.c.id).where(jobs.c.purging == sa.true()).limit(1)
 _later = jobs.alias()
-_since = _later.c.request["since"].as_string()
-# Without its earlier crawl, a re-crawl would call every page new.
-_RECRAWLS = sa.select(_later.c.id).where(_later.c.status.in_(ACTIVE), _later.c.kind == "crawl", _since.is_not(None))
+_since = _later.c.summary["since"].as_string()
+_RECRAWLS = sa.select(_later.c.id).where(_later.c.status.in_(ACTIVE), _since.is_not(None))
 _newer = jobs.alias()
 # A schedule's next run compares with its latest, however long ago that was.
 _IS_LATEST_RUN = sa.exists().where(schedules.c.id == jobs.c.schedule_id) & ~sa.exists().where(
@@ -32,7 +31,8 @@ def delete(conn: Connection, job_id: str) -> None:
     ending.cancel(conn, job_id)
     locking.update(conn, job_id, gone="deleted", purging=True, idempotency_key=None)
     outbox.discard(conn, job_id)
-    step(conn, job_id)
+    if not earlier.waiting_for(conn, job_id):  # That import locks the later job first, so leave it to maintenance.
+        step(conn, job_id)
 
 
 def expire(conn: Connection, days: float) -> None:
@@ -45,6 +45,7 @@ def expire(conn: Connection, days: float) -> None:
         "baselines": {},
         "error": None,
         "root": None,
+        "start_digest": None,
         "idempotency_key": None,
         "finished_at": None,
     }
@@ -59,14 +60,23 @@ def pending(conn: Connection) -> str | None:
 
 
 def step(conn: Connection, job_id: str) -> None:
-    """Delete one batch of a job's rows, and the job itself after the last."""
-    deleted = 0
-    for table, column in ((results, results.c.seq), (frontier, frontier.c.id)):
+    """Delete one batch of a job's rows, and the job itself after the last. Later jobs import their pages first."""
+    if later_id := earlier.waiting_for(conn, job_id):
+        with locking.locked(conn, later_id) as later:
+            return earlier.import_some(conn, later) if later.importing_from else None
+    locking.update(conn, job_id, importing_from=None)
+    has_more = earlier.delete_some(conn, job_id)
+    for table, column in ((results, results.c.seq), (frontier, frontier.c.id), (tagged_pages, tagged_pages.c.seq)):
         batch = conn.scalars(sa.select(column).where(table.c.job_id == job_id).limit(_BATCH)).all()
-        mine = [table.c.job_id == job_id] if table is results else []
-        conn.execute(table.delete().where(*mine, column.in_(batch)))
-        deleted = max(deleted, len(batch))
-    if deleted < _BATCH and not passages.delete_some(conn, job_id):
+        mine = [] if table is frontier else [table.c.job_id == job_id]
+        deletion = table.delete().where(*mine, column.in_(batch))
+        if table is results:
+            named = conn.execute(deletion.returning(results.c.version_id, results.c.previous_id)).all()
+            versions.release(conn, (version for row in named for version in row))
+        else:
+            conn.execute(deletion)
+        has_more |= len(batch) == _BATCH
+    if not has_more and not passages.delete_some(conn, job_id):
         outbox.discard(conn, job_id)
         locking.update(conn, job_id, purging=False)
         conn.execute(jobs.delete().where(jobs.c.id == job_id, jobs.c.gone == "deleted"))

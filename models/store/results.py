@@ -11,18 +11,25 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from common.compression import compress, decompress
+from common.delta import compress_against, decompress_against
 from common.times import timestamp
 from models import records
 from models.status import ACTIVE
 from models.store import tallies
 from models.store.locking import LockedJob
-from models.tables import results
+from models.tables import results, versions
 
 PAGE_BYTES = 16 << 20  # A read stops early past this, so that `limit` huge pages never sit in memory together.
 _CHUNK = 25
 _CUT = ("markdown", "text", "html", "raw_html")
 _BLANK = dict.fromkeys(("error", "status_code", "depth", "title", "markdown")) | {"rendered": False, "truncated": False}
 _INSERT = results.insert()
+_PACKED = [column.name for column in results.c if not column.primary_key]
+_URL = sa.func.coalesce(sa.func.nullif(results.c.url, ""), versions.c.url, "")
+# Select from this to read results: an unchanged page has its text in the version that it shares, which is its `base`.
+ROWS: sa.Select[Any] = sa.select(
+    *(column for column in results.c if column.name != "url"), _URL.label("url"), versions.c.body.label("base")
+).outerjoin_from(results, versions, versions.c.id == results.c.version_id)
 
 
 def pack(fields: dict[str, Any]) -> dict[str, Any]:
@@ -42,6 +49,24 @@ def pack(fields: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def pack_shared(fields: dict[str, Any], version_id: int, base: bytes) -> dict[str, Any]:
+    """The row for a result that is like a stored version, whose body is `base`. Only the difference will be stored."""
+    plain = decompress(base)
+    shared = {
+        "delta": compress_against(_encoded(fields), plain),
+        "shares_url": orjson.loads(plain)["url"] == fields["url"],
+    }
+    return pack(fields) | {"version_id": version_id, **shared}
+
+
+def _columns(row: dict[str, Any]) -> dict[str, Any]:
+    """What is stored of a packed row."""
+    columns = {name: row.get(name) for name in _PACKED}
+    if "delta" in row:
+        columns |= {"body": row["delta"], "url": "" if row["shares_url"] else row["url"]}
+    return columns
+
+
 def _encoded(fields: dict[str, Any]) -> bytes:
     try:
         return orjson.dumps(fields)
@@ -53,10 +78,8 @@ def append(conn: Connection, job: LockedJob, rows: list[dict[str, Any]]) -> list
     """Store packed results, count them, and give each its `seq`."""
     seqs = list(range(job.last_seq + 1, job.last_seq + 1 + len(rows)))
     if rows:
-        stored: list[dict[str, Any]] = [
-            row | {"job_id": job.id, "seq": seq} for row, seq in zip(rows, seqs, strict=True)
-        ]
-        tallies.add(job, [row.pop("tally") for row in stored if "tally" in row])
+        tallies.add(job, [row["tally"] for row in rows if "tally" in row])
+        stored = [_columns(row) | {"job_id": job.id, "seq": seq} for row, seq in zip(rows, seqs, strict=True)]
         conn.execute(_INSERT, stored)
     job.last_seq += len(rows)
     for row in rows:
@@ -66,23 +89,43 @@ def append(conn: Connection, job: LockedJob, rows: list[dict[str, Any]]) -> list
 
 def stored_fields(row: sa.Row[Any]) -> dict[str, Any]:
     """The fields as `pack` was given them."""
-    fields: dict[str, Any] = orjson.loads(decompress(row.body))
+    fields: dict[str, Any] = orjson.loads(_json_of(row))
     return fields
 
 
+def decode(body: bytes) -> dict[str, Any]:
+    """The fields in the body of a packed row or a version."""
+    fields: dict[str, Any] = orjson.loads(decompress(body))
+    return fields
+
+
+def _json_of(row: sa.Row[Any]) -> bytes:
+    if not row.version_id:
+        return decompress(row.body)
+    base = decompress(row.base)
+    return decompress_against(row.body, base) if row.body else base
+
+
 def fields_of(conn: Connection, job: LockedJob, seq: int | None) -> dict[str, Any] | None:
-    row = conn.execute(sa.select(results.c.body).where(results.c.job_id == job.id, results.c.seq == seq)).first()
+    row = conn.execute(ROWS.where(results.c.job_id == job.id, results.c.seq == seq)).first()
     return stored_fields(row) if row else None
 
 
 def amend(conn: Connection, job: LockedJob, seq: int, fields: dict[str, Any]) -> None:
     """Replace a stored result's fields. Those that have a column must stay as they are."""
-    row = results.update().where(results.c.job_id == job.id, results.c.seq == seq)
-    conn.execute(row.values(body=pack(fields)["body"]))
+    its = (results.c.job_id == job.id, results.c.seq == seq)
+    base, encoded = conn.execute(ROWS.where(*its)).one().base, _encoded(fields)
+    body = compress_against(encoded, decompress(base)) if base else compress(encoded)
+    conn.execute(results.update().where(*its).values(body=body))
+
+
+def replace(conn: Connection, job: LockedJob, seq: int, row: dict[str, Any]) -> None:
+    """Put another packed row with the same outcome in place of a stored one."""
+    conn.execute(results.update().where(results.c.job_id == job.id, results.c.seq == seq).values(_columns(row)))
 
 
 def unpack(row: sa.Row[Any], body: bytes | None = None) -> dict[str, Any]:
-    fields: dict[str, Any] = orjson.loads(body or decompress(row.body))
+    fields: dict[str, Any] = orjson.loads(body or _json_of(row))
     head = {"seq": row.seq, "url": row.url, "requested_url": row.url, "outcome": row.outcome}
     return {**head, **_BLANK, "metadata": {}, "fetched_at": timestamp(row.fetched_at), **fields}
 
@@ -96,18 +139,19 @@ class Cursor:
     url_contains: str | None = None
     max_chars: int | None = None
     offset: int = 0
+    changes_only: bool | None = None  # In place of the job's own.
 
 
 def read(conn: Connection, job: sa.Row[Any], cursor: Cursor) -> dict[str, Any]:
     """The one cursor reader: `{results, next, done}`. `job` was read first, so all up to its `last_seq` is there."""
-    query = sa.select(results).where(results.c.job_id == job.id, results.c.seq <= job.last_seq).order_by(results.c.seq)
+    query = ROWS.where(results.c.job_id == job.id, results.c.seq <= job.last_seq).order_by(results.c.seq)
     if cursor.outcome:
         query = query.where(results.c.outcome == cursor.outcome)
     if cursor.error_code:
         query = query.where(results.c.error_code == cursor.error_code)
     if cursor.url_contains:
-        query = query.where(results.c.url.icontains(cursor.url_contains, autoescape=True))
-    if job.request.get("changes_only"):
+        query = query.where(_URL.icontains(cursor.url_contains, autoescape=True))
+    if job.request.get("changes_only") if cursor.changes_only is None else cursor.changes_only:
         query = query.where(results.c.change.is_distinct_from("same"))
 
     found: list[dict[str, Any]] = []
@@ -116,7 +160,7 @@ def read(conn: Connection, job: sa.Row[Any], cursor: Cursor) -> dict[str, Any]:
         count = min(_CHUNK, cursor.limit - len(found))
         rows = conn.execute(query.where(results.c.seq > after).limit(count)).all()
         for row in rows:
-            body = decompress(row.body)
+            body = _json_of(row)
             found.append(_cut(unpack(row, body), cursor))
             after, size = row.seq, size + len(body)
             if size >= PAGE_BYTES:
@@ -160,8 +204,10 @@ def errors_by_cause(conn: Connection, job_id: str) -> dict[str, int]:
     return {row[0]: row[1] for row in conn.execute(query.order_by(sa.func.count().desc()))}
 
 
-def pages_after(conn: Connection, job_id: str, after: int, limit: int) -> list[tuple[int, str, int]]:
-    """The `seq`, URL and depth of the next pages that were read."""
-    query = sa.select(results).where(results.c.job_id == job_id, results.c.seq > after, results.c.outcome == "ok")
-    rows = conn.execute(query.order_by(results.c.seq).limit(limit).execution_options(yield_per=_CHUNK))
-    return [(row.seq, row.url, unpack(row)["depth"]) for row in rows]
+def previous_versions(conn: Connection, job_id: str, seqs: Collection[int]) -> dict[int, dict[str, Any]]:
+    """What these changed or removed pages were before, by `seq`."""
+    query = sa.select(results.c.seq, versions.c.body).join_from(
+        results, versions, versions.c.id == results.c.previous_id
+    )
+    rows = conn.execute(query.where(results.c.job_id == job_id, results.c.seq.in_(seqs)))
+    return {row.seq: decode(row.body) for row in rows}

@@ -26,10 +26,10 @@ def resume(conn: Connection, job_id: str, changes: ResumeRequest, caller: Caller
     with locking.locked(conn, job_id) as job:
         if job.active:
             raise Precondition("job_active", f"Job {job_id} has not ended, so there is nothing to resume")
+        jobs.check_not_superseded(job)
         jobs.check_room(conn, caller)
         ended = jobs.get(conn, job_id, caller)
         request = _amended(ended, changes)
-        jobs.check_earlier(conn, request, caller)
         if job.has_frontier:
             _reopen_frontier(conn, job, changes)
             if job.cookie_version and job.root:  # The site's cookies were erased, and its pages may need them.
@@ -48,7 +48,7 @@ def resume(conn: Connection, job_id: str, changes: ResumeRequest, caller: Caller
             job.summary = job.summary | {"paused_seconds": round(paused, 3)}
         fresh = {"request": jobs.shown(request), "secrets": request.secrets() or None}
         locking.update(conn, job_id, stop_reason=None, error=None, finished_at=None, **fresh)
-        outbox.add(conn, job_id, stack, request.webhook, job.last_seq)
+        outbox.add(conn, job_id, stack, request.webhook, job)
     return jobs.get(conn, job_id, caller)
 
 

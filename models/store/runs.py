@@ -93,7 +93,7 @@ def _create_job(
     request = parse_request(schedule.kind, schedule.full_request)
     if "since" in type(request).model_fields:
         since = conn.scalar(_PREVIOUS, {"schedule": schedule.id}) or schedule.full_request.get("since")
-        request = request.model_copy(update={"since": since} if since else {"changes_only": False})
+        request = request.model_copy(update={"since": since or "none"})
     check(request)
     job, _ = jobs.create(conn, request, _owner(conn, schedule, settings), settings.stack)
     return str(job.id)

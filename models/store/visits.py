@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from common.urls import mask
-from models.store import frontier, logins, results
+from models.store import changes, frontier, logins, results, tagged
 from models.store.frontier import Entry, Link, Retry
 from models.store.locking import LockedJob
 
@@ -22,16 +22,19 @@ class Visit:
     root: str | None = None
     retry: Retry | None = None
     unfinished: bool = False  # Only some of its links, when they are too many for one checkpoint.
+    is_sitemap: bool = False
     sign_in: logins.SignIn | None = None
 
 
 def save(conn: Connection, job: LockedJob, visits: list[Visit]) -> None:
     claimed = frontier.claimed(conn, [visit.entry for visit in visits])
+    seq_before = job.last_seq
     rows: list[dict[str, Any]] = []
     done: list[tuple[Entry, int | None]] = []
     retries, redirected = [], []
     for visit in visits:
         job.root = job.root or visit.root
+        job.has_sitemap |= visit.is_sitemap
         if visit.sign_in:
             logins.record(job, visit.sign_in, visit.retry)
         if visit.unfinished or visit.entry.id in claimed:
@@ -50,6 +53,10 @@ def save(conn: Connection, job: LockedJob, visits: list[Visit]) -> None:
         if visit.entry.id not in claimed:
             claimed |= _save_redirected(conn, job, visit)
     frontier.add(conn, job, (link for visit in visits for link in visit.links))
+    if job.recrawl is not None and job.last_seq > seq_before:
+        changes.settle(conn, job, seq_before, {visit.entry.url for visit in visits if visit.entry.is_page})
+    elif job.change_tag:
+        tagged.remember(conn, job, seq_before)
 
 
 def _save_redirected(conn: Connection, job: LockedJob, visit: Visit) -> set[int]:

@@ -171,10 +171,11 @@ def test_a_304_from_where_a_page_has_moved_does_not_make_it_the_same(embedded, s
     site.pages |= {"/": html("Front", "/old"), "/old": dated, "/other": dated}
     first = embedded.run("crawl", url=site.url)
     site.redirect("/old", "/other")
-    assert changes(embedded.run("crawl", url=site.url, since=first["id"]), site) == {"/": "same", "/other": "changed"}
+    expected = {"/": "same", "/old": "removed", "/other": "new"}
+    assert changes(embedded.run("crawl", url=site.url, since=first["id"]), site) == expected
 
 
-def test_a_recrawl_never_runs_without_its_earlier_crawl(stack, site):
+def test_a_recrawl_goes_on_after_its_earlier_crawl_is_deleted(stack, site):
     site["/"] = html("Front")
     first = stack.run("crawl", url=site.url)["id"]
     site["/"] = lambda _: asyncio.sleep(60)
@@ -186,7 +187,9 @@ def test_a_recrawl_never_runs_without_its_earlier_crawl(stack, site):
         conn.rollback()  # Other tests share this stack.
     stack.http.post(f"/v1/jobs/{second}/cancel")
     assert stack.http.delete(f"/v1/jobs/{first}").status_code == 204
-    assert stack.http.post(f"/v1/jobs/{second}/resume").json()["detail"].startswith("since: ")
+    site["/"] = html("Front")
+    stack.http.post(f"/v1/jobs/{second}/resume").raise_for_status()
+    assert changes(stack.finish(second), site) == {"/": "same"}
 
 
 def test_a_secret_leaves_the_database_files_when_its_job_ends(embedded, site):

@@ -27,6 +27,7 @@ def clean_env(folder, **more):
     """None of this user's settings or keys, every outside service on loopback, and all files under `folder`."""
     env = {k: v for k, v in os.environ.items() if not k.startswith("LONGLINE_") and not k.endswith(_KEYS)}
     env = {k: v for k, v in env.items() if not k.lower().endswith("_proxy")}
+    env["LONGLINE_REMOVAL_DELAY"] = "0.05"
     env.pop("PYTHONDONTWRITEBYTECODE", None)
     env |= {k: v for k, v in os.environ.items() if k == "LONGLINE_BROWSER_PATH"}
     env |= {name: url for name, url in shared_doubles().urls.items() if name != "LONGLINE_SEARXNG_URL"}

@@ -1,89 +1,120 @@
-"""Re-crawls: what an earlier crawl knew of a page, and how the page has changed."""
+"""Marks each visit of a job that has `since` against the last good version of its page.
 
-import asyncio
-import difflib
-from dataclasses import dataclass
+A page that seems to be gone is read again later. If it still is, `models.store.changes` marks it as removed.
+"""
+
 from typing import Any
 
-from sqlalchemy import Connection
+from cachetools import LRUCache
 
-from common.urls.identity import identity, page_of
-from models.db import Database
-from models.errors import PageError
-from models.requests.crawl import CrawlRequest
-from models.requests.pages import ReadOptions
-from models.store import frontier, jobs, results
-from models.store.frontier import Entry, Link
+from common.urls.noise import without_noise
+from models.errors import GONE_CODES
+from models.store import changes, earlier, results, tagged
+from models.store.earlier import KnownPage
+from models.store.frontier import Retry
+from models.store.visits import Visit
+from workers.crawl.comparison import compare
+from workers.scheduling.runner import JobRunner
 
-_OWN = ("seq", "requested_url", "depth", "fetched_at", "change", "diff")
-_COMPARED = ("markdown", "text", "html", "raw_html", "links")
-_BATCH = 1_000
-_DIFF_LINES = 20_000  # Past this, both versions are given whole: matching lines takes quadratic time.
+Fields = dict[str, Any]
 
-
-@dataclass
-class Before:
-    fields: dict[str, Any]
-    validators: dict[str, str] | None
+_REMOVAL_DELAY = 8
+_RECHECKED = 1_000  # Added to a row's attempts for each time that it was put back to confirm a removal.
+_MANY = 10  # With this many pages still open, a part of the site may be down, so they get another, later check.
 
 
 class Earlier:
-    def __init__(self, db: Database, request: CrawlRequest) -> None:
-        assert request.since
-        self._db, self._job_id, self._start = db, request.since, request.url
-        self._options = request.model_dump(mode="json", include=set(ReadOptions.model_fields))
-        self._asked: dict[str, Any] | None = None  # The earlier crawl's request.
+    """The pages that the earlier job knew."""
 
-    async def find(self, url: str) -> Before | None:
-        return await self._db.read(self._find, url)
+    def __init__(self, runner: JobRunner) -> None:
+        self._runner, self._db = runner, runner.context.db
+        self._found: LRUCache[str, KnownPage | None] = LRUCache(64)  # A visit asks for its page several times.
 
-    def _find(self, conn: Connection, url: str) -> Before | None:
-        if self._asked is None:
-            self._asked = job.request if (job := jobs.find(conn, self._job_id)) else {}
-        asked = self._asked
-        # A start URL is known as it was given, and any other by the earlier crawl's rules.
-        page = page_of(url, asked.get("ignore_query", False), asked.get("fold_similar", False))
-        result = frontier.result_for(conn, self._job_id, url if url == asked.get("url") else page)
-        if not result or result["outcome"] != "ok":
-            return None
-        # A 304 reuses what was stored, so it must have been read alike, and from this very address.
-        reusable = self._options.items() <= asked.items() and identity(url) == identity(result["url"])
-        validators = result["private"]["validators"] if reusable else None
-        return Before({name: value for name, value in result.items() if name not in _OWN}, validators)
+    async def find(self, url: str) -> KnownPage | None:
+        """The page that was at this URL, or that it led to."""
+        if url not in self._found:
+            assert self._runner.job
+            self._found[url] = await self._db.read(earlier.find, self._runner.job, url)
+        return self._found[url]
 
-    def listing(self, after: int) -> Link:
-        return Link(f"{self._start.partition('#')[0]}#after-{after}", role="earlier", level=after)
+    async def review(self, visit: Visit) -> Visit:
+        entry = visit.entry
+        if not (visit.result and entry.is_page):
+            return visit
+        fields = results.decode(visit.result["body"])
+        if entry.role == "unlinked":
+            return Visit(entry, results.pack(changes.unlinked_fields(fields)))
 
-    async def pages(self, entry: Entry) -> tuple[list[tuple[str, int]], list[Link]]:
-        """A batch of its pages with their depths, so that those that nothing links to any more are checked too."""
-        rows = await self._db.scan(results.pages_after, self._job_id, entry.level, _BATCH)
-        return [(url, max(depth, 1)) for _, url, depth in rows], [self.listing(rows[-1][0])] if rows else []
+        known, compared = await self.find(entry.url), None
+        if visit.result["outcome"] == "ok":
+            if "private" in fields:
+                fields["private"]["unlinked"] = entry.role == "maybe_unlinked"
+            compared, change = await self._compare(fields, await self.find(fields["url"]), known)
+            visit.result |= earlier.pack_against(compared, fields | change)
+        if entry.role == "maybe_unlinked":
+            visit.links = []
 
-    async def removal(self, url: str, error: PageError) -> dict[str, Any]:
-        """Only the site's own word makes a page removed."""
-        if error.code in ("http_404", "http_410") and await self.find(url):
-            return {"outcome": "skipped", "change": "removed"}
-        return {}
+        is_missing = visit.result["outcome"] != "failed" or visit.result["error_code"] in GONE_CODES
+        if known and is_missing and not (compared and compared.id == known.id):
+            self._confirm_removal(visit, known, fields)
+        return visit
+
+    async def _compare(self, fields: Fields, *candidates: KnownPage | None) -> tuple[KnownPage | None, Fields]:
+        """The earlier version of a page that was read, and the result's fields that describe the change."""
+        url = fields["url"]
+        for page in filter(None, candidates):
+            is_exact = page.key == self._key(url)
+            if is_exact or without_noise(page.url) == without_noise(url):
+                change = await compare(page.fields, fields)
+                # Addresses that differ in a token may be different pages, so only equal content makes them one.
+                if change["change"] == "same":
+                    return page, change
+                if is_exact:
+                    return page, change | ({"previous_url": page.url} if page.url != url else {})
+        return None, {"change": "new"}
+
+    def _confirm_removal(self, visit: Visit, known: KnownPage, fields: Fields) -> None:
+        """Put the row back for a later check, or after the last check let its result stand as a removal."""
+        entry, job = visit.entry, self._runner.job
+        assert job and visit.result
+        is_exact, is_gone = known.key == self._key(entry.url), visit.result["error_code"] in GONE_CODES
+        if not (is_exact or is_gone):  # It led to another page before, too.
+            return
+        checks = entry.attempts // _RECHECKED
+        if checks < (2 if job.queued >= _MANY else 1):
+            seconds = _REMOVAL_DELAY * 3**checks
+            visit.retry, visit.result = Retry(seconds, (checks + 1) * _RECHECKED, entry.outages), None
+        elif is_exact and is_gone and not (job.kind == "crawl" and entry.role == "start"):
+            visit.result |= results.pack(fields | {"outcome": "skipped"})
+
+    def _key(self, url: str) -> bytes:
+        assert self._runner.job
+        return earlier.key(self._runner.job, url)
 
 
-async def compare(before: Before | None, fields: dict[str, Any]) -> dict[str, Any]:
-    if not before:
-        return {"change": "new"}
-    name = next(
-        (name for name in _COMPARED if fields.get(name) is not None and before.fields.get(name) is not None), None
-    )
-    if name and fields[name] == before.fields[name]:
-        return {"change": "same"}
-    old, new = (_lines(side.get(name or "")) for side in (before.fields, fields))
-    return {"change": "changed", "diff": await asyncio.to_thread(_diff, old, new)}
+class Tagged:
+    """The pages that the caller's jobs read under one tag of Firecrawl's `changeTracking`."""
+
+    def __init__(self, runner: JobRunner, tag: str) -> None:
+        self._db, self._tag = runner.context.db, tag
+
+    async def review(self, visit: Visit) -> Visit:
+        if not (visit.result and visit.entry.is_page):
+            return visit
+        is_gone = visit.result["error_code"] in GONE_CODES
+        if visit.result["outcome"] != "ok" and not is_gone:
+            return visit
+        fields = results.decode(visit.result["body"])
+        if before := await self._db.read(tagged.find, self._tag, fields["url"]):
+            fields |= {"change": "removed"} if is_gone else await compare(before, fields)
+            fields["previous_fetched_at"] = before["fetched_at"]
+        elif not is_gone:
+            fields["change"] = "new"
+        visit.result |= results.pack(fields)
+        return visit
 
 
-def _lines(value: str | list[str] | None) -> list[str]:
-    return value.splitlines() if isinstance(value, str) else value or []
-
-
-def _diff(old: list[str], new: list[str]) -> str:
-    if max(len(old), len(new)) <= _DIFF_LINES:
-        return "\n".join(difflib.unified_diff(old, new, "before", "after", lineterm="", n=2))
-    head = ["--- before", "+++ after", f"@@ -1,{len(old)} +1,{len(new)} @@"]
-    return "\n".join([*head, *(f"-{line}" for line in old), *(f"+{line}" for line in new)])
+def reviewer(runner: JobRunner, known: Earlier | None) -> Earlier | Tagged | None:
+    """What marks this job's visits with their changes, if anything does."""
+    tag = runner.job and runner.job.change_tag
+    return Tagged(runner, tag) if tag else known

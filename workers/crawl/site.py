@@ -8,12 +8,11 @@ from typing import Any
 from common import limits
 from common.urls import folded, host_of, mask, origin_of
 from common.urls.identity import page_of, tidy
-from models.errors import PageError, Skipped
-from models.requests.crawl import CrawlRequest, SiteRequest
+from models.errors import GONE_CODES, PageError, Skipped
+from models.requests.crawl import SiteRequest
 from models.store.frontier import NO_HOST, Entry, Link
 from models.store.visits import Visit
-from workers.crawl import changes, sitemaps
-from workers.crawl.changes import Earlier
+from workers.crawl import sitemaps
 from workers.crawl.scope import Scope, is_asset
 from workers.crawl.visitor import Reading, Visitor, error_fields, packed
 from workers.document import Document
@@ -35,8 +34,6 @@ class SiteVisitor(Visitor):
         self._only_lists = request.kind == "map" and request.sitemap == "only"
         self._root: str | None = None
         self._seen: dict[str, int] = {}
-        db = runner.context.db
-        self._earlier = Earlier(db, request) if isinstance(request, CrawlRequest) and request.since else None
 
     def follow(self, root: str) -> None:
         if root != self._root:
@@ -48,12 +45,9 @@ class SiteVisitor(Visitor):
     def fails_at_once(self, entry: Entry) -> bool:
         return entry.role == "start"
 
-    async def knew(self, url: str) -> bool:
-        return bool(self._earlier and await self._earlier.find(url))
-
     async def read(self, entry: Entry) -> Reading:
-        if entry.role == "earlier":
-            return Reading(entry.url)
+        if entry.role in ("unlinked", "maybe_unlinked"):
+            self._check_still_wanted(entry.url)
         if entry.role == "session":
             await self.reader.read(entry.url)
             return Reading(entry.url)
@@ -67,41 +61,37 @@ class SiteVisitor(Visitor):
         return await self._read_page(entry)
 
     async def record(self, entry: Entry, reading: Reading) -> Visit:
-        if entry.role == "earlier":
-            assert self._earlier
-            pages, more = await self._earlier.pages(entry)
-            return Visit(entry, links=[link for url, depth in pages for link in self._links([url], depth)] + more)
         if entry.host == NO_HOST:
             return Visit(entry, packed(entry, {}))
         if reading.fields is not None:
             return await self._record_page(entry, reading.fields)
         if entry.role == "start":  # It is a sitemap.
             self.follow(reading.url)
-            return Visit(entry, links=await self._listed(reading, 0) + self._first_of_earlier(), root=reading.url)
-        return Visit(entry, links=await self._listed(reading, entry.level))
+            return Visit(entry, links=await self._listed(reading, 0), root=reading.url, is_sitemap=True)
+        return Visit(entry, links=await self._listed(reading, entry.level), is_sitemap=bool(reading.links))
 
     async def give_up(self, entry: Entry, error: PageError) -> Visit:
         is_absent = entry.role == "guess" and not (error.retryable and error.status_code)
         if is_absent or entry.role == "session":
             return Visit(entry)
-        fields = error_fields(entry, error)
-        if self._earlier:
-            fields |= await self._earlier.removal(entry.url, error)
-        visit = Visit(entry, packed(entry, fields))
+        visit = Visit(entry, packed(entry, error_fields(entry, error)))
+        is_passing = entry.role == "page" and not isinstance(error, Skipped) and error.code not in GONE_CODES
+        if is_passing and self.earlier and (before := await self.earlier.find(entry.url)):
+            visit.links = self._links_of(entry, before.fields)  # So the pages behind it are still checked.
         if entry.role == "start" and self.request.sitemap == "only" and error.status_code:
             self.follow(entry.url)  # The site answers, and its sitemaps do not depend on this page.
-            visit.root, visit.links = entry.url, await self._sitemaps(entry.url) + self._first_of_earlier()
+            visit.root, visit.links = entry.url, await self._sitemaps(entry.url)
         return visit
 
     async def _read_page(self, entry: Entry) -> Reading:
-        admit = {"page": self._admit, "outside": self._filter}.get(entry.role)
-        before = await self._earlier.find(entry.url) if self._earlier else None
+        admit = None if entry.role == "start" else self._filter if entry.role == "outside" else self._admit
+        before = await self.earlier.find(entry.url) if self.earlier else None
         try:
             document = await self.reader.open(entry.url, admit, before.validators if before else None)
         except NotModified:
             assert before
             links = before.fields["private"]["links"]
-            return Reading(entry.url, before.fields, links, reply=Reply.of_page(entry.url, before.fields, links))
+            return Reading(entry.url, dict(before.fields), links, reply=Reply.of_page(entry.url, before.fields, links))
         if entry.role == "start" and sitemaps.is_sitemap(document):
             return await _read_sitemap(document)
         document, page = await self.reader.digest(document, admit, asked=entry.url)
@@ -120,25 +110,32 @@ class SiteVisitor(Visitor):
 
     async def _record_page(self, entry: Entry, fields: dict[str, Any]) -> Visit:
         await self.after_steps(fields)
-        if self._earlier:
-            before = await self._earlier.find(entry.url) or await self._earlier.find(fields["url"])
-            fields |= await changes.compare(before, fields)
         url, visit = fields["url"], Visit(entry)
         if (landed := self.identify(url)) != self._identity(entry):
             visit.landed = Link(url, entry.depth, "page", identity=landed)
         if entry.role == "start":
             self.follow(url)
-            visit.root, visit.links = url, await self._sitemaps(url) + self._first_of_earlier()
-        if self.request.sitemap != "only" and self.scope.contains(url):
-            links = fields["private"]["links"]
-            if not fields["rendered"]:  # Without scripts, a hash route is the page itself.
-                links = (link.partition("#")[0] for link in links)
-            visit.links += self._links(links, entry.depth + 1, outside_too=self.request.external)
+            visit.root, visit.links = url, await self._sitemaps(url)
+        visit.links += self._links_of(entry, fields)
         if entry.role == "start" and (objection := self.scope.objection(url)):
             message = f"The start page was only read for its links: it is {objection.replace('_', ' ')} by the patterns"
             fields = error_fields(entry, Skipped(objection, message, url=url, status_code=fields["status_code"]))
         visit.result = packed(entry, fields)
         return visit
+
+    def _links_of(self, entry: Entry, fields: dict[str, Any]) -> list[Link]:
+        if self.request.sitemap == "only" or not self.scope.contains(fields["url"]):
+            return []
+        links = fields["private"]["links"]
+        if not fields["rendered"]:  # Without scripts, a hash route is the page itself.
+            links = (link.partition("#")[0] for link in links)
+        return self._links(links, entry.depth + 1, outside_too=self.request.external)
+
+    def _check_still_wanted(self, url: str) -> None:
+        """An earlier crawl may have had other rules."""
+        is_inside = self.request.external or self.scope.contains(url)
+        if objection := self.scope.objection(url) if is_inside else "out_of_scope":
+            raise Skipped(objection, f"{mask(url)} is {objection.replace('_', ' ')} under this crawl's rules")
 
     def _identity(self, entry: Entry) -> str:
         return entry.url if entry.role == "start" else self.identify(entry.url)
@@ -204,9 +201,6 @@ class SiteVisitor(Visitor):
             elif host_of(url) == host_of(sitemap.url) or self.scope.contains(url):
                 links.append(Link(url, role="sitemap", level=level + 1))
         return links
-
-    def _first_of_earlier(self) -> list[Link]:
-        return [self._earlier.listing(0)] if self._earlier else []
 
 
 async def _read_sitemap(document: Document) -> Reading:

@@ -15,6 +15,7 @@ from models.requests.pages import PageRequest
 from models.store import results
 from models.store.frontier import Entry
 from models.store.visits import Visit
+from workers.crawl.changes import Earlier
 from workers.document import Document, Page, page_result
 from workers.extract.signin import shows_sign_in
 from workers.reader import Reader
@@ -66,6 +67,7 @@ class Visitor:
         self.fetcher, self.jar = self.reader.fetcher, self.reader.fetcher.session.jar
         self.left_out: dict[str, list[str]] = {}
         self.steps: list[Step] = []
+        self.earlier = Earlier(runner) if getattr(options, "since", None) else None
         self._options = options
 
     @property
@@ -85,7 +87,7 @@ class Visitor:
 
     async def knew(self, url: str) -> bool:
         """Whether an earlier job read this page."""
-        return False
+        return bool(self.earlier and await self.earlier.find(url))
 
     async def uncache(self, url: str) -> None:
         await self.fetcher.uncache(url)

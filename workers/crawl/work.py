@@ -14,6 +14,7 @@ from models.store.crawling import MOST_LEASED, FrontierProgress, Wanted
 from models.store.frontier import Entry
 from models.store.hosts import HORIZON
 from models.store.visits import Visit
+from workers.crawl import changes
 from workers.crawl.checked import CheckedReader
 from workers.crawl.login import Login, SignedOut
 from workers.crawl.site import SiteVisitor
@@ -37,6 +38,7 @@ class FrontierWork:
         self._many_hosts = isinstance(request, ScrapeRequest) or request.external or request.scope == "domain"
         self._exact_depth = getattr(request, "max_depth", None) is not None
         self._visitor = _visitor(runner, request)
+        self._reviewer = changes.reviewer(runner, self._visitor.earlier)
         self._login = Login(runner, request, self._visitor.fetcher) if request.login else None
         outage_timeout = _outage_timeout(runner, request)
         self._reader = CheckedReader(self._visitor, self._limiter, outage_timeout, self._spawn, self._login)
@@ -137,7 +139,8 @@ class FrontierWork:
     async def _run(self, entry: Entry) -> None:
         task = asyncio.current_task()
         assert task
-        self._finish(task, await self._visit(entry))
+        visit = await self._visit(entry)
+        self._finish(task, await self._reviewer.review(visit) if self._reviewer else visit)
 
     async def _visit(self, entry: Entry) -> Visit:
         if self._login and entry.role == "session":

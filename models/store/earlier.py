@@ -1,0 +1,158 @@
+"""The pages that a job with `since` knows from earlier jobs: the last good version of each.
+
+Before it reads anything, the job imports the earlier job's good results, and the known pages that the earlier job
+neither read nor removed. From then on it needs no other job. Only references to `models.store.versions` are copied.
+"""
+
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy import Connection, bindparam
+
+from common.urls.identity import page_of
+from common.urls.noise import without_noise
+from models.store import bulk, frontier, results, versions
+from models.store.locking import LockedJob, locked
+from models.tables import frontier as frontier_table
+from models.tables import jobs, known_pages
+from models.tables import results as results_table
+from models.tables import versions as versions_table
+
+Fields = dict[str, Any]
+
+_BATCH = 200  # Both jobs are locked meanwhile.
+_DELETE_BATCH = 2_000
+# These describe one visit, and not the page.
+_OF_THE_VISIT = ("requested_url", "depth", "referrer", "change", "diff", "word_diff", "previous_url")
+
+c = known_pages.c
+ROWS = sa.select(known_pages, versions_table.c.body.label("base")).join(
+    versions_table, versions_table.c.id == c.version_id
+)
+_FIND = ROWS.where((c.key == bindparam("exact")) | (c.key == bindparam("stable")) | (c.alias == bindparam("stable")))
+
+
+class KnownPage(NamedTuple):
+    id: int
+    key: bytes
+    url: str
+    version_id: int
+    base: bytes  # The body of that version.
+    fields: Fields
+    validators: dict[str, str] | None  # Only if a 304 may be answered with `fields`.
+
+
+def identity(job: LockedJob, url: str) -> str:
+    """What all spellings of a page have in common in this job's frontier."""
+    assert job.recrawl is not None
+    return page_of(url, job.recrawl["ignore_query"], job.recrawl["fold_similar"]) if job.kind == "crawl" else url
+
+
+def key(job: LockedJob, url: str) -> bytes:
+    return frontier.key(job.id, identity(job, url))
+
+
+def find(conn: Connection, job: LockedJob, url: str) -> KnownPage | None:
+    """The page that was at this URL. Failing that, one that the URL led to, or whose URL differs only by noise."""
+    exact = key(job, url)
+    rows = conn.execute(_FIND, {"exact": exact, "stable": key(job, without_noise(url))}).all()
+    if not rows:
+        return None
+    row = min(rows, key=lambda row: (row.url != url, row.key != exact, row.id))
+    fields = {name: value for name, value in results.stored_fields(row).items() if name not in _OF_THE_VISIT}
+    validators = fields.get("private", {}).get("validators") if row.reusable and row.url == url else None
+    return KnownPage(row.id, row.key, row.url, row.version_id, row.base, fields, validators)
+
+
+def pack_against(page: KnownPage | None, fields: Fields) -> Fields:
+    """The row of a result that was compared with `page`. An unchanged page stores only how it differs, if at all."""
+    if page and fields["change"] == "same":
+        return results.pack_shared(fields, page.version_id, page.base)
+    return results.pack(fields) | {"previous_id": page.version_id if page else None}
+
+
+def import_some(conn: Connection, job: LockedJob) -> None:
+    """Take the next step of the import, and clear `importing_from` after the last."""
+    assert job.importing_from
+    with locked(conn, job.importing_from) as source:
+        if source.importing_from:  # It was cancelled before it had all of its own.
+            import_some(conn, source)
+        elif not (_import_results(conn, job, source) or _import_unsettled(conn, job, source) or _trim(conn, source)):
+            job.importing_from = None
+
+
+def waiting_for(conn: Connection, job_id: str) -> str | None:
+    """A job that has yet to import from this one."""
+    return conn.execute(sa.select(jobs.c.id).where(jobs.c.importing_from == job_id).limit(1)).scalar()
+
+
+def _import_results(conn: Connection, job: LockedJob, source: LockedJob) -> bool:
+    assert job.recrawl is not None
+    r = results_table.c
+    query = results.ROWS.where(r.job_id == source.id, r.seq > job.recrawl.get("imported_seq", 0), r.outcome == "ok")
+    rows = conn.execute(query.order_by(r.seq).limit(_BATCH)).all()
+    if not rows:
+        return False
+    shared = iter(versions.share(conn, [row for row in rows if not row.version_id]))
+    pages = [
+        (row, row.version_id, row.body, True) if row.version_id else (row, next(shared), b"", True) for row in rows
+    ]
+    _add(conn, job, pages)
+    job.recrawl = job.recrawl | {"imported_seq": rows[-1].seq}
+    return True
+
+
+def _import_unsettled(conn: Connection, job: LockedJob, source: LockedJob) -> bool:
+    assert job.recrawl is not None
+    query = ROWS.where(c.job_id == source.id, c.id > job.recrawl.get("imported_page", 0), c.fate.is_(None))
+    rows = conn.execute(query.order_by(c.id).limit(_BATCH)).all()
+    if not rows:
+        return False
+    _add(conn, job, [(row, row.version_id, row.body, row.reusable) for row in rows])
+    job.recrawl = job.recrawl | {"imported_page": rows[-1].id}
+    return True
+
+
+def _add(conn: Connection, job: LockedJob, pages: list[tuple[sa.Row[Any], int, bytes, bool]]) -> None:
+    """Each page is its source's row, its version, its difference from that version, and whether it is reusable."""
+    assert job.recrawl is not None
+    new = {}
+    for row, version_id, body, reusable in pages:
+        own = key(job, row.url)
+        alias = key(job, without_noise(results.stored_fields(row).get("requested_url", row.url)))
+        # Only a job that an older release began has results before its import.
+        if job.last_seq and (result := frontier.standing(conn, own)) and result.outcome in ("ok", "skipped"):
+            continue
+        new[row.url] = {
+            "job_id": job.id,
+            "key": own,
+            "alias": alias if alias != own else None,
+            "url": row.url,
+            "version_id": version_id,
+            "body": body,
+            "reusable": reusable and job.recrawl.get("reads_alike", False),
+        }
+    # Several URLs of a scrape may lead to one page.
+    present = set(conn.scalars(sa.select(c.url).where(c.key.in_([page["key"] for page in new.values()]))))
+    bulk.insert(conn, known_pages, [page for url, page in new.items() if url not in present])
+
+
+def _trim(conn: Connection, source: LockedJob) -> bool:
+    """Delete a batch of what a completed run of a series keeps only for a retry. The later job does that retry."""
+    if source.recrawl is None or source.status != "completed":
+        return False
+    source.recrawl = source.recrawl | {"superseded": True}
+    batch = sa.select(frontier_table.c.id).where(frontier_table.c.job_id == source.id).limit(_DELETE_BATCH)
+    ids = conn.scalars(batch).all()
+    conn.execute(frontier_table.delete().where(frontier_table.c.id.in_(ids)))
+    return bool(ids) or delete_some(conn, source.id, c.fate.is_not(None))
+
+
+def delete_some(conn: Connection, job_id: str, *conditions: sa.ColumnElement[bool]) -> bool:
+    """Delete a batch of a job's known pages. True if there may be more."""
+    batch = conn.execute(
+        sa.select(c.id, c.version_id).where(c.job_id == job_id, *conditions).limit(_DELETE_BATCH)
+    ).all()
+    conn.execute(known_pages.delete().where(c.id.in_([row.id for row in batch])))
+    versions.release(conn, (row.version_id for row in batch))
+    return len(batch) == _DELETE_BATCH
