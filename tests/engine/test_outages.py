@@ -91,6 +91,21 @@ def test_an_outage_is_seen_with_one_page_to_go_on(embedded, site, fault):
     assert_whole(embedded.finish(job_id), site)
 
 
+def test_a_notice_is_seen_by_a_crawl_that_keeps_a_delay(embedded, site):
+    tree(site, 13, latency=0)
+    real = site.pages["/p11"]
+
+    async def breaks(_):
+        site.pages["/p11"], site.stand_in = real, outages.FAULTS["notice_in_layout"]
+        return await site.stand_in(None)
+
+    site["/p11"] = breaks
+    job_id = embedded.submit("crawl", url=site.url, delay=0.1, concurrency=1, sitemap="skip")
+    waiting(embedded, job_id)
+    site.stand_in = None
+    assert_whole(embedded.finish(job_id), site)
+
+
 def test_a_notice_that_comes_now_and_then_is_not_kept(embedded, site):
     tree(site, 120, latency=0)
     real, numbers = dict(site.pages), count()

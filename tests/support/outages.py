@@ -32,6 +32,10 @@ async def _notice_in_layout(_):
     return f"<!doctype html><title>Site</title>{menu}<main><p>La base de données ne répond pas, désolé.</p></main>"
 
 
+async def _long_notice(_):
+    return "<title>Mantenimiento</title><main><p>" + "Volvemos enseguida, gracias por su paciencia. " * 100
+
+
 async def _reset(request):
     request.transport.abort()
     return web.Response()
@@ -67,6 +71,7 @@ FAULTS = {
     "blank": _status(200, ""),
     "notice": _notice,
     "notice_in_layout": _notice_in_layout,
+    "long_notice": _long_notice,
     "redirect_to_notice": _to_notice,
 }
 

@@ -20,6 +20,7 @@ from workers.scheduling.limiter import HostLimiter
 from workers.scheduling.replies import Reply
 
 _LOGIN_SECONDS = 1  # A login does not come back by itself, so one more probe is enough.
+_PROOF_SECONDS = 2  # How long a reply waits for the next one to vouch for it, beyond what that should take.
 _HOSTS = 1_000  # Past this, the health of idle hosts is forgotten.
 
 
@@ -122,14 +123,14 @@ class CheckedReader:
         try:
             reading = await self._read_signed_in(Entry(0, url, host_key(url), 0, "page", 0, 0, 0))
         except SignedOut:  # Signing in again waits for the site, if that is still broken.
-            return Reply(url)
+            return Reply(url, url, is_slight=False)
         except PageError as error:
             if error.retry_after:
                 self._limiter.pause(url, error.retry_after, overloaded=False)
             return Reply.of_error(url, error)
         finally:
             await self._visitor.uncache(url)
-        return reading.reply or Reply(url)
+        return reading.reply or Reply(url, url, is_slight=False)
 
     def _of(self, host: str) -> HostHealth:
         if host not in self._hosts:
@@ -166,4 +167,4 @@ class CheckedReader:
                 health.set_failure(Failure(*(outage[name] for name in Failure._fields)) if outage else None)
             if host in probes:
                 health.check()
-            health.review(is_idle=in_progress[host] <= len(health.held))
+            health.review(0 if in_progress[host] <= len(health.held) else _PROOF_SECONDS + self._limiter.pace(host))

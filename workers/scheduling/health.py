@@ -20,7 +20,6 @@ from workers.scheduling.replies import Reply
 
 _ALIKE = 3  # Replies that make a run of failures, or make a short page a likely notice.
 _LONGEST_RUN = 64  # A section of broken pages costs one probe for this many.
-_HOLD_SECONDS = 2.0
 _SAMPLE = 10  # Pages that show what is usual on a host.
 _RARE = 0.02
 _REMEMBERED = 2_000
@@ -49,12 +48,12 @@ class Baseline:
 
     good: list[Any] = field(default_factory=list)  # The first, second and latest page: URL, signature, is_dead_end.
     pages: int = 0
-    short: int = 0
+    slight: int = 0
     dead_ends: int = 0
 
     def add(self, reply: Reply) -> None:
         self.pages += 1
-        self.short += reply.signature is not None
+        self.slight += reply.is_slight
         self.dead_ends += reply.is_dead_end
         if not reply.is_sign_in:
             others = [page for page in self.good if page[0] != reply.url]
@@ -76,8 +75,8 @@ class HostHealth:
         self._probing = False
         self._run = _ALIKE
         self._recovered_at = 0.0
-        self._seen: LRUCache[str | None, int] = LRUCache(_REMEMBERED)
-        self._is_notice: LRUCache[str | None, bool] = LRUCache(_REMEMBERED)  # By signature, where that is settled.
+        self._seen: LRUCache[str, int] = LRUCache(_REMEMBERED)
+        self._is_notice: LRUCache[str, bool] = LRUCache(_REMEMBERED)  # By signature, where that is settled.
 
     def set_failure(self, failure: Failure | None) -> None:
         """Begin or end an outage."""
@@ -95,16 +94,18 @@ class HostHealth:
         """
         if not self.baseline.good:
             return
-        if not reply.error and (reply.signature is None or self._is_usual(reply)):
-            return self._vouch(reply, started_at)
+        if not reply.error:
+            seen = self._seen[reply.signature] = self._seen.get(reply.signature, 0) + 1
+            if self._is_usual(reply) or not (reply.is_slight or seen > 1 or self.is_notice(reply)):
+                return self._vouch(reply, started_at)
         if self.failure or started_at < self._recovered_at:
             raise Outage
         if reply.error:
             is_everyday = reply.error.code in _GONE or (isinstance(reply.error, Skipped) and not reply.is_sign_in)
             needs_proof = is_final and (reply.has_changed or not is_everyday)
         else:
-            self._seen[reply.signature] = self._seen.get(reply.signature, 0) + 1
-            needs_proof = self.doubts(reply) or reply.has_changed or self.baseline.is_rare(self.baseline.short)
+            is_unusual = reply.is_slight and (reply.has_changed or self.baseline.is_rare(self.baseline.slight))
+            needs_proof = is_unusual or seen >= _ALIKE or self.doubts(reply)
             if not needs_proof:
                 self._vouch(reply, started_at)
         held = _Held(reply, needs_proof, in_run and (bool(reply.error) or needs_proof))
@@ -118,7 +119,7 @@ class HostHealth:
 
     def doubts(self, reply: Reply) -> bool:
         """Whether a page looks so much like a notice that it should be read again, even from a healthy host."""
-        if reply.signature is None or self._is_usual(reply):
+        if not reply.is_slight or self._is_usual(reply):
             return False
         is_repeated = self._seen.get(reply.signature, 0) >= _ALIKE or self.is_notice(reply)
         return is_repeated or (reply.is_dead_end and self.baseline.is_rare(self.baseline.dead_ends))
@@ -131,16 +132,17 @@ class HostHealth:
     def is_notice(self, reply: Reply) -> bool:
         return self._is_notice.get(reply.signature, False)
 
-    def review(self, *, is_idle: bool) -> None:
-        """Deal with the replies for which no proof is coming: the host has no more requests, or they take too long."""
-        cutoff = time.monotonic() - (0 if is_idle else _HOLD_SECONDS)
+    def review(self, seconds: float) -> None:
+        """Deal with the replies that have waited this long for proof. 0 means that the host has no more requests."""
+        cutoff = time.monotonic() - seconds
         if self._probing or not any(held.since <= cutoff for held in self.held):
             return
         errors = sum(held.in_run and bool(held.reply.error) for held in self.held)
-        pages = (held.reply for held in self.held if not held.reply.error)
-        # Unless the host is idle, an error may be the first of a run that comes slowly.
-        is_run = errors >= (_ALIKE if is_idle else 1)
-        if is_run or any(held.needs_proof for held in self.held) or any(map(self.doubts, pages)):
+        pages = [held.reply for held in self.held if not held.reply.error]
+        # While the host has more requests, one error may be the first of a run that comes slowly.
+        is_run = errors >= (1 if seconds else _ALIKE)
+        has_twins = self.baseline.pages >= _SAMPLE and len({page.signature for page in pages}) < len(pages)
+        if is_run or has_twins or any(held.needs_proof for held in self.held) or any(map(self.doubts, pages)):
             self.check()
         else:
             self._settle(lambda held: held.since <= cutoff)
@@ -164,12 +166,13 @@ class HostHealth:
 
     async def _read_good_pages(self) -> Failure | None:
         """None if one of them is still good. The first page comes last, since a cache may keep a front page alive."""
-        asked = {held.reply.url for held in self.held}
+        # A page that is in doubt proves nothing, nor does one that looks like it.
+        doubted = {mark for held in self.held for mark in (held.reply.url, held.reply.signature)}
         first, *others = self.baseline.good or [None]
         bad: list[Reply] = []
         for page in (*reversed(others), first):
             is_enough = page is first and any(not reply.error or reply.error.code not in _GONE for reply in bad)
-            if not page or page[0] in asked or is_enough:
+            if not page or doubted.intersection(page[:2]) or is_enough:
                 continue
             reply = await self._probe(page[0])
             if not self._has_gone_bad(reply, *page[1:]):
@@ -179,8 +182,8 @@ class HostHealth:
                 bad.append(reply)
         return _failure(bad) if bad else None
 
-    def _has_gone_bad(self, reply: Reply, signature: str | None, was_dead_end: bool) -> bool:
-        if reply.error or reply.signature in (None, signature):
+    def _has_gone_bad(self, reply: Reply, signature: str, was_dead_end: bool) -> bool:
+        if reply.error or reply.signature == signature:
             return bool(reply.error)
         is_like_others = self.is_notice(reply) or any(held.reply.signature == reply.signature for held in self.held)
         return is_like_others or reply.is_sign_in or (reply.is_dead_end and not was_dead_end)
@@ -212,5 +215,5 @@ def _failure(bad: list[Reply]) -> Failure:
     reply = next((reply for reply in bad if reply.is_sign_in), bad[0])
     error = reply.error or notice_error(reply)
     reason: Reason = "blocked" if error.code in _REFUSALS else "site_unavailable"
-    signatures = {other.signature for other in bad if other.signature and not other.error}
+    signatures = {other.signature for other in bad if not other.error}
     return Failure("login_required" if reply.is_sign_in else reason, error.message, list(signatures), 0)

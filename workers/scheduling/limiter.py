@@ -120,6 +120,11 @@ class HostLimiter:
         """When a task's latest request started, on the monotonic clock."""
         return self._started.get(task) if task else None
 
+    def pace(self, host: str) -> float:
+        """About how long it takes this host to give one more reply."""
+        queue = self._hosts.get(host)
+        return queue.delay + (queue.latency or 0) if queue else 0
+
     def put_first(self, task: asyncio.Task[Any] | None) -> None:
         if task:
             self._started[task] = 0

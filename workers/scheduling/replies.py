@@ -13,13 +13,13 @@ from models.errors import PageError
 from workers.extract.signin import SHORT_TEXT, promises_return
 
 _WORD = re.compile(r"[^\W_]+")
-_DIGIT = re.compile(r"\d")
 
 
 class Reply(NamedTuple):
     url: str  # As it was asked for.
-    signature: str | None = None  # Equal for replies that are alike. None for a page that is too long to be a notice.
-    is_dead_end: bool = False  # A short web page without links.
+    signature: str  # Equal for replies that are alike.
+    is_slight: bool = True  # An error, a redirect, or a page that is short or has no links. Nearly every notice is.
+    is_dead_end: bool = False  # A web page without links.
     is_sign_in: bool = False
     has_changed: bool = False  # Since the earlier crawl.
     error: PageError | None = None
@@ -36,14 +36,16 @@ class Reply(NamedTuple):
         text = fields.get("markdown") or fields.get("text") or fields.get("html")
         text = text or fields.get("private", {}).get("text")  # A job that asks only for records has no other.
         is_html = "html" in fields["metadata"].get("content_type", "html")
+        title, is_dead_end = fields["title"] or "", is_html and not links
         if _place(fields["url"]) != _place(url):
-            signature = _place(fields["url"])
-        elif len(text) <= SHORT_TEXT if text else not links:
-            signature = _steady_words(fields["title"] or "", text or "", url)
-        else:
-            return cls(url)
-        is_dead_end = is_html and not links and len(text or "") <= SHORT_TEXT
-        return cls(url, blake2b(signature.encode(errors="replace"), digest_size=8).hexdigest(), is_dead_end)
+            return cls(url, _digest(_place(fields["url"])), is_dead_end=is_dead_end)
+        if is_dead_end or (text and len(text) <= SHORT_TEXT):
+            return cls(url, _digest(_steady_words(title, (text or "")[:SHORT_TEXT], url)), is_dead_end=is_dead_end)
+        return cls(url, _digest(title + (text or url)), is_slight=False)
+
+
+def _digest(text: str) -> str:
+    return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
 
 
 def _place(url: str) -> str:
@@ -53,4 +55,4 @@ def _place(url: str) -> str:
 def _steady_words(title: str, text: str, url: str) -> str:
     """A notice may show the time, a request's id or the URL that was asked for. Those words are left out."""
     echoed = set(_WORD.findall(unquote(url)))
-    return " ".join([title, *(word for word in _WORD.findall(text) if word not in echoed and not _DIGIT.search(word))])
+    return " ".join([title, *[word for word in _WORD.findall(text) if word.isalpha() and word not in echoed]])
