@@ -32,7 +32,7 @@ _MARKDOWN.inline.ruler.before("autolink", "line_break", _line_break)
 
 
 def preview(markdown: str | None, base: str, offset: int) -> dict[str, Any]:
-    """The part of a page that holds the character at `offset`. `line` is that character's line in the part."""
+    """The part of a page that holds the character at `offset`. `preview_line` is its line in the part."""
     if not markdown:
         return {"preview": ""}
     parts = _parts(markdown)
@@ -47,7 +47,7 @@ def preview(markdown: str | None, base: str, offset: int) -> dict[str, Any]:
     return {
         "markdown": text,
         "preview": render(text, base, line if offset > starts[index] else None),
-        "line": line,
+        "preview_line": line,
         "part": index + 1,
         "parts": len(parts),
         "total_chars": len(markdown),

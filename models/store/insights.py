@@ -42,7 +42,10 @@ def _causes(conn: Connection, job: sa.Row[Any]) -> list[Json]:
     causes = []
     for code, count in stored.errors_by_cause(conn, job.id).items():
         first = stored.read(conn, job, Cursor(limit=1, error_code=code, max_chars=0))["results"]
-        causes += [{"code": code, "count": count, "example": result["error"]["message"]} for result in first]
+        causes += [
+            {"code": code, "count": count, "outcome": result["outcome"], "example": result["error"]["message"]}
+            for result in first
+        ]
     return causes
 
 

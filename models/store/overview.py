@@ -80,7 +80,11 @@ def _hosts(conn: Connection, limit: int) -> Json:
     """The first `limit` hosts of the last hour, the worst first, and how many are in each state."""
     now, host = time.time(), hosts.c
     by_job = conn.scalars(sa.select(jobs.c.outages).where(jobs.c.status == "running"))
-    outages = {name: outage for of_job in by_job for name, outage in of_job.items()}
+    outages = {
+        name: {"reason": outage["reason"], "cause": outage["cause"]}
+        for of_job in by_job
+        for name, outage in of_job.items()
+    }
     states = {  # The first that applies counts.
         "outage": host.host.in_(outages),
         "paused": host.closed_until > now,
@@ -98,8 +102,9 @@ def _hosts(conn: Connection, limit: int) -> Json:
     listed = [
         {
             "host": row.host,
-            "state": outages[row.host]["reason"] if row.host in outages else names[row.rank],
-            "error": outages[row.host]["cause"] if row.host in outages else row.error or None,
+            "state": names[row.rank],
+            "error": row.error or None,
+            "outage": outages.get(row.host),
             "latency": row.latency,
             "throttles": row.throttles,
             "paused_for": max(0, row.closed_until - now),

@@ -6,11 +6,20 @@ from playwright.sync_api import expect, sync_playwright
 from common import chromium
 from common.settings import Settings
 from models.store import keys
+from tests.conftest import BACKENDS
 from tests.doubles import Doubles
+from tests.support.servers import Redis
 from tests.support.stack import Stack
 
 ADMIN_KEY = "the-admin-key-of-these-tests"
 FLOWER = "http://127.0.0.1:5555/"
+FAILED = {"url": "https://e.example/x", "outcome": "failed", "error": {"code": "http_502", "message": "Bad Gateway"}}
+
+on_both_stacks = pytest.mark.parametrize("team", BACKENDS, indirect=True)
+
+
+def rows(page):
+    return page.get_by_role("region", name="Results").get_by_role("listitem")
 
 
 @pytest.fixture(scope="package")
@@ -20,11 +29,29 @@ def doubles():
 
 
 @pytest.fixture(scope="package")
-def team(tmp_path_factory, doubles):
-    """Its own client is the admin, and every provider is a double."""
-    env = doubles.env | {"LONGLINE_API_KEY": ADMIN_KEY, "LONGLINE_FLOWER_URL": FLOWER}
-    with Stack(tmp_path_factory.mktemp("team"), workers=1, **env) as stack:
+def team_env(doubles):
+    return doubles.env | {"LONGLINE_API_KEY": ADMIN_KEY, "LONGLINE_FLOWER_URL": FLOWER}
+
+
+@pytest.fixture(scope="package")
+def embedded_team(tmp_path_factory, team_env):
+    with Stack(tmp_path_factory.mktemp("team"), workers=1, **team_env) as stack:
         yield stack
+
+
+@pytest.fixture(scope="package")
+def servers_team(tmp_path_factory, team_env, postgres):
+    with Redis() as redis:
+        servers = {"LONGLINE_DATABASE_URL": postgres.new_database(), "LONGLINE_BROKER_URL": redis.url}
+        with Stack(tmp_path_factory.mktemp("team"), workers=1, **team_env | servers) as stack:
+            stack.redis = redis
+            yield stack
+
+
+@pytest.fixture
+def team(request):
+    """A stack that needs keys, on SQLite unless the test says otherwise. Its own client is the admin."""
+    return request.getfixturevalue(f"{getattr(request, 'param', 'embedded')}_team")
 
 
 @pytest.fixture
@@ -45,7 +72,7 @@ def browser():
 def page(browser):
     """Whatever a test does with it, no script may fail, break the policy or call a second origin."""
     faults, origins = [], set()
-    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+    with browser.new_context(viewport={"width": 1280, "height": 900}, ignore_https_errors=True) as context:
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog))
@@ -60,8 +87,8 @@ def page(browser):
 def visit(page, team):
     """Opens a view, and signs in as a user would."""
 
-    def visit(place="/", key=ADMIN_KEY):
-        page.goto(f"{team.url}/#{place}")
+    def visit(place="/", key=ADMIN_KEY, url=team.url):
+        page.goto(f"{url}/#{place}")
         page.get_by_label("API key").fill(key)
         page.keyboard.press("Enter")
         expect(page.get_by_role("button", name="Sign out")).to_be_visible()

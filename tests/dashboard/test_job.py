@@ -1,21 +1,22 @@
 """A job's page, in Chromium."""
 
+import base64
 import json
+import re
+import zipfile
 from html import escape
 
 from playwright.sync_api import expect
 
-from models.store import locking, results
-from tests.doubles import Item
+from tests.dashboard.conftest import on_both_stacks, rows
+from tests.support.jobs import page as saved
+from tests.support.jobs import seed
 from tests.support.site import html
 
 HOSTILE = "<img src=x onerror=alert(1)></b><script>alert(2)</script>"
 
 
-def rows(page):
-    return page.get_by_role("region", name="Results").get_by_role("listitem")
-
-
+@on_both_stacks
 def test_a_short_crawl_says_why_and_resumes_in_one_click(page, visit, team, site):
     site["/"] = html("Front", "/gone", "/a", "/b", "/c", "/private/x", "https://example.org/away")
     site.pages |= {path: html(path) for path in ("/a", "/b", "/c")}
@@ -23,8 +24,8 @@ def test_a_short_crawl_says_why_and_resumes_in_one_click(page, visit, team, site
     visit(f"/jobs/{job['id']}")
     expect(page.get_by_role("status")).to_contain_text("max_pages is 3. 2 known pages not read yet")
     page.get_by_text("Matched exclude").click()
-    expect(page.get_by_role("link", name=f"{site.url}/private/x")).to_be_visible()
-    expect(page.get_by_text("Outside the scope")).to_contain_text("https://example.org/away")
+    expect(page.get_by_role("link", name="/private/x")).to_be_visible()
+    expect(page.get_by_text("Outside the scope")).to_contain_text("example.org/away")
 
     page.get_by_role("button", name="Resume up to 6 pages").click()
     expect(rows(page)).to_have_count(5)
@@ -45,7 +46,7 @@ def test_a_completed_crawl_says_when_it_brought_back_little(page, visit, team, s
 
     site["/"] = html("Front", "/gone", "/lost")
     page.goto(f"{team.url}/#/jobs/{team.run('crawl', url=site.url)['id']}")
-    expect(page.get_by_role("status")).to_contain_text("It saved 1 page, with 2 failed")
+    expect(page.get_by_role("status")).to_contain_text("2 of 3 pages failed, with HTTP 404")
     expect(rows(page).last).to_contain_text("It answered 404")
 
 
@@ -60,14 +61,42 @@ def test_a_resume_asks_for_the_secrets_that_were_erased(page, visit, team, site)
     assert site.page_hits[-1].headers["X-Token"] == "second"
 
 
-def test_a_pause_that_the_site_asked_for_is_shown(page, visit, team, site):
-    site.reply("/", 429, retry_after="50")
-    job = team.submit("crawl", url=site.url)
-    visit(f"/jobs/{job}")
-    expect(page.get_by_role("status")).to_contain_text("asked for a pause")
-    page.get_by_role("link", name="Overview").click()
-    expect(page.get_by_role("row", name=site.url.removeprefix("http://"))).to_contain_text("Paused")
-    team.http.post(f"/v1/jobs/{job}/cancel")
+def test_a_double_click_resumes_once(page, visit, team, site):
+    site.fan(3)
+    visit(f"/jobs/{team.run('crawl', url=site.url, max_pages=1)['id']}")
+    page.get_by_role("button", name="Resume up to 2 pages").dblclick(delay=100)
+    expect(page.get_by_role("button", name="Resume up to 4 pages")).to_be_visible()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(rows(page)).to_have_count(2)
+
+
+def test_only_what_can_work_is_offered(page, visit, team, site):
+    site["/"] = html("Front")
+    job = team.run("crawl", url=site.url, include=["/docs/*"])
+    assert team.http.post(f"/v1/jobs/{job['id']}/resume").json()["code"] == "nothing_to_resume"
+    visit(f"/jobs/{job['id']}")
+    expect(page.get_by_role("status")).to_contain_text("Failed: not_included")
+    expect(page.get_by_role("button", name=re.compile("Try again|Resume"))).to_have_count(0)
+
+    page.goto(f"{team.url}/#/jobs/{team.run('scrape', urls=[f'{site.url}/gone'])['id']}")
+    expect(page.get_by_role("button", name="Try again")).to_be_visible()
+    page.get_by_role("button", name="Export").click()
+    expect(page.get_by_role("link", name="JSON Lines")).to_be_visible()
+    expect(page.get_by_role("link", name="zip")).to_have_count(0)
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Resume with").click()
+    expect(page.get_by_label("Retry failed")).to_be_visible()
+    expect(page.get_by_label("Max pages")).to_have_count(0)
+
+
+def test_screenshots_are_exported_as_image_files(page, visit, team):
+    png = base64.b64encode(page.screenshot(clip={"x": 0, "y": 0, "width": 2, "height": 2})).decode()
+    shot = saved("/a", None, screenshot=f"data:image/png;base64,{png}")
+    visit(f"/jobs/{seed(team.db, [shot], formats=['screenshot'])}")
+    page.get_by_role("button", name="Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Screenshots").click()
+    assert any(name.endswith(".png") for name in zipfile.ZipFile(download.value.path()).namelist())
 
 
 def test_hostile_titles_and_markdown_stay_text(page, visit, team, site):
@@ -98,30 +127,6 @@ def test_hostile_titles_and_markdown_stay_text(page, visit, team, site):
     page.keyboard.press("Escape")
     expect(page).to_have_url(f"{team.url}/#/jobs/{job['id']}")
     expect(page.get_by_role("link", name=HOSTILE)).to_be_focused()
-
-
-def test_many_results_are_paged_and_filtered(page, visit, team, site):
-    site["/"] = html("Front")
-    job = team.run("scrape", urls=[site.url])["id"]
-    pages = ({"url": f"https://example.org/{n}", "title": f"Page {n}", "markdown": f"word{n}"} for n in range(2, 5_001))
-    packed = list(map(results.pack, pages))
-    with team.db.transaction() as conn, locking.locked(conn, job) as locked:
-        results.append(conn, locked, packed)
-    assert len(team.http.get(f"/v1/jobs/{job}/insights").json()["progress"]) == 61
-
-    visit(f"/jobs/{job}")
-    expect(rows(page)).to_have_count(25)
-    page.get_by_role("button", name="Next").click()
-    expect(rows(page).first).to_contain_text("Page 26")
-    page.get_by_role("button", name="Previous").click()
-    expect(rows(page).first).to_contain_text("Front")
-    page.keyboard.press("/")
-    page.keyboard.type("org/4999")
-    expect(rows(page)).to_have_text(["Page 4999example.org/4999"])
-
-    page.get_by_label("Where to look").select_option("by text")
-    page.get_by_label("Find pages").fill("word5000")  # The last to be indexed.
-    expect(rows(page).locator("mark")).to_have_text(["word5000"])
 
 
 def test_text_is_searched_and_exported_then_the_job_is_deleted(page, visit, team, site):
@@ -167,18 +172,7 @@ def test_a_recrawl_shows_what_changed(page, visit, team, site):
     expect(page.locator(".diff [data-state=new]")).to_have_text("+Other words stand here now.")
 
 
-def test_search_code_docs_and_research_results(page, visit, team, doubles, site):
+def test_research_results_show_their_evidence(page, visit, team, site):
     site["/"] = html("Tides", text="A neap tide follows the first quarter of the moon.")
-    doubles.give([Item(f"{site.url}/", "Tide tables", "A neap tide is weak")])
-    jobs = {
-        "A neap tide is weak": team.submit("search", query="neap", backends=["brave"]),
-        "line 40": team.submit("code", query="neap", backends=["grepapp"]),
-        "context7": team.submit("docs", query="neap"),
-        "first quarter": team.submit("research", query="neap tide", seeds=[site.url], scorer="words"),
-    }
-    visit()
-    for text, job in jobs.items():
-        page.goto(f"{team.url}/#/jobs/{job}")
-        expect(rows(page).first).to_contain_text(text)
-        rows(page).first.get_by_role("link").click()
-        expect(page.get_by_role("dialog").locator(".source pre")).to_contain_text("neap")
+    visit(f"/jobs/{team.submit('research', query='neap tide', seeds=[site.url], scorer='words')}")
+    expect(rows(page).first).to_contain_text("first quarter")

@@ -76,4 +76,4 @@ def test_an_offset_opens_its_part_and_marks_its_block():
     markdown = "".join(f"## Part {number}\n\n{'word ' * 2_000}\n\n" for number in range(25))
     part = preview(markdown, BASE, markdown.index("## Part 21"))
     assert (part["part"], part["parts"]) == (3, 3) and '<h2 data-target="">Part 21</h2>' in part["preview"]
-    assert part["markdown"].split("\n")[part["line"]] == "## Part 21"
+    assert part["markdown"].split("\n")[part["preview_line"]] == "## Part 21"

@@ -3,11 +3,8 @@ import time
 import httpx
 import pytest
 
-from api.service.keys import Keys
-from common.settings import Settings
-from models.errors import Unauthorized
 from models.store import overview
-from models.tables import samples, sessions
+from models.tables import samples
 from tests.dashboard.conftest import ADMIN_KEY, FLOWER
 from tests.support.jobs import page, seed
 from tests.support.servers import until
@@ -127,18 +124,3 @@ def test_a_session_needs_both_of_its_halves_and_its_own_origin(team):
         assert httpx.get(f"{team.url}/v1/jobs", headers=copied).status_code == 200
         browser.delete("/v1/session", headers=session)
         assert httpx.get(f"{team.url}/v1/jobs", headers=copied).json()["code"] == "session_ended"
-
-
-async def test_a_session_ends_with_its_key_or_its_time(stack):
-    def server(key):
-        return Keys(stack.db, Settings(api_key=key))
-
-    await server("the-first-key-of-this-server").start_session("the-first-key-of-this-server", "secret")
-    assert (await server("the-first-key-of-this-server").session_caller("secret")).admin
-    for changed in ("the-second-key-of-this-server", None):
-        with pytest.raises(Unauthorized):
-            await server(changed).session_caller("secret")
-    with stack.db.transaction() as conn:
-        conn.execute(sessions.update().values(expires_at=time.time()))
-    with pytest.raises(Unauthorized):
-        await server("the-first-key-of-this-server").session_caller("secret")

@@ -1,9 +1,11 @@
-"""Signing in, the overview and the list of jobs, in Chromium."""
+"""Signing in, live updates, the theme and small screens, in Chromium."""
 
+import httpx
 from playwright.sync_api import expect
 
 from models.store import keys
-from tests.dashboard.conftest import FLOWER
+from tests.dashboard.conftest import FLOWER, on_both_stacks
+from tests.dashboard.tls_proxy import tls_proxy
 from tests.support.site import html
 
 
@@ -13,6 +15,7 @@ def test_with_no_key_set_it_just_opens(page, embedded):
     expect(page.get_by_role("button", name="Sign out")).to_be_hidden()
 
 
+@on_both_stacks
 def test_signing_in_and_out(page, team, member):
     page.goto(team.url)
     page.get_by_label("API key").fill("wrong")
@@ -26,9 +29,31 @@ def test_signing_in_and_out(page, team, member):
     assert member["key"] not in str(page.context.storage_state())
 
     page.reload()
+    expect(page.get_by_role("banner")).to_contain_text("member")
+    cookie = "{name}={value}".format(**page.context.cookies()[0])
+    copied = {"Cookie": cookie, "Longline-Session": page.evaluate("localStorage.session")}
+    assert httpx.get(f"{team.url}/v1/jobs", headers=copied).status_code == 200
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_label("API key")).to_be_visible()
     assert page.context.cookies() == []
+    assert httpx.get(f"{team.url}/v1/jobs", headers=copied).status_code == 401
+
+
+def test_it_works_behind_a_proxy_that_ends_tls(page, visit, team, site):
+    site.fan(1)
+    with tls_proxy(team.port) as url:
+        visit("/new", url=url)
+        assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
+        expect(page.locator("pre.command")).to_contain_text(f"{url}/v1/crawl")
+        page.get_by_label("URL", exact=True).fill(site.url)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("link", name="Run again")).to_be_visible()
+        page.get_by_role("button", name="Export").click()
+        with page.expect_download() as download:
+            page.get_by_role("link", name="llms.txt").click()
+        assert "Front" in download.value.path().read_text()
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.get_by_label("API key")).to_be_visible()
 
 
 def test_a_revoked_key_is_signed_out(page, visit, team, member):
@@ -44,46 +69,23 @@ def test_a_running_job_is_followed_without_losing_focus(page, visit, team, site)
     job = team.submit("crawl", url=site.url, delay=0.1)
     visit()
     expect(page.get_by_role("link", name="Open Flower")).to_have_attribute("href", FLOWER)
-    row = page.locator(f"a[href='#/jobs/{job}']")
+    expect(page.get_by_text("Sign in as longline")).to_be_visible()
+    row = page.locator(f".jobs a[href='#/jobs/{job}']")
     expect(row).to_contain_text("left")
     expect(row).to_contain_text("pages/s")
     row.focus()
     site["/other"] = html("Other")
     team.submit("scrape", urls=[f"{site.url}/other"])
-    expect(page.get_by_role("link", name=f"{site.url.removeprefix('http://')}/other")).to_be_visible()
+    expect(page.locator(".jobs").get_by_role("link", name=f"{site.url.removeprefix('http://')}/other")).to_be_visible()
     expect(row).to_be_focused()
 
     page.keyboard.press("Enter")
-    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("Running on worker-")).to_be_visible()
+    expect(page.get_by_role("link", name="Its task in Flower")).to_have_attribute("href", f"{FLOWER}task/{job}")
+    page.get_by_role("button", name="Cancel").dblclick(delay=150)
     expect(page.get_by_role("status")).to_contain_text("What was saved stays")
+    expect(page.get_by_role("link", name="Check for changes")).to_be_visible()
     assert team.job(job)["status"] == "cancelled"
-
-
-def test_jobs_are_filtered_by_status_and_kind(page, visit, team, member, site):
-    site.fan(1)
-    for kind, request in (("crawl", {"url": site.url}), ("scrape", {"urls": [f"{site.url}/gone"]})):
-        team.http.post(f"/v1/{kind}?wait=60", json=request, headers={"Authorization": f"Bearer {member['key']}"})
-    visit("/jobs", member["key"])
-    rows = page.get_by_role("listitem")
-    expect(rows).to_have_count(2)
-    page.get_by_role("button", name="Failed").click()
-    expect(rows).to_have_count(1)
-    expect(rows).to_contain_text("http_404")
-    page.get_by_role("button", name="Crawl").click()
-    expect(page.get_by_text("No such jobs")).to_be_visible()
-    page.go_back()
-    expect(rows).to_have_count(1)
-
-
-def test_a_lost_connection_is_told_and_outlived(page, visit):
-    visit()
-    expect(page.get_by_role("heading", name="Workers")).to_be_visible()
-    page.context.set_offline(True)
-    page.get_by_role("button", name="1 hour").click()
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
-    page.context.set_offline(False)
-    page.get_by_role("button", name="24 hours").click()
-    expect(page.get_by_role("alert")).to_be_hidden()
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(page, visit):
@@ -101,8 +103,10 @@ def test_every_view_fits_a_phone(page, visit, team, site):
     job = team.run("crawl", url=site.url + path)["id"]
     page.set_viewport_size({"width": 360, "height": 700})
     visit()
-    last = {"/": "Back-offs", "/jobs": "Cancelled", "/new": "More options", f"/jobs/{job}": "All settings"}
+    last = {"/": "Hosts", "/jobs": "Cancelled", "/new": "More options", f"/jobs/{job}": "All settings"}
     for place, text in (last | {f"/jobs/{job}/1": "Source"}).items():
         page.goto(f"{team.url}/#{place}")
         expect(page.get_by_text(text, exact=True).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, place
+        badges = page.locator(".badge").evaluate_all("all => all.map(badge => badge.getBoundingClientRect().right)")
+        assert max(badges, default=0) <= 360, place

@@ -1,52 +1,61 @@
-// The shell: chooses the view that the address names, and handles theme, shortcuts and signing out.
-import { overviewView } from "./overview/view.js";
-import { jobsView } from "./jobs/view.js";
+// Shows the view that the address names, and handles the theme, shortcuts and signing out.
 import { formView } from "./form/view.js";
 import { jobView } from "./job/view.js";
-import { isSignedIn, signOut } from "./lib/api.js";
-import { h } from "./lib/dom.js";
+import { jobsView } from "./jobs/view.js";
+import { account, isSignedIn, loadAccount, signOut } from "./lib/api.js";
 import { empty } from "./lib/components.js";
+import { h } from "./lib/dom.js";
+import { keyName } from "./lib/format.js";
+import { RETRY, markStale, watch } from "./lib/poll.js";
+import { overviewView } from "./overview/view.js";
 import { signInView } from "./sign-in.js";
 
-// A view fills `root` and works until `signal` aborts. It stays in place while its part of the address is the same.
+// A view fills `root` and works until `signal` aborts. It stays open while its pattern matches the same text.
 const VIEWS = [
-  [/^\/?$/, overviewView],
+  [/^\/?(?=\?|$)/, overviewView],
   [/^\/jobs(?=\?|$)/, jobsView],
   [/^\/jobs\/(\w+)/, jobView],
   [/^\/new(?:\/(\w+))?(?:\?(.*))?$/, formView],
   [/^.*/, () => Promise.reject(new Error("There is no such page."))],
 ];
 const $ = (selector) => document.querySelector(selector);
-let current = { place: null, life: new AbortController() };
+let current = { path: null, controller: new AbortController() };
 
-async function open(place, view, ...parameters) {
-  current.life.abort();
-  current = { place, life: new AbortController() };
-  const { signal } = current.life;
+async function open(path, view, ...parameters) {
+  current.controller.abort();
+  current = { path, controller: new AbortController() };
+  const { signal } = current.controller;
   const root = h("div.view");
   document.title = "Longline";
   document.body.classList.toggle("signed-out", view === signInView);
-  $("#sign-out").hidden = !isSignedIn();
-  $("#trouble").hidden = true;
+  markStale(null);
   $("main").replaceChildren(root);
   $("main").focus({ preventScroll: true });
   scrollTo(0, 0);
   try {
-    await view({ root, signal }, ...parameters);
+    await watch(showAccount(signal).then(() => view({ root, signal }, ...parameters)));
   } catch (error) {
     if (signal.aborted) return;
-    const back = h("a.button", { href: "#/jobs" }, "See all jobs");
-    root.replaceChildren(h("section.card", empty("This cannot be shown", error.message, back)));
+    const next = error.isTemporary ? h("p", "Trying again…") : h("a.button", { href: "#/jobs" }, "See all jobs");
+    markStale(null);
+    root.replaceChildren(h("section.card", empty("This cannot be shown", error.message, next)));
+    if (error.isTemporary) setTimeout(() => signal.aborted || open(path, view, ...parameters), RETRY);
   }
+}
+
+async function showAccount(signal) {
+  await loadAccount(signal);
+  $("#account").hidden = !isSignedIn();
+  $("#account span").textContent = keyName(account) + (account.name && account.admin ? " (admin)" : "");
 }
 
 function route() {
   const address = location.hash.slice(1);
   const [pattern, view] = VIEWS.find(([pattern]) => pattern.test(address));
-  const [place, ...parameters] = address.match(pattern);
+  const [path, ...parameters] = address.match(pattern);
   const section = `#/${address.split(/[/?]/)[1] ?? ""}`;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === section ? "page" : null;
-  if (place !== current.place) open(place, view, ...parameters);
+  if (path !== current.path) open(path, view, ...parameters);
 }
 
 function setTheme(theme) {
@@ -67,7 +76,7 @@ addEventListener("keydown", (event) => {
   target.focus();
   target.click();
 });
-addEventListener("unauthorized", () => current.place !== null && open(null, signInView, route));
+addEventListener("unauthorized", () => current.path !== null && open(null, signInView, route));
 addEventListener("hashchange", route);
 if (localStorage.theme) setTheme(localStorage.theme);
 route();

@@ -18,11 +18,33 @@ export const KINDS = {
   docs: ["Find passages in a library's documentation.", "query library tokens"],
 };
 
+/** The sections of "More options". A field that none names goes into a first section of its own. */
+export const SECTIONS = {
+  "Which pages": "sitemap skip_junk ignore_query fold_similar external respect_robots llms_txt",
+  Changes: "since changes_only",
+  Records: "fields each extract",
+  Content: "formats extractor comments links images keep_selectors drop_selectors heading_style code_style",
+  "Signing in": "login headers cookies proxy",
+  Browser: "render wait_for scroll actions viewport mobile full_page",
+  "Pace and time": "concurrency delay page_timeout outage_timeout timeout max_age",
+  "Notes and notifications": "note webhook",
+};
+
 let description;
+
+async function loadDescription() {
+  description ??= await get("openapi.json");
+}
+
+export async function exportFormats() {
+  await loadDescription();
+  const { parameters } = description.paths["/v1/jobs/{job_id}/export"].get;
+  return plain(parameters.find(({ name }) => name === "format").schema).enum;
+}
 
 /** The fields of the body of `POST path`, as JSON Schemas with `name`, `required` and `nullable` added. */
 export async function fieldsOf(path) {
-  description ??= await get("openapi.json");
+  await loadDescription();
   const { properties, required = [] } = plain(
     description.paths[path].post.requestBody.content["application/json"].schema,
   );

@@ -1,77 +1,113 @@
 // The form that submits any kind of job, beside the matching `curl`.
 import { address, get, isSignedIn, post } from "../lib/api.js";
+import { card, choice, copyButton, form, notice } from "../lib/components.js";
 import { h } from "../lib/dom.js";
 import { label } from "../lib/format.js";
-import { card, choice, copyButton, form } from "../lib/components.js";
-import { notice } from "../job/status.js";
 import { curl } from "./curl.js";
+import { SECRETS, draft } from "./draft.js";
 import { control, request } from "./fields.js";
-import { KINDS, chosen, fieldsOf } from "./schema.js";
+import { sendChecked } from "./problems.js";
+import { KINDS, SECTIONS, chosen, fieldsOf } from "./schema.js";
 
-let carried = {}; // What was typed first outlives a change of kind.
+const DEPTH_FROM_SEEDS = "3"; // The API's default of 1 suits search hits, and would hardly leave a site's front page.
 
 /** `?like=JOB` starts from that job's settings, and `?since=JOB` also compares the pages with its own. */
 export async function formView({ root, signal }, kind = "crawl", query = "") {
   if (!Object.hasOwn(KINDS, kind)) throw new Error("There is no such kind of job.");
   document.title = `New ${kind} job · Longline`;
-  const [purpose, names] = KINDS[kind];
   const { since, like = since } = Object.fromEntries(new URLSearchParams(query));
   // Without `like`, the second call only finds out before anything is typed whether a key is needed.
   const [fields, earlier] = await Promise.all([
     fieldsOf(`/v1/${kind}`),
     get(`v1/jobs${like ? `/${encodeURIComponent(like)}` : "?limit=1"}`, {}, signal),
   ]);
-  const values = like ? chosen(fields, { ...earlier.request, ...(since && { since }) }) : carried;
-  carried = {};
-  const secrets = Object.keys(values).filter((name) => isMasked(name, values[name]));
+  const copied = like ? chosen(fields, { ...earlier.request, ...(since && { since }) }) : {};
+  const secrets = SECRETS.filter((name) => JSON.stringify(copied[name])?.includes("***"));
 
-  const given = fields.map(({ name }) => name).filter((name) => name in values);
-  const common = [...new Set([...names.split(" "), ...given])];
-  const place = ({ name }) => (common.includes(name) ? common.indexOf(name) : common.length);
-  const ordered = fields.toSorted((a, b) => place(a) - place(b));
-  const controls = ordered.map((field) =>
-    control(field, secrets.includes(field.name) ? undefined : values[field.name]),
-  );
-  const elements = controls.map(({ element }) => element);
-  const more = h("details", h("summary", "More options"), h("div.fields", elements.slice(common.length)));
-
-  async function submit() {
-    const job = await post(`v1/${kind}`, request(controls));
-    location.hash = `#/jobs/${job.id}`;
+  const isReturn = history.state?.hasForm; // By Back, Forward or a reload.
+  history.replaceState({ hasForm: true }, "");
+  if (!isReturn && (like || draft.isSubmitted())) draft.clear();
+  if (!isReturn && like) {
+    const kept = fields.filter(({ name }) => (name in copied || name === "depth") && !secrets.includes(name));
+    const typed = kept.map((field) => [field.name, control(field, earlier.request[field.name]).input.get()]);
+    draft.update({ ...Object.fromEntries(typed), ...(since && { since }) });
   }
-  const editor = form(
-    [h("p.muted", purpose), h("div.fields", elements.slice(0, common.length)), more],
-    `Start ${kind}`,
-    submit,
-  );
-  const command = h("pre.command", { tabindex: 0 });
-  editor.oninput = () => {
-    try {
-      command.textContent = curl(address(`v1/${kind}`), request(controls), isSignedIn());
-    } catch (error) {
-      command.textContent = `# ${error.message.split(" (")[0]}`;
-    }
-  };
-  editor.oninput();
 
   function switchTo(other) {
-    if (other === kind) return;
-    const first = request(controls.slice(0, 1));
-    const url = first.url ?? first.urls?.[0];
-    carried = url ? { url, urls: [url] } : { query: first.query };
+    draft.update({});
     location.hash = `#/new/${other}`;
   }
   const kinds = Object.keys(KINDS).map((name) => [name, label(name)]);
+  const body = h("div.compose");
+  function draw() {
+    body.replaceChildren(...editor(kind, fields, secrets, draw));
+    body.querySelector("input, textarea").focus();
+  }
+  const warning = `Give \`${secrets.join("`, `")}\` again if this job needs them.`;
   root.append(
     h("h1", "New job"),
     h("div.row", choice("Kind of job", kinds, kind, switchTo)),
-    secrets.length
-      ? notice("partial", "Secrets are not copied", `Give \`${secrets.join("`, `")}\` again if this job needs them.`)
-      : "",
-    h("div.compose", h("section.card", editor), card("The same with curl", copyButton(command), command)),
+    secrets.length ? notice("partial", "Secrets are not copied", warning) : "",
+    body,
   );
-  editor.querySelector("input, textarea").focus();
+  draw();
 }
 
-const isMasked = (name, value) =>
-  ["headers", "cookies", "proxy", "actions", "login", "webhook"].includes(name) && JSON.stringify(value).includes("***");
+/** The form and the `curl` card, filled from the draft. The fields named in `wanted` are shown even if empty. */
+function editor(kind, fields, wanted, redraw) {
+  const [purpose, usual] = KINDS[kind];
+  const controls = fields.map((field) => control(field));
+  const named = (name) => controls.find((control) => control.name === name);
+  for (const { name, input, element } of controls) {
+    if (draft.get(name) !== undefined) input.set(draft.get(name));
+    element.addEventListener("input", () => draft.update({ [name]: input.get() }));
+  }
+  // A value that came from another kind of job must not hide under "More options".
+  const filled = controls.filter(({ check, read }) => check() || read() !== undefined).map(({ name }) => name);
+  const first = [...new Set([...usual.split(" "), ...wanted, ...filled])].map(named).filter(Boolean);
+  const others = controls.filter((control) => !first.includes(control));
+  const sections = inSections(others);
+
+  async function submit() {
+    const job = await sendChecked([...first, ...sections.flatMap(([, some]) => some)], (body) =>
+      post(`v1/${kind}`, body),
+    );
+    draft.markSubmitted();
+    location.hash = `#/jobs/${job.id}`;
+  }
+  function clear() {
+    draft.clear();
+    redraw();
+  }
+  const element = form(
+    [h("p.muted", purpose), grid(first), h("details", h("summary", "More options"), sections.map(section))],
+    `Start ${kind}`,
+    submit,
+    h("button", { type: "button", onclick: clear }, "Clear"),
+  );
+
+  const command = h("pre.command", { tabindex: 0 });
+  element.oninput = () => {
+    if (kind === "research" && !draft.has("depth"))
+      named("depth").input.set(named("seeds").read() ? DEPTH_FROM_SEEDS : "");
+    try {
+      command.textContent = curl(address(`v1/${kind}`), request(controls), isSignedIn());
+    } catch (error) {
+      command.textContent = `# ${error.message.split("\n")[0]}`;
+    }
+  };
+  element.oninput();
+  const copy = copyButton(() => command.textContent);
+  return [h("section.card", element), card("The same with curl", copy, command)];
+}
+
+const grid = (controls) => h("div.fields", ...controls.map(({ element }) => element));
+const section = ([title, controls]) => h("section", title && h("h3", title), grid(controls));
+
+/** Pairs of a title and its controls. */
+function inSections(controls) {
+  const named = (name) => controls.filter((control) => control.name === name);
+  const sections = Object.entries(SECTIONS).map(([title, names]) => [title, names.split(" ").flatMap(named)]);
+  const rest = controls.filter((control) => !sections.some(([, some]) => some.includes(control)));
+  return [["", rest], ...sections].filter(([, some]) => some.length);
+}

@@ -1,84 +1,94 @@
 // What can be done with a job: cancel, resume, run again, export and delete.
-import { download, post, remove } from "../lib/api.js";
-import { h } from "../lib/dom.js";
-import { counted } from "../lib/format.js";
-import { ask, tell, withCode } from "../lib/components.js";
-import { control, request } from "../form/fields.js";
+import { control } from "../form/fields.js";
+import { sendChecked } from "../form/problems.js";
 import { fieldsOf } from "../form/schema.js";
-import { canResume, resumption } from "./status.js";
-import { done, hasText, isActive } from "./progress.js";
+import { lastJobsLink } from "../jobs/view.js";
+import { post, remove } from "../lib/api.js";
+import { ask, tell, withCode } from "../lib/components.js";
+import { h } from "../lib/dom.js";
+import { count, counted } from "../lib/format.js";
+import { canExport, showExports } from "./exports.js";
+import { done, isActive, isQueryJob } from "./progress.js";
+import { applies, canResume, neededChanges } from "./resume.js";
 
-const EXPORTS = {
-  zip: ["Markdown files", "A zip, with links between the pages"],
-  jsonl: ["JSON Lines", "Every result with all its fields"],
-  chunks: ["Chunks", "Split at headings, for retrieval"],
-  llms: ["llms.txt", "An index of the pages"],
-  "llms-full": ["llms-full.txt", "All the Markdown in one file"],
-};
-const WITHOUT_TEXT = ["jsonl", "llms"];
 const SHOWN_URLS = 100; // A job shows no more of a scrape's list than this, so a longer one cannot be copied.
+const DOUBLE_CLICK = 600; // Milliseconds.
 
-/** `changed()` is called after each action that leaves the job in place. */
+/** Gives functions from a job to its buttons. `changed()` is called after each action that leaves the job in place. */
 export function jobActions(root, id, changed) {
   const path = `v1/jobs/${id}`;
 
-  const explain = (error) => tell(root, "That did not work", h("p", withCode(error.message)));
+  /** An action changes the buttons, so the view ignores clicks until a double click's second one has passed. */
+  async function act(action) {
+    if (root.classList.contains("busy")) return;
+    root.classList.add("busy");
+    try {
+      await action();
+    } catch (error) {
+      tell(root, "That did not work", h("p", withCode(error.message)));
+    }
+    changed();
+    setTimeout(() => root.classList.remove("busy"), DOUBLE_CLICK);
+  }
+
+  const button = (text, action, classes = "") =>
+    h(`button${classes}`, { "data-key": text, onclick: () => act(action) }, text);
 
   /** In one click, unless the job needs something that only the user has. */
-  async function resume(changes) {
+  async function resume(job, changes) {
     try {
-      changed(await post(`${path}/resume`, changes));
+      await post(`${path}/resume`, changes);
     } catch (error) {
-      if (["secrets_erased", "budget_spent"].includes(error.code)) await resumeWith(changes, error.message);
-      else explain(error);
+      if (["secrets_erased", "budget_spent"].includes(error.code)) await askToResume(job, changes, error.message);
+      else if (error.code !== "job_active") throw error;
     }
   }
 
-  async function resumeWith(values, why = "Saved pages stay, and are not read again.") {
-    const controls = (await fieldsOf("/v1/jobs/{job_id}/resume")).map((field) => control(field, values[field.name]));
-    const fields = [
-      h("p.muted", withCode(why)),
-      h(
-        "div.fields",
-        controls.map(({ element }) => element),
-      ),
-    ];
-    ask(root, "Resume this job", fields, "Resume", async () =>
-      changed(await post(`${path}/resume`, request(controls))),
-    );
+  async function askToResume(job, values, why = "Saved pages stay, and are not read again.") {
+    const fields = (await fieldsOf("/v1/jobs/{job_id}/resume")).filter((field) => applies(field, job));
+    const controls = fields.map((field) => control(field, values[field.name]));
+    const elements = controls.map(({ element }) => element);
+    const send = () => sendChecked(controls, (request) => post(`${path}/resume`, request)).then(changed);
+    ask(root, "Resume this job", [h("p.muted", withCode(why)), h("div.fields", elements)], "Resume", send);
   }
 
-  function destroy(job) {
+  function askToDelete(job) {
     const warning = h("p", `This also deletes its ${counted(done(job), "result")}, and cannot be undone.`);
-    const action = () => remove(path).then(() => (location.hash = "#/jobs"));
+    const action = () => remove(path).then(() => (location.hash = lastJobsLink()));
     ask(root, "Delete this job?", warning, "Delete", action).classList.add("danger");
   }
 
-  function exports(job) {
-    const offered = Object.entries(EXPORTS).filter(([format]) => hasText(job) || WITHOUT_TEXT.includes(format));
-    const link = ([format, [name, about]]) =>
-      h(
-        "a",
-        { href: download(`${path}/export`, { format }), download: true, onclick: () => element.close() },
-        h("b", name),
-        h("small", about),
+  return {
+    /** For the heading. `changes` counts a re-crawl's pages by change. */
+    buttons(job, changes) {
+      const link = (text, query) => h("a.button", { "data-key": text, href: `#/new/${job.kind}?${query}=${id}` }, text);
+      const canRepeat = !isActive(job) && !(job.request.urls?.length >= SHOWN_URLS);
+      return h(
+        "div.row",
+        isActive(job) && button("Cancel", () => post(`${path}/cancel`)),
+        canResume(job) && button("Resume with…", () => askToResume(job, neededChanges(job))),
+        canRepeat && link("Run again", "like"),
+        canRepeat && "since" in job.request && job.counts.ok > 0 && link("Check for changes", "since"),
+        canExport(job, changes) && button("Export", () => showExports(root, job, changes)),
+        button("Delete", () => askToDelete(job)),
       );
-    const element = tell(root, "Export", h("div.menu", offered.map(link)));
-  }
+    },
 
-  function buttons(job) {
-    const button = (text, onclick) => h("button", { "data-key": text, onclick }, text);
-    const link = (text, query) => h("a.button", { "data-key": text, href: `#/new/${job.kind}?${query}=${id}` }, text);
-    return h(
-      "div.row",
-      isActive(job) && button("Cancel", () => post(`${path}/cancel`).then(changed, explain)),
-      canResume(job) && button("Resume with…", () => resumeWith(resumption(job)).catch(explain)),
-      !isActive(job) && !(job.request.urls?.length >= SHOWN_URLS) && link("Run again", "like"),
-      !isActive(job) && job.kind === "crawl" && job.counts.ok > 0 && link("Check for changes", "since"),
-      done(job) > 0 && button("Export", () => exports(job)),
-      button("Delete", () => destroy(job)),
-    );
-  }
+    /** For the notice that says why the job stopped. */
+    resumeButton(job) {
+      if (!canResume(job)) return null;
+      const changes = neededChanges(job);
+      if (job.stop_reason === "login_required") {
+        const why = "Give a `login`, or new `cookies` or `headers`. Saved pages stay.";
+        return button("Resume with credentials…", () => askToResume(job, changes, why), ".primary");
+      }
+      const text = changes.max_pages ? `Resume up to ${count(changes.max_pages)} pages` : "Resume";
+      return button(job.error ? "Try again" : text, () => resume(job, changes), ".primary");
+    },
 
-  return { resume, buttons };
+    retryButton(job) {
+      const canRetry = job.counts.failed > 0 && !isActive(job) && !isQueryJob(job);
+      return canRetry && button("Retry failed pages", () => resume(job, { only_failed: true }), ".small");
+    },
+  };
 }

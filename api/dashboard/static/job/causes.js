@@ -1,8 +1,7 @@
 // Why pages are missing: failures and skips by cause, and the links that were never followed.
-import { h } from "../lib/dom.js";
-import { count, label } from "../lib/format.js";
 import { card, webLink, withCode } from "../lib/components.js";
-import { isActive, isQueryJob } from "./progress.js";
+import { h } from "../lib/dom.js";
+import { count, label, readableUrl } from "../lib/format.js";
 
 const LEFT_OUT = {
   out_of_scope: ["Outside the scope", "Widen `scope`, or set `external`."],
@@ -11,11 +10,9 @@ const LEFT_OUT = {
   max_depth: ["Deeper than `max_depth`", "Raise `max_depth`."],
 };
 
-/** `pick(code)` lists the pages of one cause. */
-export function causesCard(job, causes, pick, resume) {
+/** `pick(code)` lists the pages of one cause. `retry` is a button, if they can be tried again. */
+export function causesCard(causes, pick, retry) {
   if (!causes.length) return null;
-  const canRetry = job.counts.failed > 0 && !isActive(job) && !isQueryJob(job);
-  const retry = canRetry && h("button.small", { onclick: () => resume({ only_failed: true }) }, "Retry failed pages");
   const row = ({ code, count: pages, example }) =>
     h(
       "li",
@@ -26,19 +23,33 @@ export function causesCard(job, causes, pick, resume) {
 }
 
 export function leftOutCard({ summary }) {
-  const groups = Object.entries(summary.left_out ?? {}).map(([why, urls]) => {
-    const [title, advice] = LEFT_OUT[why] ?? [label(why), ""];
-    const samples = h(
-      "ul",
-      urls.map((url) => h("li", webLink(url))),
-    );
-    return h(
-      "details",
-      { "data-key": why },
-      h("summary", withCode(title), h("small", urls[0])),
-      h("p.muted", withCode(advice)),
-      samples,
-    );
-  });
-  return groups.length > 0 && card("Links left out", h("small", "Samples"), h("div.left-out", groups));
+  const { left_out = {}, left_out_counts = [], unmatched_patterns = {} } = summary;
+  const rules = new Set([...left_out_counts.map(({ rule }) => rule), ...Object.keys(left_out)]);
+  const groups = [...rules].map((rule) =>
+    leftOutGroup(
+      rule,
+      left_out[rule] ?? [],
+      left_out_counts.filter((entry) => entry.rule === rule),
+    ),
+  );
+  const unmatched = Object.entries(unmatched_patterns).flatMap(([field, patterns]) =>
+    patterns.map((pattern) => h("p", h("code", pattern), " in ", h("code", field), " matched no link.")),
+  );
+  return groups.length + unmatched.length > 0 && card("Links left out", null, h("div.left-out", groups, unmatched));
+}
+
+/** `counts` has one entry for the rule, or one for each of its patterns. Jobs of older versions have none. */
+function leftOutGroup(rule, samples, counts) {
+  const [title, advice] = LEFT_OUT[rule] ?? [label(rule), ""];
+  const total = counts.reduce((sum, entry) => sum + entry.count, 0);
+  const patterns = counts.filter(({ pattern }) => pattern);
+  const links = samples.map((url) => h("li", webLink(url, readableUrl(url))));
+  return h(
+    "details",
+    { "data-key": rule },
+    h("summary", withCode(title), total > 0 && h("b", count(total)), h("small", readableUrl(samples[0] ?? ""))),
+    patterns.map((entry) => h("p.row.spread", h("code", entry.pattern), count(entry.count))),
+    h("p.muted", withCode(advice), links.length > 0 && " Some of them:"),
+    h("ul", links),
+  );
 }

@@ -1,13 +1,22 @@
-// A job's settings, and what a search or research job says of itself.
+// A job's settings and workers, and what a search or research job says of itself.
 import { h } from "../lib/dom.js";
 import { count, duration } from "../lib/format.js";
+import { flowerLink } from "./flower.js";
 import { badge, card, facts, table } from "../lib/components.js";
 import { chosen } from "../form/schema.js";
-import { isQueryJob } from "./progress.js";
+import { isActive, isQueryJob } from "./progress.js";
 
 export function settingsCard(job, fields) {
   const all = h("details", h("summary", "All settings"), facts(job.request));
   return card("Settings", h("small", "Other than defaults"), h("div.body", facts(chosen(fields, job.request)), all));
+}
+
+/** Only an admin's insights name workers and Flower. */
+export function workersCard(job, { workers, flower_url }) {
+  const flower = flowerLink(flower_url, "Its task in Flower", `/task/${job.id}`);
+  const names = workers?.length ? `Running on ${workers.join(", ")}.` : "No worker is working on it at this moment.";
+  const isShown = workers && (flower || isActive(job));
+  return isShown && card("Workers", null, h("div.body", isActive(job) && h("p", names), flower));
 }
 
 export function summaryCard(job) {

@@ -1,11 +1,12 @@
 // What a job is about, how far it has come, and how fast it goes.
 import { meter } from "../lib/charts.js";
-import { bare, count, seconds } from "../lib/format.js";
+import { count, readableUrl, seconds } from "../lib/format.js";
 
 const WINDOW = 10; // Seconds over which a running job's rate is taken.
-const seen = new Map();
+const samplesByJob = new Map(); // Pairs of a time and a count of results.
 
 export const isActive = (job) => !job.finished_at;
+/** A search, research, code or docs job, as opposed to one that works through URLs. */
 export const isQueryJob = (job) => "query" in job.request;
 export const hasText = ({ kind, request }) =>
   kind !== "map" && (request.formats ?? ["text"]).some((format) => ["markdown", "text"].includes(format));
@@ -16,7 +17,7 @@ export const elapsed = ({ started_at, finished_at, summary }) =>
 export function subject(job) {
   const { url, urls, query } = job.request;
   const others = urls?.length > 1 ? ` and ${count(Math.max(urls.length, done(job) + job.counts.queued) - 1)} more` : "";
-  return query ?? bare(url ?? urls[0]) + others;
+  return query ?? readableUrl(url ?? urls[0]) + others;
 }
 
 /** The pages that the job will still read, of those that it knows. */
@@ -28,13 +29,13 @@ function remaining({ counts, request }) {
 export function pace(job) {
   const average = elapsed(job) > 0 ? done(job) / elapsed(job) : 0;
   if (!isActive(job)) {
-    seen.delete(job.id);
+    samplesByJob.delete(job.id);
     return { rate: average };
   }
   const now = performance.now() / 1000;
-  const marks = [...(seen.get(job.id) ?? []).filter(([time]) => time > now - WINDOW), [now, done(job)]];
-  seen.set(job.id, marks);
-  const [then, before] = marks[0];
+  const samples = [...(samplesByJob.get(job.id) ?? []).filter(([time]) => time > now - WINDOW), [now, done(job)]];
+  samplesByJob.set(job.id, samples);
+  const [then, before] = samples[0];
   const rate = now - then > 1.5 ? Math.max(0, done(job) - before) / (now - then) : average;
   return { rate, left: rate && remaining(job) ? remaining(job) / rate : undefined };
 }

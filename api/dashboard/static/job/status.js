@@ -1,79 +1,109 @@
-// Says why a job stands where it does, and what to do next.
-import { h } from "../lib/dom.js";
-import { count, counted, duration, moment, seconds } from "../lib/format.js";
-import { withCode } from "../lib/components.js";
-import { isQueryJob } from "./progress.js";
+// Says in words where a job stands, and why.
+import { badge } from "../lib/components.js";
+import { cause, clock, count, counted, duration, moment, seconds } from "../lib/format.js";
 
-const MOST_PAGES = 10_000_000;
+/** The ways in which a site can stop serving a job, by `summary.waiting.reason` and by `stop_reason`. */
+export const OUTAGES = {
+  site_unavailable: { badge: "Site down", state: "is down", advice: "Resume once it is back." },
+  blocked: { badge: "Blocked", state: "is blocking the job", advice: "Resume once it lets the job in again." },
+  login_required: { badge: "Signed out", state: "asks for a login", advice: "Resume with new credentials." },
+};
+const delays = new Map(); // By job id.
+const ROUTINE_SKIPS = ["duplicate", "not_content", "unsafe_link"]; // Leaving these out loses nothing.
 
-export function notice(state, title, text, action) {
-  return h(
-    "div.notice",
-    { "data-state": state, "data-key": title, role: "status" },
-    h("div", h("b", title), h("p", withCode(text))),
-    action,
-  );
+/** Over a tenth, as for the API's `needs_attention`. */
+export const hasManyFailures = ({ counts }) => counts.failed * 9 > counts.ok;
+
+/** The job's status, unless that would look better than the job is doing. */
+export function statusBadge(job) {
+  const reason = job.summary.waiting?.reason;
+  if (reason in OUTAGES) return badge("failed", OUTAGES[reason].badge);
+  if (reason === "throttled") return badge("partial", "Throttled");
+  if (job.status !== "completed" || !hasManyFailures(job)) return badge(job.status);
+  return job.counts.failed > job.counts.ok ? badge("failed", "Mostly failed") : badge("partial", "Some failed");
 }
 
-export function canResume(job) {
-  if (!job.finished_at) return false;
-  if (isQueryJob(job)) return job.status !== "completed" && !job.counts.ok && !job.counts.failed;
-  return job.counts.queued > 0 || job.status === "failed";
+/** A few words for a list, if a site is holding the job up. */
+export function heldUpUntil({ summary: { waiting } }) {
+  const isHeldUp = waiting && waiting.reason !== "delay";
+  return isHeldUp && `${waiting.cause ? "Next try at" : "Paused until"} ${clock(seconds(waiting.until))}`;
 }
 
-/** What a resume must change in order to get anywhere. */
-export function resumption({ request, counts, status }) {
-  const spent = counts.ok + (status === "failed" ? 0 : counts.failed);
-  return spent >= request.max_pages ? { max_pages: Math.min(MOST_PAGES, spent * 2) } : {};
+/** A job reports a delay only while its next request is some seconds off. Remembering it keeps the notice in place. */
+function waitOf({ id, status, summary: { waiting } }) {
+  if (waiting?.reason === "delay") delays.set(id, waiting);
+  return waiting ?? (status === "running" && delays.get(id));
 }
 
-export function standing(job, resume) {
-  const { waiting } = job.summary;
-  if (waiting) {
-    const text = `${waiting.host} asked for a pause, or keeps a long delay. The job goes on at ${moment(seconds(waiting.until))}.`;
-    return notice("partial", "Waiting for the site", text);
+/** `{ tone, title, text }`, or nothing if all is well. `causes` are those of the job's insights. */
+export function explain(job, causes) {
+  const [tone, title, ...sentences] = diagnose(job, causes) || [];
+  return title && { tone, title, text: sentences.filter(Boolean).join(" ") };
+}
+
+function diagnose(job, causes) {
+  const { status, summary, error } = job;
+  const waiting = waitOf(job);
+  const failures = hasManyFailures(job) && failureCount(job, causes);
+  if (waiting && !(failures && waiting.reason === "delay")) return wait(waiting, job.request);
+  if (status === "queued") return ["queued", "Waiting for a worker", "The job is saved, and starts once one is free."];
+  if (status === "running") return failures && ["partial", "Many pages are failing", failures];
+  if (error) return ["failed", `Failed: ${error.code}`, error.message];
+  if (status === "completed") return shortfall(job, causes, failures);
+  const unread = job.counts.queued || summary.candidates_left;
+  return [...stop(job), unread && `${counted(unread, "known page")} not read yet.`, failures];
+}
+
+function failureCount({ counts: { ok, failed } }, causes) {
+  const main = causes.find(({ outcome }) => outcome === "failed");
+  const why = main ? `, ${main.count < failed ? `${count(main.count)} of them ` : ""}with ${cause(main.code)}` : "";
+  return `${count(failed)} of ${counted(ok + failed, "page")} failed${why}.`;
+}
+
+function wait(waiting, request) {
+  const { host, reason } = waiting;
+  const until = moment(seconds(waiting.until));
+  if (reason in OUTAGES) {
+    const limit = request.outage_timeout && `, and stops waiting after ${duration(request.outage_timeout)}`;
+    const next = `No page is lost. The job tries again at ${clock(seconds(waiting.until), "medium")}${limit || ""}.`;
+    return ["failed", `${host} ${OUTAGES[reason].state}`, outageCause(waiting), next];
   }
-  if (job.status === "queued")
-    return notice("queued", "Waiting for a worker", "The job is saved, and starts as soon as a worker is free.");
-  if (job.status === "running") return null;
-  if (job.status === "completed") return shortfall(job);
-
-  const changes = resumption(job);
-  const verb = job.error
-    ? "Try again"
-    : changes.max_pages
-      ? `Resume up to ${count(changes.max_pages)} pages`
-      : "Resume";
-  const action = canResume(job) && h("button.primary", { onclick: () => resume(changes) }, verb);
-  if (job.error) return notice("failed", `Failed: ${job.error.code}`, job.error.message, action);
-  const unread = job.counts.queued || job.summary.candidates_left;
-  const left = unread ? `${counted(unread, "known page")} not read yet.` : "";
-  const [title, text] = reason(job);
-  return notice(job.status, title, `${text} ${left}`, action);
+  if (reason !== "delay") return ["partial", `${host} asked for a pause`, `The job goes on at ${until}.`];
+  const whose = request.delay ? `The job's \`delay\` is ${duration(request.delay)}.` : "Its robots.txt sets a delay.";
+  return ["running", `Keeping a delay between requests to ${host}`, whose, "Nothing is wrong."];
 }
 
-/** A crawl may run to its end and still bring back next to nothing. */
-function shortfall({ kind, counts: { ok, failed, skipped }, request, summary }) {
+const outageCause = (outage) => `Since ${moment(seconds(outage.since))}: ${outage.cause.replace(/\.$/, "")}.`;
+
+/** A job may run to its end and still bring back little. */
+function shortfall({ kind, counts: { ok, failed, skipped }, request, summary }, causes, failures) {
+  if (failures)
+    return failed > ok ? ["failed", "Most pages failed", failures] : ["partial", "Many pages failed", failures];
   if (kind !== "crawl" && kind !== "map") return null;
-  if (failed + skipped > ok) {
-    const text = `It saved ${counted(ok, "page")}, with ${count(failed)} failed and ${count(skipped)} skipped.`;
-    return notice("partial", "Most pages were not saved", `${text} See “Failures and skips by cause”.`);
-  }
+  const routine = causes.filter(({ code }) => ROUTINE_SKIPS.includes(code)).reduce((sum, skip) => sum + skip.count, 0);
+  if (skipped - routine > ok)
+    return ["partial", "Most pages were skipped", `It saved ${counted(ok, "page")} and skipped ${count(skipped)}.`];
   if (ok > 1 || failed + skipped > 0 || request.max_depth === 0) return null;
-  const advice = [
+  return [
+    "partial",
+    "Only one page was found",
     summary.left_out ? "Its rules kept links out: see “Links left out”." : "It links to no other page.",
     request.render !== "always" && "If scripts write its links, set `render` to `always`.",
   ];
-  return notice("partial", "Only one page was found", advice.filter(Boolean).join(" "));
 }
 
-function reason({ stop_reason, request, summary }) {
+function stop({ status, stop_reason, request, summary }) {
+  if (stop_reason in OUTAGES) {
+    const { state, advice } = OUTAGES[stop_reason];
+    const { outage } = summary;
+    return ["failed", `Gave up: ${outage?.host ?? "the site"} ${state}`, outage && outageCause(outage), advice];
+  }
   const reasons = {
     null: ["Cancelled", "What was saved stays."],
     max_pages: ["Stopped at its page limit", `\`max_pages\` is ${count(request.max_pages ?? 0)}.`],
     timeout: ["Ran out of time", `Its \`timeout\` is ${duration(request.timeout)}.`],
     interrupted: ["Interrupted", "The command that ran it ended first."],
-    only_failed: ["Retried only its failed pages", ""],
+    only_failed: ["Retried only its failed pages"],
     provider_failed: [
       "A provider failed",
       summary.scorer_error?.message ?? "The results come from those that answered.",
@@ -81,5 +111,5 @@ function reason({ stop_reason, request, summary }) {
     frontier: ["Found more addresses than one job may hold", "Split the site with `scope` or `include`."],
     sitemaps: ["Found more sitemaps than one job may read", "Start from the sitemaps that you need."],
   };
-  return reasons[stop_reason] ?? [`Stopped early: ${stop_reason}`, ""];
+  return [status, ...(reasons[stop_reason] ?? [`Stopped early: ${stop_reason}`])];
 }

@@ -1,15 +1,15 @@
 // A job's page.
-import { get } from "../lib/api.js";
+import { account, get } from "../lib/api.js";
 import { area } from "../lib/charts.js";
 import { h, show } from "../lib/dom.js";
-import { clock, count, duration, label, moment, rough, seconds, timeLeft } from "../lib/format.js";
-import { badge, card, tile } from "../lib/components.js";
+import { clock, count, duration, keyName, label, moment, rough, seconds, timeLeft } from "../lib/format.js";
+import { card, notice, shortened, tile } from "../lib/components.js";
 import { poll } from "../lib/poll.js";
 import { fieldsOf } from "../form/schema.js";
 import { jobActions } from "./actions.js";
 import { causesCard, leftOutCard } from "./causes.js";
-import { settingsCard, summaryCard } from "./details.js";
-import { standing } from "./status.js";
+import { settingsCard, summaryCard, workersCard } from "./details.js";
+import { explain, statusBadge } from "./status.js";
 import { done, elapsed, isActive, isQueryJob, pace, progressBar, subject } from "./progress.js";
 import { followReader } from "../results/reader.js";
 import { resultsCard } from "../results/list.js";
@@ -25,41 +25,54 @@ export async function jobView({ root, signal }, id) {
   const actions = jobActions(root, id, () => refresh());
   root.append(top, h("div.columns", results.element, side));
 
-  let known = {};
+  let insights = {}; // With the `job` as it was when they were read, and the time of that as `at`.
   refresh = await poll(signal, async () => {
     const job = await get(path, {}, signal);
-    show(top, heading(job, actions), standing(job, actions.resume), tiles(job));
-    if (isStale(known, job)) known = { job, at: Date.now(), ...(await get(`${path}/insights`, {}, signal)) };
-    await results.update(job, known.changes);
+    if (isStale(insights, job)) insights = { job, at: Date.now(), ...(await get(`${path}/insights`, {}, signal)) };
+    const problem = explain(job, insights.causes);
+    show(
+      top,
+      h("div.row.spread", heading(job, insights), actions.buttons(job, insights.changes)),
+      problem && notice(problem.tone, problem.title, problem.text, actions.resumeButton(job)),
+      tiles(job),
+    );
+    results.update(job, insights);
     show(
       side,
-      progressCard(job, known.progress),
-      causesCard(job, known.causes, results.pick, actions.resume),
+      progressCard(job, insights.progress),
+      causesCard(insights.causes, results.showCause, actions.retryButton(job)),
       leftOutCard(job),
       summaryCard(job),
+      workersCard(job, insights),
       settingsCard(job, await fieldsOf(`/v1/${job.kind}`)),
     );
-    return isActive(job) ? 1 : 10;
+    return isActive(job) ? 1 : 5;
   });
-  followReader(root, id, results.neighbours, signal);
+  followReader(root, id, results, signal);
 }
 
 /** Counting causes costs more as a job grows, so a large one is counted less often: every 5 s at 100,000 results. */
-function isStale(known, job) {
-  if (known.job?.finished_at !== job.finished_at) return true;
-  return done(known.job) !== done(job) && Date.now() - known.at > done(job) / 20;
+function isStale(insights, job) {
+  if (insights.job?.finished_at !== job.finished_at) return true;
+  return isActive(job) && Date.now() - insights.at > done(job) / 20;
 }
 
-function heading(job, actions) {
-  const { since } = job.request;
-  const about = [`${label(job.kind)} · `, h("code", job.id), ` · ${moment(seconds(job.created_at))}`];
-  const base = since && [" · compared with ", h("a", { href: `#/jobs/${since}` }, "an earlier crawl")];
-  const title = h(
+function heading(job, { owner }) {
+  const { note } = job.request;
+  const since = job.summary.since ?? job.request.since?.match(/^[0-9a-f]{16}$/)?.[0]; // It may also be `last` or `none`.
+  const about = [
+    `${label(job.kind)} · `,
+    h("code", job.id),
+    ` · ${moment(seconds(job.created_at))}`,
+    account.admin && ` · by ${keyName(owner)}`,
+    since && [" · compared with ", h("a", { href: `#/jobs/${since}` }, `an earlier ${job.kind}`)],
+  ];
+  return h(
     "div.title",
-    h("div.row", h("h1", { dir: "auto" }, subject(job)), badge(job.status)),
-    h("p.muted", about, base),
+    h("div.row", h("h1", shortened(subject(job))), statusBadge(job)),
+    h("p.muted", about),
+    note && h("p.note", { dir: "auto" }, note),
   );
-  return h("div.row.spread", title, actions.buttons(job));
 }
 
 function tiles(job) {
@@ -86,7 +99,7 @@ function tiles(job) {
 
 function progressCard(job, progress) {
   if (isQueryJob(job) || progress.length < 2) return null;
-  const start = Math.min(seconds(job.started_at), progress[0][0]);
+  const start = Math.min(seconds(job.started_at ?? job.created_at), progress[0][0]);
   const ticks = [start, progress.at(-1)[0]].map((time) => clock(time, "medium"));
   const plot = area([[start, 0], ...progress], {
     name: `Results over time, ${count(done(job))} in all`,

@@ -1,85 +1,58 @@
-// The list of jobs, and the view that filters it.
+// The page of all jobs.
+import { isActive } from "../job/progress.js";
 import { get } from "../lib/api.js";
+import { empty } from "../lib/components.js";
 import { h, show } from "../lib/dom.js";
-import { ago, count, counted, duration, label, moment, rough, seconds, timeLeft } from "../lib/format.js";
-import { badge, choice, empty } from "../lib/components.js";
+import { count } from "../lib/format.js";
+import { parameters, viewLink } from "../lib/location.js";
 import { poll } from "../lib/poll.js";
-import { KINDS } from "../form/schema.js";
-import { elapsed, isActive, isQueryJob, pace, progressBar, subject } from "../job/progress.js";
+import { jobFilters, jobQuery } from "./filters.js";
+import { jobList, noJobsYet } from "./list.js";
+import { jobSelection } from "./selection.js";
 
-const STATUSES = ["running", "queued", "completed", "partial", "failed", "cancelled"];
+const PAGE = 50;
 
-export const jobList = (jobs) => h("ul.jobs", jobs.map(row));
-
-function row(job) {
-  const { ok, failed } = job.counts;
-  const created = seconds(job.created_at);
-  const link = h(
-    "a",
-    { href: `#/jobs/${job.id}` },
-    h(
-      "div.what",
-      h("b", { dir: "auto" }, subject(job)),
-      h("small", { title: moment(created) }, `${label(job.kind)} · ${ago(created)}`),
-    ),
-    badge(job.status),
-    h(
-      "div.far",
-      progressBar(job),
-      h(
-        "small",
-        counted(ok, isQueryJob(job) ? "result" : "page"),
-        failed > 0 && h("span.bad", ` · ${count(failed)} failed`),
-      ),
-    ),
-    h("div.pace", timing(job)),
-  );
-  return h("li", { "data-key": job.id }, link);
-}
-
-function timing(job) {
-  if (job.summary.waiting) return h("small", "Waiting for the site");
-  if (!isActive(job))
-    return [h("span", job.started_at && duration(elapsed(job))), h("small", job.error?.code ?? job.stop_reason)];
-  const { rate, left } = pace(job);
-  return job.status === "running" && [h("span", `${rough(rate)} pages/s`), h("small", left && timeLeft(left))];
-}
-
-export function firstJob() {
-  const command = h("pre", "longline crawl https://example.org/");
-  const start = h("a.button.primary", { href: "#/new" }, "Start a crawl");
-  return empty(
-    "No jobs yet",
-    "Give Longline a site, and watch its pages arrive as clean Markdown.",
-    start,
-    h("p", "Or from a terminal:"),
-    command,
-  );
-}
+/** The list as the user left it, with its filters and page. */
+export const lastJobsLink = () => sessionStorage.jobs ?? "#/jobs";
 
 export async function jobsView({ root, signal }) {
   document.title = "Jobs · Longline";
-  const [filters, list] = [h("div.row.spread"), h("section.card")];
-  root.append(h("h1", "Jobs"), filters, list);
+  const [filters, list] = [jobFilters(signal), h("section.card")];
+  const selection = jobSelection(root, draw, () => refresh());
+  let shown = {};
+  filters.update();
+  root.append(h("h1", "Jobs"), filters.element, list);
+
+  function draw() {
+    const { jobs, total, query, page } = shown;
+    if (jobs.length) show(list, selection.bar(jobs, total, query), jobList(jobs, selection.checkbox), pager(shown));
+    else if (page > 1)
+      location.replace(pageLink(Math.min(page - 1, Math.ceil(total / PAGE)))); // Emptied by a delete.
+    else if (Object.values(query).some(Boolean)) show(list, empty("No such jobs", "Nothing matches these filters."));
+    else show(list, noJobsYet());
+  }
 
   const refresh = await poll(signal, async () => {
-    const { status = "", kind = "", before } = Object.fromEntries(new URLSearchParams(location.hash.split("?")[1]));
-    const place = (changes) => {
-      const kept = Object.entries({ status, kind, ...changes }).filter(([, value]) => value);
-      return `#/jobs?${new URLSearchParams(kept)}`;
-    };
-    const filter = (name, values, chosen) => {
-      const options = [["", "All"], ...values.map((value) => [value, label(value)])];
-      return choice(label(name), options, chosen, (value) => (location.hash = place({ [name]: value })));
-    };
-    show(filters, filter("status", STATUSES, status), filter("kind", Object.keys(KINDS), kind));
-
-    const { jobs, next } = await get("v1/jobs", { status, kind, before }, signal);
-    const none = status || kind || before ? empty("No such jobs", "Nothing matches these filters.") : firstJob();
-    const turn = (text, changes) => h("a.button", { href: place(changes), onclick: () => scrollTo(0, 0) }, text);
-    const pager = [before && turn("Newest"), next && turn("Older", { before: next })];
-    show(list, jobs.length ? jobList(jobs) : none, (before || next) && h("footer.row", pager));
-    return jobs.some(isActive) ? 1 : 3;
+    const [address, query] = [location.hash, jobQuery()];
+    const page = Math.max(1, parseInt(parameters().page) || 1);
+    const reply = await get("v1/jobs", { ...query, limit: PAGE, offset: (page - 1) * PAGE }, signal);
+    if (address !== location.hash) return 0;
+    if (JSON.stringify(query) !== JSON.stringify(shown.query)) selection.clear();
+    shown = { ...reply, query, page };
+    sessionStorage.jobs = address;
+    draw();
+    return reply.jobs.some(isActive) ? 1 : 3;
   });
+  addEventListener("hashchange", filters.update, { signal });
   addEventListener("hashchange", refresh, { signal });
+}
+
+const pageLink = (page) => viewLink("/jobs", { ...parameters(), page: page > 1 && page });
+
+function pager({ jobs, total, page }) {
+  const first = (page - 1) * PAGE;
+  const link = (text, to) => h("a.button", { href: pageLink(to), onclick: () => scrollTo(0, 0) }, text);
+  const links = h("div.row", page > 1 && link("Newer", page - 1), first + PAGE < total && link("Older", page + 1));
+  const place = h("small", `${count(first + 1)}–${count(first + jobs.length)} of ${count(total)}`);
+  return total > PAGE && h("footer.row.spread", place, links);
 }

@@ -2,7 +2,7 @@
 import { h } from "./dom.js";
 import { rough } from "./format.js";
 
-/** The least round number that `most` fits under and that halves neatly. */
+/** The top of an axis: the least round number that is at least `most`, and whose half is round too. */
 function ceiling(most) {
   const unit = 10 ** Math.floor(Math.log10(most || 2));
   return [1, 2, 4, 6, 8, 10].map((factor) => factor * unit).find((top) => top >= (most || 2));
@@ -25,14 +25,14 @@ function plot({ name, tone, ticks }, top, marks) {
   );
 }
 
-/** `describe(index)` is what pointing at a bar tells. */
+/** `describe(index)` is a bar's tooltip. */
 export function bars(values, describe, options) {
   const top = ceiling(Math.max(...values));
   const width = 100 / values.length;
   const bar = (value, index) => {
     const [x, height] = [index * width, value && Math.max(1.5, (value / top) * 100)];
     const mark = h("rect.mark", { x: x + width * 0.15, width: width * 0.7, y: 100 - height, height });
-    return h("g", h("title", describe(index)), h("rect.reach", { x, width, y: 0, height: 100 }), mark);
+    return h("g", h("title", describe(index)), h("rect.hover-area", { x, width, y: 0, height: 100 }), mark);
   };
   return plot(options, top, values.map(bar));
 }

@@ -1,11 +1,44 @@
-// The pieces that several views share.
+// The components that several views share.
 import { h } from "./dom.js";
 import { label } from "./format.js";
+
+const TYPING_PAUSE = 250; // Milliseconds.
+const KEPT_END = 24; // Characters.
 
 export const badge = (state, text = label(state)) => h("span.badge", { "data-state": state }, text);
 export const card = (title, aside, ...body) => h("section.card", h("header", h("h2", title), aside), body);
 export const empty = (title, text, ...more) => h("div.empty", h("h3", title), h("p", text), more);
 export const tile = (name, value, note) => h("div.tile", h("dt", name), h("dd", h("b", value), h("small", note)));
+
+export function notice(state, title, text, action) {
+  return h(
+    "div.notice",
+    { "data-state": state, "data-key": title, role: "status" },
+    h("div", h("b", title), h("p", withCode(text))),
+    action,
+  );
+}
+
+/** One line that loses its middle if it is too long, since addresses differ at their ends. */
+export function shortened(text) {
+  const characters = [...text];
+  if (characters.length < 1.5 * KEPT_END) return h("bdi", text);
+  const [start, end] = [characters.slice(0, -KEPT_END), characters.slice(-KEPT_END)];
+  return h("bdi.shortened", { title: text }, h("span", start.join("")), h("span", end.join("")));
+}
+
+/** An input handler that calls `action` once typing pauses. It has `isPending()`. */
+export function whenTyped(signal, action) {
+  let timer = null;
+  function handler() {
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      timer = null;
+      if (!signal.aborted) action();
+    }, TYPING_PAUSE);
+  }
+  return Object.assign(handler, { isPending: () => timer !== null });
+}
 
 /** Only a web address becomes a link. */
 export function webLink(url, text = url) {
@@ -70,7 +103,7 @@ export function form(fields, verb, action, ...buttons) {
     try {
       await action();
     } catch (error) {
-      problem.append(...withCode(error.message));
+      if (error.message) problem.append(...withCode(error.message));
     }
     button.ariaDisabled = null;
   }
@@ -79,19 +112,26 @@ export function form(fields, verb, action, ...buttons) {
 
 /** A modal dialog that is gone once it is closed. */
 export function dialog(root, name, ...body) {
-  const element = h("dialog", { "aria-label": name, closedby: "any" }, body);
+  const element = h("dialog", { "aria-label": name }, body);
+  // A click on the backdrop closes it, unless that is the second of the double click that opened it.
+  element.onmousedown = ({ target, detail, clientX: x, clientY: y }) => {
+    const { left, right, top, bottom } = element.getBoundingClientRect();
+    if (target === element && detail === 1 && (x < left || x > right || y < top || y > bottom)) element.close();
+  };
   element.addEventListener("close", () => element.remove());
   root.append(element);
   element.showModal();
   return element;
 }
 
+/** A dialog with something to read. */
 export function tell(root, title, body) {
   const close = h("button.small", { onclick: () => element.close() }, "Close");
   const element = dialog(root, title, h("div.row.spread", h("h2", title), close), body);
   return element;
 }
 
+/** A dialog with a form, which closes once `action` has succeeded. */
 export function ask(root, title, fields, verb, action) {
   const back = h("button", { type: "button", onclick: () => element.close() }, "Go back");
   const element = dialog(
@@ -103,13 +143,28 @@ export function ask(root, title, fields, verb, action) {
   return element;
 }
 
-/** Copies the text of an element. Over plain HTTP there is no clipboard, so the text is only selected. */
-export function copyButton(source) {
+/** `text()` gives what to copy, or a promise of it. */
+export function copyButton(text) {
   async function onclick({ currentTarget: button }) {
-    if (!navigator.clipboard) return getSelection().selectAllChildren(source);
-    await navigator.clipboard.writeText(source.textContent);
-    button.textContent = "Copied";
+    try {
+      await copy(await text());
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Could not copy";
+    }
     setTimeout(() => (button.textContent = "Copy"), 1500);
   }
   return h("button.small", { type: "button", onclick }, "Copy");
+}
+
+/** Over plain HTTP, browsers offer no Clipboard API, but still take the older command. */
+async function copy(text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  document.oncopy = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  const isCopied = document.execCommand("copy");
+  document.oncopy = null;
+  if (!isCopied) throw new Error("The browser refused to copy.");
 }

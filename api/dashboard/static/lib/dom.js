@@ -22,7 +22,7 @@ function nodes(children) {
   return present.map((child) => (child instanceof Node ? child : new Text(child)));
 }
 
-/** Gives `parent` these children by changing only what differs, so that focus and selection outlive a refresh. */
+/** Gives `parent` these children by changing only what differs, so that focus and selection outlast a refresh. */
 export function show(parent, ...children) {
   const keyed = new Map([...parent.children].map((child) => [child.dataset.key, child]));
   let cursor = parent.firstChild;
@@ -54,5 +54,6 @@ function update(old, node) {
     if (name !== "open" && !node.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of node.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   old.onclick = node.onclick;
+  if (node.type === "checkbox") old.checked = node.checked;
   show(old, [...node.childNodes]);
 }

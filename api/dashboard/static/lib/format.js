@@ -6,14 +6,32 @@ export const rough = (number) =>
 export const seconds = (timestamp) => Date.parse(timestamp) / 1000;
 export const moment = (time) => new Date(time * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
 export const clock = (time, timeStyle = "short") => new Date(time * 1000).toLocaleTimeString([], { timeStyle });
-export const bare = (url) => url.replace(/^https?:\/\//, "");
+
+/** The name of an API key, as a job's `owner` or the signed-in account gives it. LONGLINE_API_KEY has none. */
+export const keyName = (key) => key?.name ?? "Server key";
+
+/** A URL without its scheme, and with its letters decoded. Escapes of spaces and invisible characters stay. */
+export function readableUrl(url) {
+  const decode = (escapes) => {
+    try {
+      return decodeURIComponent(escapes).replace(/[^\p{L}\p{M}\p{N}\p{P}\p{S}]/gu, encodeURIComponent);
+    } catch {
+      return escapes; // They are not UTF-8.
+    }
+  };
+  return url.replace(/^https?:\/\//, "").replace(/(%[89a-f][0-9a-f])+/gi, decode);
+}
+
+/** An error code in words: `http_502` becomes "HTTP 502", and `connection_failed` "connection failed". */
+export const cause = (code) => code?.replace(/^http_/, "HTTP ").replaceAll("_", " ");
 
 export function duration(span) {
   if (span < 1) return `${Math.max(0, Math.round(span * 1000))} ms`;
   if (span < 59.5) return `${rough(span)} s`;
   const [whole, minutes, hours] = [1, 60, 3600].map((unit) => Math.floor(Math.round(span) / unit));
-  if (!hours) return `${minutes} min ${whole % 60} s`;
-  return hours < 48 ? `${hours} h ${minutes % 60} min` : `${Math.floor(hours / 24)} days`;
+  const rest = (amount, unit) => (amount % 60 ? ` ${amount % 60} ${unit}` : "");
+  if (!hours) return `${minutes} min${rest(whole, "s")}`;
+  return hours < 48 ? `${hours} h${rest(minutes, "min")}` : `${Math.floor(hours / 24)} days`;
 }
 
 /** An estimate, in one unit. */
