@@ -25,6 +25,7 @@ x-settings: &settings
   LONGLINE_RESEARCH_MODEL:
   LONGLINE_RETENTION_DAYS:
   LONGLINE_SEARCH_BACKEND:
+  LONGLINE_TRUST_PROXY:
   LONGLINE_USER_AGENT:
   LONGLINE_WEBHOOK_SECRET:
   # Outside services: addresses, then keys.
@@ -64,6 +65,10 @@ x-settings: &settings
   HF_HUB_ETAG_TIMEOUT:
   HF_HUB_OFFLINE:
   HF_TOKEN:
+  # The way out, where that is a proxy.
+  HTTP_PROXY:
+  HTTPS_PROXY:
+  NO_PROXY:
   SSL_CERT_FILE:
 
 # The host's SSL_CERT_FILE, if there is one, appears at the same path in the container.

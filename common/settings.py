@@ -41,6 +41,8 @@ class Settings(SettingsGroup):
 
     allow_hosts: Annotated[list[str], NoDecode] = []
     """Names, addresses and CIDR ranges that may be reached although they are not public."""
+    trust_proxy: bool = False
+    """Give `HTTPS_PROXY` and `HTTP_PROXY` names in place of checked addresses. The proxy must refuse private ones."""
     host_concurrency: int = Field(default=32, ge=1)
     """Requests at once to one host, over all jobs and workers."""
     user_agent: str = Field(default=f"Longline/{__version__} (self-hosted crawler)", pattern=r"^[ -~]+$")

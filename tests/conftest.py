@@ -1,5 +1,6 @@
 """Fixtures for tests that run the whole service."""
 
+import os
 from contextlib import ExitStack
 
 import pytest
@@ -15,6 +16,9 @@ from workers.context import WorkerContext
 from workers.fetch import Web
 
 BACKENDS = ["embedded", "servers"]
+
+for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+    del os.environ[name]  # Tests reach only their own servers, and never through this machine's proxy.
 
 
 @pytest.fixture(scope="session")

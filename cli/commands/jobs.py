@@ -175,7 +175,13 @@ def _report(outcome: Json, verb: str, as_json: bool) -> None:
 @takes("resume", Output)
 def resume(job_id: JobId, detach: Detach = False, **options: Any) -> None:
     """Go on with a job that ended early, fetching nothing twice. The output has all of its results, old and new."""
-    run(f"{job_path(job_id)}/resume", [Request.of("resume", options)], Output.of(options), detach)
+
+    def original() -> Json:
+        with connect() as client:
+            request: Json = client.get(job_path(job_id))["request"]
+            return request
+
+    run(f"{job_path(job_id)}/resume", [Request.of("resume", options, original)], Output.of(options), detach)
 
 
 @takes(Filters)

@@ -36,6 +36,31 @@ class Site:
         return web.Response(**(html(page) if isinstance(page, str) else page))
 
 
+class Raw:
+    """Answers every request with the same bytes."""
+
+    def __init__(self, answer, keep_alive=False, tls=None):
+        self.answer, self.keep_alive, self.tls = answer, keep_alive, tls
+        self.requests, self.connections = [], 0
+
+    async def start(self):
+        self._server = await asyncio.start_server(self._handle, "127.0.0.1", 0, ssl=self.tls)
+        self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self._server.sockets[0].getsockname()[1]}/"
+        return self
+
+    async def close(self):
+        self._server.close()
+
+    async def _handle(self, reader, writer):
+        self.connections += 1
+        with contextlib.closing(writer), contextlib.suppress(OSError, EOFError):
+            while True:
+                self.requests.append(await reader.readuntil(b"\r\n\r\n"))
+                writer.write(self.answer)
+                if not self.keep_alive:
+                    return
+
+
 def html(text, **more):
     return {"text": text, "content_type": "text/html", **more}
 

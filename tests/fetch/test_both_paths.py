@@ -189,7 +189,7 @@ async def test_https_direct_and_through_a_proxy(path, job, own_web, serve, proxy
     key = x509.load_pem_x509_certificate(certificate.cert_chain_pems[0].bytes()).public_key()
     pin = b64encode(hashlib.sha256(key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)).digest())
     web = own_web(browser_args=f"--ignore-certificate-errors-spki-list={pin.decode()}")
-    authority.configure_trust(web.tls())
+    authority.configure_trust(web.tls.default)
     site = await serve({"/": "Hello"}, tls=tls)
     names["site.test"] = ["127.0.0.1"]
     url = f"https://site.test:{site.port}/"

@@ -12,7 +12,7 @@ from common import chromium
 from common.settings import Settings
 from models.errors import PageError
 from tests.fetch.servers import after, eventually, hang, redirect
-from workers.fetch.browser.gate import Gate
+from workers.fetch.browser.egress import EgressProxy
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -49,15 +49,15 @@ async def test_no_script_reaches_a_forbidden_address(job, serve, forbidden):
             udp.recv(1)
 
 
-async def test_the_gate_looks_up_nothing_without_a_password(serve, names):
-    site, gate = await serve(), Gate()
-    await gate.open("127.0.0.1")
+async def test_the_egress_proxy_looks_up_nothing_without_a_password(serve, names):
+    site, proxy = await serve(), EgressProxy()
+    await proxy.open("127.0.0.1")
     for line in ("CONNECT update.test:443", f"GET {site.url}/"):
-        reader, writer = await asyncio.open_connection("127.0.0.1", urlsplit(gate.url).port)
+        reader, writer = await asyncio.open_connection("127.0.0.1", urlsplit(proxy.url).port)
         writer.write(f"{line} HTTP/1.1\r\nProxy-Authorization: Basic eDp5\r\n\r\n".encode())
         assert (await reader.read()).startswith(b"HTTP/1.1 407")
         writer.close()
-    gate.close()
+    proxy.close()
     assert not names.asked and not site.requests
 
 
@@ -70,7 +70,11 @@ async def test_a_page_that_hangs_fails_alone(job, serve):
             "/later": "<p>Text<script>onpagehide = () => { for (;;); }</script>",
         }
     )
-    assert await code_of(job(page_timeout=1).render(site.url + "/spin")) == "timeout"
+    site.pages["/parse"] = "<p>Text<script>for (;;);</script>"
+    for page in ("/spin", "/parse"):
+        with pytest.raises(PageError, match="still busy") as caught:
+            await job(page_timeout=2).render(site.url + page)
+        assert (caught.value.code, caught.value.retryable) == ("timeout", False)
     session = job()
     assert await code_of(session.render(site.url + "/reload")) == "too_many_redirects"
     assert "Fine" in (await session.render(site.url + "/")).body

@@ -91,6 +91,28 @@ async def test_robots_that_is_missing_allows_and_one_that_fails_holds(job, own_w
         await session.robots(forbidden.url)
 
 
+@in_loop
+async def test_a_broken_site_withdraws_no_rules(job, own_web, serve, monkeypatch):
+    for name in ("_KEEP_SECONDS", "_KEEP_STALE_SECONDS"):
+        monkeypatch.setattr(f"workers.fetch.robots.{name}", 0)
+    site, session, allowed = await serve(), job(on=own_web()), []
+    rules = {"text": "User-agent: *\nAllow: /\n\nUser-agent: Longline/0.0.1\nDisallow: /private"}
+    broken = [{"status": 403}, "<h1>Back soon</h1>", {"text": "Database error"}, redirect("/robots.txt")]
+    for answer in (rules, *broken, {"status": 404}, rules, {"text": "# None"}):
+        site.pages["/robots.txt"] = answer
+        allowed.append((await session.robots(site.url)).allows(site.url + "/private"))
+    assert allowed == [False] * 5 + [True, False, True]
+
+
+@in_loop
+async def test_a_refusal_that_was_part_of_an_outage_is_forgotten(job, own_web, serve):
+    site, session = await serve({"/robots.txt": {"status": 403}}), job(on=own_web())
+    assert (await session.robots(site.url)).allows(site.url + "/")
+    site.pages["/robots.txt"] = {"text": "User-agent: *\nDisallow: /"}
+    session.doubt_robots(f"127.0.0.1:{site.port}")
+    assert not (await session.robots(site.url)).allows(site.url + "/")
+
+
 def test_retry_after():
     values = ["2", "9" * 400, formatdate(time.time() + 9_999, usegmt=True), formatdate(0, usegmt=True), "-1", "soon"]
     cap = limits.BACKOFF_SECONDS

@@ -172,3 +172,13 @@ async def test_scripts_see_their_origins_cookies_under_a_strict_policy(job, serv
     session = job(cookies={site.url: {"token": "t"}})
     assert "[token=t]" in (await session.render(site.url + "/")).body
     assert "[]" in (await session.render(other.url + "/")).body
+
+
+@pytest.mark.parametrize("mobile", [False, True])
+async def test_client_hints_agree_with_the_user_agent(job, serve, mobile):
+    site = await serve({"/": "<p>Hello"})
+    await job(mobile=mobile).render(site.url + "/")
+    headers = site.seen("/")[0].headers
+    assert headers["User-Agent"].startswith("Longline/") and headers["Accept-Language"].startswith("en-US")
+    assert headers.get("Sec-CH-UA-Platform", '""') in (['"Android"'] if mobile else ['""', '"Linux"', '"macOS"'])
+    assert headers.get("Sec-CH-UA-Mobile", "?0") == f"?{mobile:d}"

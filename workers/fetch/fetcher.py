@@ -3,11 +3,10 @@
 import time
 from collections.abc import Mapping
 from functools import partial
-from http.client import responses
 
 from common.uploads import upload_id_of
 from common.urls import host_of, mask
-from models.errors import GATEWAY_CODES, PageError, Skipped
+from models.errors import PageError, Skipped
 from models.requests.pages import PageRequest
 from models.store import uploads
 from workers.context import WorkerContext
@@ -15,13 +14,14 @@ from workers.document import Document
 from workers.extract import is_challenge
 from workers.fetch import redirects
 from workers.fetch.cache import PageCache
+from workers.fetch.errors import is_temporary, status_text
 from workers.fetch.redirects import Admit, NotAPage
 from workers.fetch.robots import Robots, retry_after
 from workers.scheduling.limiter import HostLimiter
 
 Validators = Mapping[str, str] | None
 
-_PASSING = GATEWAY_CODES | {"http_408", "http_425", "http_429", "http_500"}
+_CHALLENGE_STATUSES = (202, 403, 405, 429, 503)  # AWS WAF uses 202 and 405.
 
 
 class NotModified(Exception):
@@ -40,7 +40,7 @@ class Fetcher:
         self._cache = PageCache(context, options, trusted, self.session.jar) if options.max_age else None
 
     def trust(self, *urls: str) -> None:
-        """These are URLs that the user named."""
+        """The user named these URLs, so a command's own job may reach their hosts even if they are private."""
         if self._trusted is not None:
             self._trusted.update(map(host_of, urls))
 
@@ -59,7 +59,7 @@ class Fetcher:
         async def admit_move(target: str) -> None:
             if admit:
                 await admit(target)
-            if self._options.respect_robots:  # Its slot is in use, so this must not wait for another.
+            if self._options.respect_robots:  # The page still has its slot, so this must not wait for another.
                 _obey(await self.session.robots(target), target)
 
         send = partial(self._send, url, delay, admit_move if render else None)
@@ -96,14 +96,15 @@ class Fetcher:
         return Document(url, file.body, content_type=file.content_type)
 
     async def _send(self, url: str, delay: float, admit_move: Admit | None, validators: Validators) -> Document:
-        """With `admit_move`, in the browser."""
+        """In the browser if `admit_move` is given, which is asked wherever the page navigates by itself."""
         async with self._limiter.slot(url, delay):
             start, session = time.monotonic(), self.session
             document = await (
                 session.render(url, admit=admit_move) if admit_move else session.get(url, headers=validators)
             )
             self._meter.observe("render" if admit_move else "fetch", time.monotonic() - start)
-            if not (200 <= document.status_code < 300 or (document.status_code == 304 and validators)):
+            status = document.status_code
+            if not (200 <= status < 300 or (status == 304 and validators)) or _is_challenge(document):
                 raise status_error(document)
             return document
 
@@ -113,10 +114,14 @@ def _obey(robots: Robots, url: str) -> None:
         raise Skipped("robots_disallowed", f"robots.txt disallows {mask(url)}", url=url)
 
 
+def _is_challenge(document: Document) -> bool:
+    return document.status_code in _CHALLENGE_STATUSES and is_challenge(document)
+
+
 def status_error(document: Document) -> PageError:
     status = document.status_code
-    if status in (403, 429, 503) and is_challenge(document):
+    if _is_challenge(document):
         return document.error("challenge", f"answered {status} with a bot challenge, which Longline does not defeat")
-    error = document.error(f"http_{status}", f"answered {status} {responses.get(status, '')}".rstrip())
-    error.retryable, error.retry_after = error.code in _PASSING, retry_after(document.headers)
+    error = document.error(f"http_{status}", f"answered {status_text(status)}")
+    error.retryable, error.retry_after = is_temporary(status), retry_after(document.headers)
     return error

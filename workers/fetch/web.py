@@ -1,21 +1,20 @@
-"""A worker's way to the web, and each job's share of it."""
+"""What a worker's jobs share for fetching (`Web`), and what each job has to itself (`Session`)."""
 
-import asyncio
 import hashlib
-import ssl
 from collections.abc import Mapping
-from functools import cache, partial
+from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from yarl import URL
+from multidict import CIMultiDict
 
 from common.settings import Settings
 from common.urls import origin_of
-from common.urls.guard import Guard
 from models.requests.pages import PageRequest
 from workers.document import Document
-from workers.fetch import http
+from workers.fetch.client import Client, Tls
 from workers.fetch.dialer import Dialer
+from workers.fetch.http import Http
 from workers.fetch.redirects import Admit, follow
 from workers.fetch.robots import Robots, RobotsCache
 
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 class Web:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.tls = cache(ssl.create_default_context)  # Reading the certificates is slow, so once, on first need.
+        self.tls = Tls()
         self.robots = RobotsCache(settings.user_agent)
         self.browser: Browser | None = None
 
@@ -40,15 +39,11 @@ class Web:
 
     async def post(self, url: str, body: bytes, headers: Mapping[str, str], timeout: float) -> int:
         """Send a webhook, following no redirect, and give the reply's status."""
-        connector = http.Connector(Dialer(Guard(self.settings.allow_hosts)), self.tls)
-        session = http.client(connector, {"User-Agent": self.settings.user_agent})
-        with http.page_errors(timeout):
-            async with (
-                connector,
-                session,
-                asyncio.timeout(timeout),
-                session.post(URL(url, encoded=True), data=body, headers=headers, allow_redirects=False) as response,
-            ):
+        sent = CIMultiDict({"User-Agent": self.settings.user_agent, "Accept": "*/*"})
+        sent.update(headers)
+        sent.popall("Content-Length", None)
+        with closing(Client(Dialer(self.settings), self.tls)) as client:
+            async with client.request(url, sent, timeout, body) as response:
                 return response.status
 
     async def close(self) -> None:
@@ -61,12 +56,11 @@ class Session:
 
     def __init__(self, web: Web, options: PageRequest, trusted: set[str] | None) -> None:
         self._web = web
-        self._dialer = Dialer(Guard(web.settings.allow_hosts, trusted), options.proxy)
-        self._http = http.Http(options, self._dialer, web.tls, web.settings.user_agent)
+        self._http = Http(options, Dialer(web.settings, trusted, options.proxy), web.tls, web.settings.user_agent)
         self.jar = self._http.jar
-        # Hashed, as the robots.txt cache outlives the job and must not keep its secrets.
+        # Jobs share a robots.txt only if they would all have been given the same one. Credentials are hashed, since
+        # the cache outlives the job. A job that signs in, or that may reach private hosts, shares with none.
         credentials = hashlib.sha256(ascii((options.headers, options.cookies, options.proxy)).encode()).digest()
-        # What one job was trusted to reach is for it alone.
         self._identity = (credentials, object() if trusted is not None or self.jar.signs_in else None)
 
     async def get(self, url: str, *, headers: Mapping[str, str] | None = None) -> Document:
@@ -76,7 +70,7 @@ class Session:
     async def render(self, url: str, *, admit: Admit | None = None, options: PageRequest | None = None) -> Document:
         """One page in the browser, as its settled DOM. Raises `Redirect` or `NotAPage`.
 
-        `admit` is asked wherever the page goes by itself once it is shown.
+        `admit` is asked wherever the page goes by itself once it is shown. `options` replace the job's steps.
         """
         from workers.fetch.browser.pool import Browser  # Playwright is slow to import.
 
@@ -91,9 +85,14 @@ class Session:
         """The same, if that takes no request."""
         return self._web.robots.known(origin_of(url), self._identity)
 
+    def doubt_robots(self, host: str) -> None:
+        """The host is in an outage. If it seemed to have no robots.txt, ask again before the next request."""
+        for scheme in ("http", "https"):
+            self._web.robots.forget_if_empty(f"{scheme}://{host}", self._identity)
+
     async def close(self) -> None:
         try:
             if self._web.browser:
                 await self._web.browser.leave(self._http)
         finally:
-            await self._http.close()
+            self._http.close()

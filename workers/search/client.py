@@ -10,9 +10,11 @@ from typing import Any, ClassVar
 from urllib.parse import quote
 
 import aiohttp
+from yarl import URL
 
 from common import __version__, limits
 from common.providers import SERVICES, Providers
+from common.proxies import proxy_for
 from common.urls import mask
 from models.errors import Precondition
 from workers.search.reply import ProviderError, Reply, explain, server_events
@@ -141,8 +143,10 @@ class Client:
             return None
 
     async def _attempt(self, method: str, url: str, options: dict[str, Any], until: Until | None) -> Reply:
+        address = URL(url)
+        proxy = proxy_for(address.scheme, address.raw_host or "", address.port or 0)
         try:
-            async with self.session.request(method, url, allow_redirects=False, **options) as response:
+            async with self.session.request(method, url, allow_redirects=False, proxy=proxy, **options) as response:
                 reply = await self._read(response, until)
         except aiohttp.ClientError as error:
             raise self.error("provider_unreachable", f"the call to {url} failed: {error}", retryable=True) from None

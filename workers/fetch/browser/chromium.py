@@ -1,8 +1,9 @@
-"""One running Chromium with its gate, from start to end. It ends by itself when idle, bloated or dead."""
+"""One running Chromium with its egress proxy, from start to end. It ends by itself when idle, bloated or dead."""
 
 import asyncio
 import logging
 import math
+import os
 from collections.abc import Awaitable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic
@@ -15,7 +16,7 @@ from common import limits
 from common.settings import Settings
 from models.errors import PageError
 from workers.fetch.browser import launch
-from workers.fetch.browser.gate import Gate
+from workers.fetch.browser.egress import EgressProxy
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -30,8 +31,8 @@ def crashed() -> PageError:
     return PageError("browser_crashed", "The browser crashed on this page.", retryable=True)
 
 
-async def attempt(step: Awaitable[object]) -> bool:
-    """Tidy up in a browser that may be hung or gone."""
+async def best_effort(step: Awaitable[object]) -> bool:
+    """Whether a step succeeded, in a browser that may be hung or gone."""
     try:
         async with asyncio.timeout(_CLOSE_SECONDS):
             await step
@@ -45,12 +46,12 @@ class Chromium:
     _control: CDPSession
 
     def __init__(self, settings: Settings) -> None:
-        self.gate = Gate()
+        self.proxy = EgressProxy()
         self.memory_mb = 0
         self.tabs: set[Page] = set()
         self.retired = asyncio.Event()  # Takes no more pages.
         self._settings = settings
-        self._address = launch.gate_address(settings)
+        self._address = launch.proxy_address(settings)
         self._started = asyncio.Event()
         self._failure: PageError | None = None
         self._visits = 0
@@ -58,7 +59,7 @@ class Chromium:
         self._last_used = monotonic()
         self._processes: dict[int, psutil.Process] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
-        self.life = asyncio.create_task(self._live())
+        self.task = asyncio.create_task(self._run())
 
     async def ready(self) -> None:
         await self._started.wait()
@@ -72,7 +73,7 @@ class Chromium:
 
     async def check(self) -> None:
         """Learn whether a lost tab went alone or with the whole browser."""
-        if not await attempt(self._control.send("Browser.getVersion")):
+        if not await best_effort(self._control.send("Browser.getVersion")):
             self.retire(at_once=True)
 
     @contextmanager
@@ -92,12 +93,14 @@ class Chromium:
         task.add_done_callback(lambda _: task.cancelled() or task.exception())  # Whoever still waits reports it.
         return task
 
-    async def _live(self) -> None:
+    async def _run(self) -> None:
         playwright = None
         try:
-            await self._open_gate()
+            await self._open_proxy()
+            # Playwright's driver is a Node program, which starts sooner once it has been compiled.
+            os.environ.setdefault("NODE_COMPILE_CACHE", str(self._settings.data_dir / "node-cache"))
             playwright = await async_playwright().start()
-            self.browser = await launch.start(playwright, self._settings, self.gate.url)
+            self.browser = await launch.start(playwright, self._settings, self.proxy.url)
             self.browser.on("disconnected", lambda _: self.retire(at_once=True))
             self._control = await self.browser.new_browser_cdp_session()
             self._started.set()
@@ -110,19 +113,19 @@ class Chromium:
         finally:
             self.retired.set()
             self._started.set()
-            self.gate.close()
-            if hasattr(self, "browser") and not await attempt(self.browser.close()):
+            self.proxy.close()
+            if hasattr(self, "browser") and not await best_effort(self.browser.close()):
                 for process in self._processes.values():
                     with suppress(psutil.Error):
                         process.kill()
             if playwright:
-                await attempt(playwright.stop())
+                await best_effort(playwright.stop())
             for task in self._tasks:
                 task.cancel()
 
-    async def _open_gate(self) -> None:
+    async def _open_proxy(self) -> None:
         try:
-            await self.gate.open(self._address)
+            await self.proxy.open(self._address)
         except (OSError, ValueError) as error:
             raise PageError("browser_missing", f"LONGLINE_BROWSER_GUARD_ADDRESS cannot be used: {error}") from None
 

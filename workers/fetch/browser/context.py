@@ -4,47 +4,48 @@ import asyncio
 
 from playwright.async_api import BrowserContext
 
+from common.settings import Settings
 from workers.fetch.browser import settle
-from workers.fetch.browser.chromium import Chromium, attempt, crashed
+from workers.fetch.browser.chromium import Chromium, best_effort, crashed
 from workers.fetch.browser.cookies import CookieSync
-from workers.fetch.browser.gate import Permit
+from workers.fetch.browser.egress import ProxyAccount
 from workers.fetch.browser.tab import Tab
 from workers.fetch.http import Http
 
 _VISITS_PER_TAB = 200  # Both Chromium and Playwright keep a little of every page until its tab closes.
-_CLEAR_AFTER = 1
-_CLOSE_AFTER = 15
+_CLEAR_AFTER = 1  # Seconds for which an idle tab keeps its page,
+_CLOSE_AFTER = 15  # and then stays open.
 _DESKTOP, _PHONE = "1280x720", "360x800"
 
 
 class Context:
-    def __init__(self, chromium: Chromium, job: Http, user_agent: str) -> None:
+    def __init__(self, chromium: Chromium, job: Http, settings: Settings) -> None:
         self.chromium = chromium
         self.cookies = CookieSync(job.jar)
         self._options = job.options
-        self._permit = Permit(job.dialer)
-        self._spare: list[Tab] = []
+        self._account = ProxyAccount(job.dialer)
+        self._idle: list[Tab] = []
         self._returning: set[asyncio.Task[None]] = set()
         self.closed = False
-        chromium.gate.grant(self._permit)
-        self._opening = chromium.spawn(self._open(user_agent))
+        chromium.proxy.add_account(self._account)
+        self._opening = chromium.spawn(self._open(settings))
 
     @property
-    def has_spare(self) -> bool:
-        return bool(self._spare or self._returning)
+    def has_idle(self) -> bool:
+        return bool(self._idle or self._returning)
 
     async def take(self) -> Tab:
         """A tab, to be given back or discarded."""
-        while self.has_spare:
-            if not self._spare:
+        while self.has_idle:
+            if not self._idle:
                 await asyncio.wait(self._returning, return_when=asyncio.FIRST_COMPLETED)
-            elif not (tab := self._withdraw(self._spare[-1])).lost:
+            elif not (tab := self._take_idle(self._idle[-1])).lost:
                 return tab
         opening = self.chromium.spawn(self._open_tab())
         try:
             await asyncio.wait([opening])
         except asyncio.CancelledError:
-            opening.add_done_callback(self._shelve_unclaimed)
+            opening.add_done_callback(self._keep_unclaimed)
             raise
         if opening.cancelled():  # Chromium has ended.
             raise crashed()
@@ -57,31 +58,31 @@ class Context:
         elif clear:
             self._clear(tab)
         else:
-            self._shelve(tab)
+            self._keep_idle(tab)
 
     def discard(self, tab: Tab) -> None:
-        self.chromium.spawn(attempt(tab.page.close()))
+        self.chromium.spawn(best_effort(tab.page.close()))
 
-    def drop_spare(self) -> bool:
-        if not self._spare:
+    def drop_idle(self) -> bool:
+        if not self._idle:
             return False
-        self.discard(self._withdraw(self._spare[0]))
+        self.discard(self._take_idle(self._idle[0]))
         return True
 
     async def close(self) -> None:
         self.closed = True
-        self.chromium.gate.revoke(self._permit)
-        for tab in self._spare[:]:
-            self._withdraw(tab)
-        if not self.chromium.life.done():
+        self.chromium.proxy.remove_account(self._account)
+        for tab in self._idle[:]:
+            self._take_idle(tab)
+        if not self.chromium.task.done():
             await asyncio.wait([self.chromium.spawn(self._dispose())])
 
-    async def _open(self, user_agent: str) -> BrowserContext:
+    async def _open(self, settings: Settings) -> BrowserContext:
         mobile = self._options.mobile
         width, height = map(int, (self._options.viewport or (_PHONE if mobile else _DESKTOP)).split("x"))
         context = await self.chromium.browser.new_context(
-            proxy={"server": self.chromium.gate.url, "bypass": "<-loopback>"},
-            user_agent=f"{user_agent} Android Mobile" if mobile else user_agent,  # The words that sites look for.
+            proxy={"server": self.chromium.proxy.url, "bypass": "<-loopback>"},
+            user_agent=self._user_agent(settings),
             viewport={"width": width, "height": height},
             is_mobile=mobile,
             has_touch=mobile,
@@ -92,8 +93,17 @@ class Context:
         await context.add_init_script(settle.script(self._options, self.cookies.jar))
         return context
 
+    def _user_agent(self, settings: Settings) -> str | None:
+        """Playwright makes up client hints from the words of a user agent, and says Windows if none names a system.
+
+        A local Chromium is given ours at launch, and so keeps its true hints.
+        """
+        if self._options.mobile:
+            return f"{settings.user_agent} Android 10 Mobile"  # The words that sites look for.
+        return f"{settings.user_agent} Linux" if settings.browser_endpoint else None
+
     async def _dispose(self) -> None:
-        await attempt((await self._opening).close())
+        await best_effort((await self._opening).close())
 
     async def _open_tab(self) -> Tab:
         context = await self._opening
@@ -101,34 +111,34 @@ class Context:
         self.chromium.tabs.add(page)
         page.on("close", self.chromium.tabs.discard)
         try:
-            tab = Tab(page, await context.new_cdp_session(page), self._options, self._permit, self.cookies)
+            tab = Tab(page, await context.new_cdp_session(page), self._options, self._account, self.cookies)
             await tab.prepare()
         except Exception:
-            await attempt(page.close())
+            await best_effort(page.close())
             raise
         return tab
 
-    def _shelve_unclaimed(self, opening: asyncio.Task[Tab]) -> None:
+    def _keep_unclaimed(self, opening: asyncio.Task[Tab]) -> None:
         if not opening.cancelled() and not opening.exception():
-            self._shelve(opening.result())
+            self._keep_idle(opening.result())
 
-    def _shelve(self, tab: Tab) -> None:
+    def _keep_idle(self, tab: Tab) -> None:
         if self.closed:
             return
-        self._spare.append(tab)
+        self._idle.append(tab)
         delay, then = (_CLOSE_AFTER, self.discard) if tab.page.url == "about:blank" else (_CLEAR_AFTER, self._clear)
-        tab.timer = asyncio.get_running_loop().call_later(delay, lambda: then(self._withdraw(tab)))
+        tab.timer = asyncio.get_running_loop().call_later(delay, lambda: then(self._take_idle(tab)))
 
-    def _withdraw(self, tab: Tab) -> Tab:
-        self._spare.remove(tab)
+    def _take_idle(self, tab: Tab) -> Tab:
+        self._idle.remove(tab)
         if tab.timer:
             tab.timer.cancel()
         return tab
 
     def _clear(self, tab: Tab) -> None:
         async def clear() -> None:
-            if await attempt(tab.clear()):
-                self._shelve(tab)
+            if await best_effort(tab.clear()):
+                self._keep_idle(tab)
             else:
                 self.discard(tab)
 

@@ -10,7 +10,7 @@ from playwright.async_api import CDPSession, Error
 
 from common.urls import origin_of
 from models.store.cookies import Cookie, Key
-from workers.fetch.browser.chromium import attempt
+from workers.fetch.browser.chromium import best_effort
 from workers.fetch.jar import FOREVER, Jar, domains_for, pair, port_of
 
 _LATEST = 50  # Domains, beside the page's own, that it may redirect to or call. Chromium has no room for all.
@@ -28,13 +28,13 @@ class CookieSync:
     @asynccontextmanager
     async def around_visit(self, cdp: CDPSession, url: str) -> AsyncIterator[None]:
         """A visit that fails, or that turns out to be for plain HTTP, may have received cookies too."""
-        await attempt(self._to_browser(cdp, url))
+        await best_effort(self._to_browser(cdp, url))
         try:
             yield
         except Exception:
-            await attempt(self._to_jar(cdp, url))
+            await best_effort(self._to_jar(cdp, url))
             raise
-        await attempt(self._to_jar(cdp, url))
+        await best_effort(self._to_jar(cdp, url))
 
     async def withheld(self, cdp: CDPSession, url: str) -> set[str]:
         """The `name=value` pairs that Chromium would send to this URL although they are bound to another origin."""

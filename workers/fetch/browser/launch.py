@@ -35,11 +35,13 @@ _DISABLED_FEATURES = (
     "OptimizationHints",
     "PaintHolding",
     "PreconnectToSearch",
+    "SpareRendererForSitePerProcess",  # Tabs are reused, so a spare process is mostly started in vain.
     "ThirdPartyStoragePartitioning",
     "Translate",
 )
 _ARGUMENTS = (
     f"--disable-features={','.join(_DISABLED_FEATURES)}",
+    "--accept-lang=en-US,en",  # As over plain HTTP.
     # Nothing may bypass the egress proxy: no name lookups and no UDP.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-quic",
@@ -65,7 +67,7 @@ class Protection(StrEnum):
     NONE = "unprotected (--no-sandbox in LONGLINE_BROWSER_ARGS, and no Landlock): it can read secrets and data"
 
 
-def gate_address(settings: Settings) -> str:
+def proxy_address(settings: Settings) -> str:
     """Where Chromium reaches the egress proxy. Raises if no Chromium can be used."""
     if not settings.browser_endpoint:
         _executable(settings)
@@ -111,7 +113,7 @@ async def _start_local(playwright: Playwright, settings: Settings, proxy_url: st
         try:
             browser = await playwright.chromium.launch(
                 **_program(path, protection),
-                args=[*_ARGUMENTS, *extra],
+                args=[*_ARGUMENTS, f"--user-agent={settings.user_agent}", *extra],
                 chromium_sandbox=protection is Protection.SANDBOX,
                 proxy={"server": proxy_url, "bypass": "<-loopback>"},
                 timeout=_START_MS,

@@ -1,5 +1,5 @@
 // Runs in every frame before the page's own scripts. `settle.py` explains the rules and supplies the figures.
-(config) => {
+(config, requests) => {
   const { setTimeout, requestAnimationFrame } = window;
   const now = performance.now.bind(performance);
   const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
@@ -10,53 +10,18 @@
   // These send UDP, which no proxy sees.
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
 
-  // The job's cookies are not in the browser's jar, but scripts of their origin expect to see them.
-  const given = Object.entries(config.cookies[window.origin] ?? {});
-  if (given.length) {
-    const { get, set } = Object.getOwnPropertyDescriptor(Document.prototype, "cookie");
-    Object.defineProperty(Document.prototype, "cookie", {
-      set,
-      get() {
-        const jar = get.call(this);
-        const missing = given.filter(([name]) => !`; ${jar}`.includes(`; ${name}=`));
-        return [jar, ...missing.map((pair) => pair.join("="))].filter(Boolean).join("; ");
-      },
-    });
-  }
-
-  // Chromium's cookies ignore ports and schemes. The worker removes secret ones from requests to the wrong origin, but
-  // it sees neither WebSocket handshakes nor `document.cookie`.
-  const sharesSecrets = (address) => {
-    const url = new URL(String(address).replace(/^ws/i, "http"), location.origin.startsWith("http") ? location.href : "http://none");
-    const owners = config.secretOrigins.map((origin) => new URL(origin)).filter((owner) => owner.hostname === url.hostname);
-    const isUpgrade = (owner) => !owner.port && !url.port && url.protocol === "https:";
-    return owners.length > 0 && !owners.some((owner) => owner.origin === url.origin || isUpgrade(owner));
-  };
-  if (config.secretOrigins.length) {
-    wrap(window, "WebSocket", {
-      construct(original, values, target) {
-        if (sharesSecrets(values[0])) throw new DOMException("Another port's cookies would be sent.", "SecurityError");
-        return Reflect.construct(original, values, target);
-      },
-    });
-    if (window.origin.startsWith("http") && sharesSecrets(window.origin)) {
-      Object.defineProperty(Document.prototype, "cookie", { get: () => "" });
-      Object.defineProperty(window, "cookieStore", { value: undefined });
-    }
-  }
-
   // What the page is doing
 
   const timers = new Map(); // Of every kind: timeouts, intervals, animation frames and idle callbacks.
   const firings = new Map();
   const shadows = [];
-  let grewAt = 0, chars = 0, mostChars = 0, parsed = false, listening = false;
+  let grewAt = 0, chars = 0, mostChars = 0, parsed = false, hasChannel = false;
   // Since the last look. These are flags rather than times, as a busy machine can pause a page for any while.
   let changed = false, working = false;
 
-  const observer = new MutationObserver(() => (changed = true));
+  const observer = new MutationObserver((records) => ((changed = true), requests.noteChanges(records)));
   const observe = (root) => observer.observe(root, { subtree: true, childList: true, characterData: true });
-  window.addEventListener("DOMContentLoaded", () => ((parsed = true), (grewAt = now())), true);
+  window.addEventListener("DOMContentLoaded", () => ((parsed = true), (grewAt = now()), observe(document)), true);
 
   const noting = (note) => ({
     apply(original, self, values) {
@@ -76,10 +41,10 @@
       apply(arm, _, [callback, delay, ...rest]) {
         const isFunction = typeof callback === "function";
         const wait = Math.max(Number(delay) || 0, 0);
-        const likeness = wait + (isFunction ? Function.prototype.toString.call(callback) : "");
-        const plan = () => timers.set(kind + id, { due: now() + wait, isPoll: firings.get(likeness) >= 2 });
+        const signature = wait + (isFunction ? Function.prototype.toString.call(callback) : "");
+        const plan = () => timers.set(kind + id, { due: now() + wait, isPoll: firings.get(signature) >= 2 });
         const fire = function (...values) {
-          firings.set(likeness, (firings.get(likeness) ?? 0) + 1);
+          firings.set(signature, (firings.get(signature) ?? 0) + 1);
           name === "setInterval" ? plan() : timers.delete(kind + id);
           return isFunction ? callback.apply(this, values) : (0, eval)(callback);
         };
@@ -94,7 +59,7 @@
   wrap(window.scheduler ?? {}, "postTask", noting(() => (working = true)));
   wrap(Element.prototype, "attachShadow", noting((_, root) => (shadows.push(root), observe(root))));
   for (const name of ["WebSocket", "EventSource", "Worker"]) {
-    wrap(window, name, { construct: (...how) => ((listening = true), Reflect.construct(...how)) });
+    wrap(window, name, { construct: (...how) => ((hasChannel = true), Reflect.construct(...how)) });
   }
 
   const letters = (parts) => {
@@ -108,13 +73,11 @@
     if (chars > mostChars) [mostChars, grewAt] = [chars, now()];
   };
 
-  const FURNITURE = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]";
-  const PLACEHOLDERS = "[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i]";
   const visible = (selector) => [...document.querySelectorAll(selector)].filter((part) => part.checkVisibility());
 
   const unfinished = (frameChars) => {
-    const furniture = visible(FURNITURE).filter((part) => !part.parentElement?.closest(FURNITURE));
-    return chars + frameChars - letters(furniture) < config.thin || visible(PLACEHOLDERS).length > 0;
+    const furniture = visible(config.furniture).filter((part) => !part.parentElement?.closest(config.furniture));
+    return chars + frameChars - letters(furniture) < config.thin || visible(config.placeholders).length > 0;
   };
 
   const refresh = () => document.querySelector("meta[http-equiv=refresh i]")?.content ?? "";
@@ -124,20 +87,20 @@
     changed = working = false;
     if (wasChanged) measure();
     const text = chars + frameChars;
-    const patient = grewAt + config.patience;
-    const pollPatient = text < config.thin ? patient : grewAt + config.pollPatience;
-    const workPatient = Math.max(patient, began + config.patience); // A slow reply may only just have come.
+    const deadline = grewAt + config.timerWait;
+    const pollDeadline = text < config.thin ? deadline : grewAt + config.pollWait;
+    const workDeadline = Math.max(deadline, began + config.timerWait); // A slow reply may only just have come.
     for (const { due, isPoll } of timers.values()) {
-      if (Math.max(due, now()) < (isPoll ? pollPatient : workPatient)) return true;
+      if (Math.max(due, now()) < (isPoll ? pollDeadline : workDeadline)) return true;
     }
-    if (wasWorking && now() < workPatient) return true;
-    const leaving = /[;,]\s*\S/.test(refresh()) && parseFloat(refresh()) * 1000 < config.patience;
+    if (wasWorking && now() < workDeadline) return true;
+    const leaving = /[;,]\s*\S/.test(refresh()) && parseFloat(refresh()) * 1000 < config.timerWait;
     const empty = !text && window === top && document.scripts.length && !document.querySelector("iframe, frame");
-    if (leaving || empty) return now() < patient;
-    return (listening || wasChanged) && now() < pollPatient;
+    if (leaving || empty) return now() < deadline;
+    return (hasChannel || wasChanged) && now() < pollDeadline;
   };
 
-  // The DOM as a reader meets it
+  // Serializing the DOM, with frames and shadow roots in place
 
   const frames = new WeakMap();
 
@@ -207,8 +170,9 @@
       content_type: document.contentType,
       chars: chars + frameChars,
       unfinished: unfinished(frameChars),
+      failed_request: requests.failedRequest(),
       still_for: (now() - grewAt) / 1000,
-      lively: timers.size > 0 || listening || !!refresh() || now() >= began + budget,
+      is_active: timers.size > 0 || hasChannel || !!refresh() || now() >= began + budget,
     };
   };
 

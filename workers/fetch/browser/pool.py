@@ -18,7 +18,7 @@ _OPEN_SECONDS = 60
 
 
 class Browser:
-    """A job is known here by its `Http`, which has its options and its dialer."""
+    """Contexts are keyed by the job's `Http`, which has its options, its cookies and its dialer."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -28,7 +28,7 @@ class Browser:
         self._renders = 0
 
     def status(self) -> dict[str, Any]:
-        running = [chromium for chromium in self._running if not chromium.life.done()]
+        running = [chromium for chromium in self._running if not chromium.task.done()]
         return {
             "running": bool(running),
             "tabs": sum(len(chromium.tabs) for chromium in running),
@@ -53,7 +53,7 @@ class Browser:
         for chromium in self._running:
             chromium.retire(at_once=True)
         if self._running:
-            await asyncio.wait([chromium.life for chromium in self._running])
+            await asyncio.wait([chromium.task for chromium in self._running])
 
     async def _visit(self, job: Http, url: str, admit: Admit | None, options: PageRequest) -> Document:
         chromium = self._chromium()
@@ -61,7 +61,7 @@ class Browser:
             await chromium.ready()
             context = self._contexts.get(job)
             if not context or context.chromium is not chromium:
-                context = self._contexts[job] = Context(chromium, job, self._settings.user_agent)
+                context = self._contexts[job] = Context(chromium, job, self._settings)
             tab = await self._tab(context)
             visit = Visit(url, options, admit)
             try:
@@ -75,19 +75,19 @@ class Browser:
                 if isinstance(error, PageError) and error.code == "browser_crashed":
                     await chromium.check()
                 raise
-            context.give_back(tab, clear=visit.lively)
+            context.give_back(tab, clear=visit.is_active)
             self._renders += 1
             return document
 
     def _chromium(self) -> Chromium:
-        self._running = [chromium for chromium in self._running if not chromium.life.done()]
+        self._running = [chromium for chromium in self._running if not chromium.task.done()]
         if not self._running or self._running[-1].retired.is_set():
             self._running.append(Chromium(self._settings))
         return self._running[-1]
 
     async def _tab(self, context: Context) -> Tab:
-        if not context.has_spare and len(context.chromium.tabs) >= self._settings.browser_tabs:
-            any(other.drop_spare() for other in self._contexts.values())
+        if not context.has_idle and len(context.chromium.tabs) >= self._settings.browser_tabs:
+            any(other.drop_idle() for other in self._contexts.values())
         try:
             async with asyncio.timeout(_OPEN_SECONDS):
                 return await context.take()

@@ -7,6 +7,7 @@ repeating without adding text, such as a poll, a clock or an animation, soon sto
 import asyncio
 import json
 from contextlib import suppress
+from functools import cache
 from importlib.resources import files
 from time import monotonic
 
@@ -21,18 +22,23 @@ from workers.fetch.browser.tab import Tab
 from workers.fetch.browser.traffic import Call
 from workers.fetch.jar import Jar
 
-_QUIET = 0.025  # Seconds between looks. A page is still if nothing stirred between two.
-_PATIENCE = 3  # Timers and polls are waited for until this long after the text last grew,
-_POLL_PATIENCE = 0.5  # or this long, if they repeat and the page already has content.
+_QUIET = 0.025  # Seconds between looks. A page is still if nothing changed between two.
+_TIMER_SECONDS = 3  # Timers and polls are waited for until this long after the text last grew,
+_POLL_SECONDS = 0.5  # or this long, if they repeat and the page already has content.
 _THIN_CHARS = 400  # With less text than this, the content may be yet to come.
 _BLANK_CHARS = 50  # With less than this, it surely is.
+_NOTICE_CHARS = 200  # Text that follows a failed request is an error notice if it is shorter than this.
+_INTRODUCTION_CHARS = 1_200  # A page with more has content, whatever request of it fails.
 _REQUEST_SECONDS = 5  # A longer request is taken for a long poll, unless the page looks unfinished.
 _FRAME_SECONDS = 3
 _SETTLE_SECONDS = 8  # For a page whose text never stops growing.
 _UNFINISHED_SECONDS = 20
 _FRAMES = 50
 
-_SOURCE = files(__package__).joinpath("page.js").read_text()
+
+class FailedRequest(BaseModel):
+    url: str
+    status: int  # 0 for a network error.
 
 
 class Snapshot(BaseModel):
@@ -40,25 +46,36 @@ class Snapshot(BaseModel):
     content_type: str
     chars: int
     unfinished: bool  # It has little text beside its menus, or shows a spinner or the like.
+    failed_request: FailedRequest | None  # The one that was to bring the content, if the page lacks that.
     still_for: float  # Seconds since the text last grew.
-    lively: bool  # Its scripts have more planned.
+    is_active: bool  # Its scripts have timers or sockets, and so would go on running.
 
 
 def script(options: PageRequest, jar: Jar) -> str:
     """What runs first in every frame of a job."""
     config = {
         "quiet": _QUIET * 1000,
-        "patience": _PATIENCE * 1000,
-        "pollPatience": _POLL_PATIENCE * 1000,
+        "timerWait": _TIMER_SECONDS * 1000,
+        "pollWait": _POLL_SECONDS * 1000,
+        "blank": _BLANK_CHARS,
+        "notice": _NOTICE_CHARS,
         "thin": _THIN_CHARS,
+        "introduction": _INTRODUCTION_CHARS,
         "maxLength": limits.BODY_BYTES,
-        "cookies": options.cookies,
-        "secretOrigins": [
-            *jar.private,
-            *([origin_of(login.url)] if (login := getattr(options, "login", None)) else []),
-        ],
+        "furniture": "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]",
+        "placeholders": "[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i]",
     }
-    return f"({_SOURCE})({json.dumps(config)})"
+    main = f"(config => {_source('page.js')}(config, {_source('requests.js')}(config)))({json.dumps(config)})"
+    if not jar.binds_cookies:
+        return main
+    login = getattr(options, "login", None)
+    secrets = {"cookies": options.cookies, "secretOrigins": [*jar.private, *([origin_of(login.url)] if login else [])]}
+    return f"{_source('cookies.js')}({json.dumps(secrets)}); {main}"
+
+
+@cache
+def _source(name: str) -> str:
+    return f"({files(__package__).joinpath(name).read_text()})"
 
 
 async def settle(tab: Tab, until: float) -> Snapshot:
@@ -104,16 +121,16 @@ def _matters(call: Call, snapshot: Snapshot) -> bool:
     blank = snapshot.chars < _BLANK_CHARS
     if not call.is_poll and (blank or call.is_own):  # Other sites' adverts and trackers could go on for ever.
         return True
-    patience = _POLL_PATIENCE if call.is_poll and snapshot.chars >= _THIN_CHARS else _PATIENCE
-    return call.began < monotonic() - snapshot.still_for + patience
+    seconds = _POLL_SECONDS if call.is_poll and snapshot.chars >= _THIN_CHARS else _TIMER_SECONDS
+    return call.began < monotonic() - snapshot.still_for + seconds
 
 
 async def _snapshot(tab: Tab, end: float, fresh: bool) -> Snapshot | None:
-    """None if the page gave way to another meanwhile, or has gained its first frames."""
+    """None if the page navigated meanwhile, or has gained its first frames."""
     framed, frame_chars = tab.page.main_frame.child_frames, 0
     try:
         if framed:
-            frame_chars = await _hand_up(framed, end, fresh)
+            frame_chars = await _inline_frames(framed, end, fresh)
         # Over the bare protocol: Playwright's own `evaluate` would first load its helpers into each new page.
         reply = await tab.cdp.send(
             "Runtime.evaluate",
@@ -135,19 +152,19 @@ def _read(end: float, fresh: bool, frame_chars: int) -> str:
     return f"__longline.read({(end - monotonic()) * 1000:.0f}, {json.dumps(fresh)}, {frame_chars})"
 
 
-async def _hand_up(frames: list[Frame], end: float, fresh: bool) -> int:
+async def _inline_frames(frames: list[Frame], end: float, fresh: bool) -> int:
     """Give each frame's content to the page around it, which cannot reach across origins. Counts their text."""
 
-    async def hand_up(frame: Frame) -> int:
+    async def inline(frame: Frame) -> int:
         with suppress(Error, TimeoutError, ValidationError):  # A bad frame does not fail the page.
             async with asyncio.timeout(limit + 0.5 - monotonic()):
                 element = await frame.frame_element()
                 if await element.evaluate("frame => frame.offsetWidth > 1 && frame.offsetHeight > 1"):
-                    inner = await _hand_up(frame.child_frames, limit - 0.5, fresh)
+                    inner = await _inline_frames(frame.child_frames, limit - 0.5, fresh)
                     snapshot = Snapshot.model_validate(await frame.evaluate(_read(limit, fresh, inner)))
                     await element.evaluate("(frame, html) => __longline.frames.set(frame, html)", snapshot.html)
                     return snapshot.chars
         return 0
 
     limit = max(min(end, monotonic() + _FRAME_SECONDS), monotonic() + 0.5)
-    return sum(await asyncio.gather(*map(hand_up, [frame for frame in frames if frame.url][:_FRAMES])))
+    return sum(await asyncio.gather(*map(inline, [frame for frame in frames if frame.url][:_FRAMES])))

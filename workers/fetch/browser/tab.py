@@ -9,13 +9,15 @@ from playwright.async_api import CDPSession, Error, Page, Request
 
 from common.urls import origin_of
 from models.requests.pages import PageRequest
-from workers.fetch.browser.chromium import attempt
+from workers.fetch.browser.chromium import best_effort
 from workers.fetch.browser.cookies import CookieSync
-from workers.fetch.browser.gate import USER, Permit
+from workers.fetch.browser.egress import USER, ProxyAccount
 from workers.fetch.browser.traffic import Traffic
 from workers.fetch.http import credential_headers, merge_cookies
 
 Event = dict[str, Any]
+
+_ANSWER_SECONDS = 1
 
 # Stands in for every image: were images to fail, pages would swap in their fallbacks and lose the real addresses.
 _PIXEL = {
@@ -25,8 +27,8 @@ _PIXEL = {
 }
 
 
-class Visitor(Protocol):
-    """Rules on the main frame's navigations."""
+class NavigationListener(Protocol):
+    """Decides on the main frame's navigations, and hears of their failures."""
 
     async def may_request(self, url: str) -> bool: ...
     def may_show(self, status: int, headers: list[dict[str, str]]) -> bool: ...
@@ -35,14 +37,16 @@ class Visitor(Protocol):
 
 
 class Tab:
-    def __init__(self, page: Page, cdp: CDPSession, options: PageRequest, permit: Permit, cookies: CookieSync) -> None:
+    def __init__(
+        self, page: Page, cdp: CDPSession, options: PageRequest, account: ProxyAccount, cookies: CookieSync
+    ) -> None:
         self.page = page
         self.cdp = cdp
-        self.permit = permit
-        self.visitor: Visitor | None = None
+        self.account = account
+        self.listener: NavigationListener | None = None
         self.visits = 0
         self.lost = False
-        self.timer: asyncio.TimerHandle | None = None  # Runs while the tab is spare.
+        self.timer: asyncio.TimerHandle | None = None  # Runs while the tab is idle.
         self._pictures = "screenshot" in options.formats
         self._credentials = {o: credential_headers(options, o) for o in {*options.headers, *options.cookies}}
         self._cookies = cookies
@@ -56,7 +60,7 @@ class Tab:
         self.page.on("popup", _close_popup)
         self.page.on("requestfailed", self._failed)
         self.cdp.on("Fetch.requestPaused", self._paused)
-        self.cdp.on("Fetch.authRequired", self._sign_in)
+        self.cdp.on("Fetch.authRequired", self._authenticate)
         # Each paused request costs a round trip, so pause only those that we may change.
         kinds = ["Document", "Media", *([] if self._pictures else ["Image", "Font"])]
         patterns = (
@@ -70,34 +74,40 @@ class Tab:
         if self.page.url != "about:blank":
             await self.page.goto("about:blank", wait_until="commit")
 
+    async def is_responsive(self) -> bool:
+        """False while a script keeps the page's thread to itself."""
+        with suppress(Error, TimeoutError):
+            return bool(await asyncio.wait_for(self.cdp.send("Runtime.evaluate", {"expression": "0"}), _ANSWER_SECONDS))
+        return False
+
     def _lose(self, _: Page) -> None:
         self.lost = True
-        if self.visitor:
-            self.visitor.tab_lost()
+        if self.listener:
+            self.listener.tab_lost()
 
     def _failed(self, request: Request) -> None:
-        if self.visitor and self.traffic.is_navigation(request):
-            self.visitor.navigation_failed(request.failure or "")
+        if self.listener and self.traffic.is_navigation(request):
+            self.listener.navigation_failed(request.failure or "")
 
     async def _paused(self, event: Event) -> None:
         with suppress(Error):  # The request, or the tab, is already gone.
-            command, parameters = await self._rule_on(event)
+            command, parameters = await self._decide(event)
             await self.cdp.send(f"Fetch.{command}", {"requestId": event["requestId"], **parameters})
 
-    async def _rule_on(self, event: Event) -> tuple[str, Event]:
+    async def _decide(self, event: Event) -> tuple[str, Event]:
         refuse = "failRequest", {"errorReason": "Aborted"}
-        request, kind, visitor = event["request"], event["resourceType"], self.visitor
+        request, kind, listener = event["request"], event["resourceType"], self.listener
         if "responseErrorReason" in event:
             return "continueRequest", {}
         if "responseStatusCode" in event:
-            shown = visitor and visitor.may_show(event["responseStatusCode"], event.get("responseHeaders", []))
+            shown = listener and listener.may_show(event["responseStatusCode"], event.get("responseHeaders", []))
             return ("continueRequest", {}) if shown else refuse
         if kind == "Media" or (kind == "Font" and not self._pictures):
             return refuse
         if kind == "Image" and not self._pictures:
             return "fulfillRequest", _PIXEL
         is_main = kind == "Document" and event["frameId"] == self._main_frame
-        if is_main and not (visitor and await visitor.may_request(request["url"] + request.get("urlFragment", ""))):
+        if is_main and not (listener and await listener.may_request(request["url"] + request.get("urlFragment", ""))):
             return refuse
         return "continueRequest", {"interceptResponse": is_main, **await self._with_credentials(request)}
 
@@ -118,12 +128,12 @@ class Tab:
             headers["cookie"] = cookie
         return {"headers": [{"name": name, "value": value} for name, value in headers.items()]}
 
-    async def _sign_in(self, event: Event) -> None:
-        """Answer the gate, never a site. Chromium then remembers the password for the whole context."""
+    async def _authenticate(self, event: Event) -> None:
+        """Answer the egress proxy, never a site. Chromium then remembers the password for the whole context."""
         answer = {"response": "CancelAuth"}
         if event["authChallenge"].get("source") == "Proxy" and event["requestId"] != self._challenged:
             self._challenged = event["requestId"]
-            answer = {"response": "ProvideCredentials", "username": USER, "password": self.permit.password}
+            answer = {"response": "ProvideCredentials", "username": USER, "password": self.account.password}
         with suppress(Error):
             await self.cdp.send(
                 "Fetch.continueWithAuth", {"requestId": event["requestId"], "authChallengeResponse": answer}
@@ -131,4 +141,4 @@ class Tab:
 
 
 async def _close_popup(popup: Page) -> None:
-    await attempt(popup.close())
+    await best_effort(popup.close())

@@ -20,8 +20,8 @@ _NONCE = re.compile(rb"\b\w{0,32}\d\w*")  # A poll often carries the time, a cou
 @dataclass(slots=True)
 class Call:
     kind: Literal["navigation", "frame", "resource"]
-    likeness: int
-    is_poll: bool  # Its like has been answered twice already.
+    signature: int  # Equal for requests that differ only in a time, a counter or the like.
+    is_poll: bool  # A request with the same signature has been answered twice already.
     is_own: bool  # To the page's own origin.
     began: float
     done: bool = False
@@ -65,9 +65,9 @@ class Traffic:
         if request.resource_type not in self._kinds:
             return
         path, _, query = request.url.partition("?")
-        likeness = hash((path, _NONCE.sub(b"", query.encode() + (request.post_data_buffer or b""))))
+        signature = hash((path, _NONCE.sub(b"", query.encode() + (request.post_data_buffer or b""))))
         is_own = origin_of(path) == origin_of(self._page.url)
-        call = Call("resource", likeness, self._answered[likeness] >= 2, is_own, monotonic())
+        call = Call("resource", signature, self._answered[signature] >= 2, is_own, monotonic())
         if self.is_navigation(request):
             call.kind = "navigation"
             for earlier in list(self._open):  # The last page's calls may never report an end.
@@ -81,5 +81,5 @@ class Traffic:
     def _end(self, request: Request) -> None:
         if call := self._open.pop(request, None):
             call.done = True
-            self._answered[call.likeness] += 1
+            self._answered[call.signature] += 1
             self._ended.set()

@@ -14,10 +14,10 @@ from common.urls import mask, origin_of
 from models.errors import PageError
 from models.requests.pages import PageRequest
 from workers.document import Document
-from workers.fetch import http, redirects
+from workers.fetch import errors, http, redirects
 from workers.fetch.browser import actions
 from workers.fetch.browser.chromium import crashed
-from workers.fetch.browser.settle import Snapshot, settle
+from workers.fetch.browser.settle import FailedRequest, Snapshot, settle
 from workers.fetch.browser.tab import Tab
 from workers.fetch.redirects import NotAPage
 
@@ -29,7 +29,7 @@ _UNSHOWN = re.compile(r"ABORTED|HTTP_RESPONSE_CODE|AUTH|INVALID_RESPONSE|UNSAFE_
 
 class Visit:
     def __init__(self, url: str, options: PageRequest, admit: redirects.Admit | None) -> None:
-        self.lively = True  # The page would go on running if it were left in its tab.
+        self.is_active = True  # The page would go on running if it were left in its tab.
         self._first = self._url = redirects.without_anchor(url)
         self._first_as_sent = ""  # Chromium escapes a few more characters than the standard does.
         self._options = options
@@ -41,10 +41,10 @@ class Visit:
         # Waiting ends early enough to read what is there.
         self._until = monotonic() + options.page_timeout - min(2, options.page_timeout / 4)
         self._stopped_by: Exception | None = None
-        self._on_timeout = http.timed_out(options.page_timeout)
+        self._on_timeout = errors.timed_out(options.page_timeout)
 
     async def run(self, tab: Tab) -> Document:
-        self._tab, tab.visitor = tab, self
+        self._tab, tab.listener = tab, self
         try:
             async with self._deadline:
                 document = await self._read()
@@ -52,20 +52,20 @@ class Visit:
                 return document
             failure = self._stopped_by
         except TimeoutError:
-            failure = self._stopped_by or self._on_timeout
+            failure = self._stopped_by or await self._explain_timeout()
         except PageError as error:
             failure = self._stopped_by or error
         except Error as error:
             failure = self._stopped_by or self._explain(error.message)
         finally:
-            tab.visitor = None
+            tab.listener = None
         if isinstance(failure, PageError) and self._url != self._first:
             failure.url = failure.url or self._url
         raise failure
 
     async def _read(self) -> Document:
         tab, options = self._tab, self._options
-        if "#" in self._url:  # Or the last page would take it for a move within itself.
+        if "#" in self._url:  # The tab's last page might take it for one of its own routes, and not reload.
             await tab.clear()
         await self._open()
         if options.wait_for and self._status < 400:
@@ -78,11 +78,13 @@ class Visit:
         if snapshot.content_type not in _HTML:
             raise NotAPage(self._url)
         if snapshot.html is None:
-            raise http.too_large()
+            raise errors.too_large()
+        if snapshot.failed_request and self._status < 400:
+            raise self._data_error(snapshot.failed_request)
         document = Document(self._url, snapshot.html, self._status, "text/html", None, self._headers, rendered=True)
         if "screenshot" in options.formats:
             document.screenshot = await actions.screenshot(tab.page, options.full_page)
-        self.lively = snapshot.lively or bool(tab.traffic.in_flight or tab.page.main_frame.child_frames)
+        self.is_active = snapshot.is_active or bool(tab.traffic.in_flight or tab.page.main_frame.child_frames)
         return document
 
     async def _open(self) -> None:
@@ -121,6 +123,22 @@ class Visit:
         if moved and self._admit:
             await self._admit(url)
 
+    def _data_error(self, request: FailedRequest) -> PageError:
+        status = request.status or None
+        outcome = f"answered {errors.status_text(status)}" if status else "failed"
+        message = f"{mask(self._url)} lacks its content, since its request for {mask(request.url)[:300]} {outcome}"
+        return PageError(
+            f"http_{status}" if status else "connection_error", message, status_code=status, retryable=True
+        )
+
+    async def _explain_timeout(self) -> PageError:
+        """A slow site may be quicker next time. A page whose scripts keep the browser busy would only do so again."""
+        if self._on_timeout.retryable and self._status:
+            awaits_site = any(call.is_own or call.kind == "navigation" for call in self._tab.traffic.in_flight)
+            if not (awaits_site and await self._tab.is_responsive()):
+                return PageError("timeout", f"The page was still busy after {self._options.page_timeout:g} s.")
+        return self._on_timeout
+
     def _explain(self, reason: str) -> Exception:
         if self._tab.lost or "crashed" in reason or "has been closed" in reason:
             return crashed()
@@ -128,8 +146,8 @@ class Visit:
             return NotAPage(self._url)
         if not (found := _NET_ERROR.search(reason)):
             return PageError("browser_error", f"The browser failed: {_summary(reason)}", retryable=True)
-        if fault := self._tab.permit.fault(self._url):
-            return fault
+        if proxy_error := self._tab.account.last_error(self._url):
+            return proxy_error
         name = found[0]
         if _UNSHOWN.search(name):
             return NotAPage(self._url)
@@ -148,7 +166,7 @@ class Visit:
         with suppress(RuntimeError):  # It is already ending.
             self._deadline.reschedule(0)
 
-    # The tab reports the main frame's doings here.
+    # The tab reports the main frame's navigations here.
 
     async def may_request(self, url: str) -> bool:
         self._requests += 1
@@ -167,7 +185,7 @@ class Visit:
 
     def may_show(self, status: int, headers: list[dict[str, str]]) -> bool:
         fields = CIMultiDict((header["name"], header["value"]) for header in headers)
-        length, kind = fields.get("content-length", ""), http.media_type(fields)
+        length, kind = fields.get("content-length", ""), http.content_type(fields)[0]
         if status in redirects.STATUSES and "location" in fields:
             try:
                 redirects.target(self._url, fields["location"])
@@ -179,7 +197,7 @@ class Visit:
         elif (kind and kind not in _HTML) or fields.get("content-disposition", "").lower().startswith("attachment"):
             self._stop(NotAPage(self._url))
         elif length.isdecimal() and int(length) > limits.BODY_BYTES:
-            self._stop(http.too_large())
+            self._stop(errors.too_large())
         else:
             self._status, self._headers = status, fields
         return not self._stopped_by

@@ -11,7 +11,7 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from models.errors import PageError
-from workers.fetch.dialer import Dialer, authority
+from workers.fetch.dialer import Dialer, Proxy, authority, destination
 
 USER = "longline"
 _CHALLENGE = (
@@ -20,37 +20,37 @@ _CHALLENGE = (
 )
 _CHUNK = 1 << 18
 _IDLE_SECONDS = 30
-_FAULTS_KEPT = 256
+_ERRORS_KEPT = 256
 
 
-class Permit:
-    """One job's way through the gate."""
+class ProxyAccount:
+    """One job's password for the egress proxy, and the dialer that its connections go through."""
 
     def __init__(self, dialer: Dialer) -> None:
         self.dialer = dialer
         self.password = secrets.token_urlsafe()
         self.login = b"Basic " + b64encode(f"{USER}:{self.password}".encode())
-        self._faults: dict[tuple[str, int], PageError] = {}
+        self._errors: dict[tuple[str, int], PageError] = {}
 
-    def fault(self, url: str) -> PageError | None:
+    def last_error(self, url: str) -> PageError | None:
         """Why the last connection for this URL failed. Chromium knows only that its proxy hung up."""
-        if error := self._faults.get(_destination(url)):
+        if error := self._errors.get(destination(url)):
             return PageError(error.code, error.message, retryable=error.retryable)
         return None
 
-    def note(self, destination: tuple[str, int], error: PageError | None) -> None:
-        self._faults.pop(destination, None)
+    def record(self, address: tuple[str, int], error: PageError | None) -> None:
+        self._errors.pop(address, None)
         if error:
-            self._faults[destination] = error
-            if len(self._faults) > _FAULTS_KEPT:
-                del self._faults[next(iter(self._faults))]
+            self._errors[address] = error
+            if len(self._errors) > _ERRORS_KEPT:
+                del self._errors[next(iter(self._errors))]
 
 
-class Gate:
+class EgressProxy:
     def __init__(self) -> None:
         self.url = ""
         self._server: asyncio.Server | None = None
-        self._permits: dict[bytes, Permit] = {}
+        self._accounts: dict[bytes, ProxyAccount] = {}
         self._connections: dict[_Connection, asyncio.Task[None]] = {}
 
     async def open(self, address: str) -> None:
@@ -64,13 +64,13 @@ class Gate:
             self._server = await asyncio.start_server(self._accept, "0.0.0.0", port, limit=_CHUNK)
         self.url = f"http://{authority(host, self._server.sockets[0].getsockname()[1])}"
 
-    def grant(self, permit: Permit) -> None:
-        self._permits[permit.login] = permit
+    def add_account(self, account: ProxyAccount) -> None:
+        self._accounts[account.login] = account
 
-    def revoke(self, permit: Permit) -> None:
-        self._permits.pop(permit.login, None)
+    def remove_account(self, account: ProxyAccount) -> None:
+        self._accounts.pop(account.login, None)
         for connection, task in self._connections.items():
-            if connection.permit is permit:
+            if connection.account is account:
                 task.cancel()
 
     def close(self) -> None:
@@ -81,7 +81,7 @@ class Gate:
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         connection = _Connection(reader, writer)
-        task = self._connections[connection] = asyncio.create_task(connection.serve(self._permits))
+        task = self._connections[connection] = asyncio.create_task(connection.serve(self._accounts))
         task.add_done_callback(lambda _: self._forget(connection))
 
     def _forget(self, connection: "_Connection") -> None:
@@ -93,50 +93,50 @@ class _Connection:
     """One connection from Chromium: a tunnel, or a series of http requests that may be for different hosts."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self.permit: Permit | None = None
+        self.account: ProxyAccount | None = None
         self._reader = reader
         self._writer = writer
         self._destination = ("", 0)
-        self._forwarding = False  # To the job's own proxy, rather than to the site.
+        self._forwarder: Proxy | None = None  # Set if the upstream is another proxy, and not the site.
         self._upstream: asyncio.StreamWriter | None = None
         self._replies: asyncio.Task[None] | None = None
 
-    async def serve(self, permits: dict[bytes, Permit]) -> None:
+    async def serve(self, accounts: dict[bytes, ProxyAccount]) -> None:
         with suppress(OSError, EOFError, ValueError, RuntimeError, asyncio.LimitOverrunError):
             while True:
-                async with asyncio.timeout(None if self.permit else _IDLE_SECONDS):
+                async with asyncio.timeout(None if self.account else _IDLE_SECONDS):
                     line, *lines = (await self._reader.readuntil(b"\r\n\r\n"))[:-4].split(b"\r\n")
                 fields = {name.lower(): value.strip() for name, _, value in (ln.partition(b":") for ln in lines)}
-                permit = permits.get(fields.get(b"proxy-authorization", b""))
-                if not permit or self.permit not in (None, permit):
+                account = accounts.get(fields.get(b"proxy-authorization", b""))
+                if not account or self.account not in (None, account):
                     return self._writer.write(_CHALLENGE)
-                self.permit = permit
+                self.account = account
                 method, target, _ = line.decode("latin-1").split(" ")
                 try:
                     if method == "CONNECT":
-                        return await self._tunnel(permit, target)
-                    await self._relay(permit, method, target, lines, int(fields.get(b"content-length", 0)))
+                        return await self._tunnel(account, target)
+                    await self._relay(account, method, target, lines, int(fields.get(b"content-length", 0)))
                 except PageError as error:
-                    return permit.note(self._destination, error)
+                    return account.record(self._destination, error)
 
     def close(self) -> None:
         self._hang_up()
         self._writer.close()
 
-    async def _tunnel(self, permit: Permit, target: str) -> None:
-        upstream = await self._connect(permit, _destination(f"//{target}"), may_forward=False)
+    async def _tunnel(self, account: ProxyAccount, target: str) -> None:
+        upstream = await self._connect(account, destination(f"//{target}"), is_tunnel=True)
         self._writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
         while chunk := await self._reader.read(_CHUNK):
             upstream.write(chunk)
             await upstream.drain()
 
-    async def _relay(self, permit: Permit, method: str, url: str, lines: list[bytes], length: int) -> None:
+    async def _relay(self, account: ProxyAccount, method: str, url: str, lines: list[bytes], length: int) -> None:
         upstream = self._upstream
-        if not upstream or _destination(url) != self._destination:
-            upstream = await self._connect(permit, _destination(url), may_forward=True)
+        if not upstream or destination(url) != self._destination:
+            upstream = await self._connect(account, destination(url), is_tunnel=False)
         lines = [line for line in lines if not line.lower().startswith(b"proxy-")]
-        if self._forwarding:
-            lines += [f"{name}: {value}".encode() for name, value in permit.dialer.proxy_headers.items()]
+        if self._forwarder:
+            lines += [f"{name}: {value}".encode() for name, value in self._forwarder.headers.items()]
         else:
             url = "/" + "".join(url.split("/", 3)[3:])
         upstream.write(b"\r\n".join([f"{method} {url} HTTP/1.1".encode("latin-1"), *lines, b"\r\n"]))
@@ -145,21 +145,22 @@ class _Connection:
             await upstream.drain()
             length -= _CHUNK
 
-    async def _connect(self, permit: Permit, destination: tuple[str, int], may_forward: bool) -> asyncio.StreamWriter:
+    async def _connect(self, account: ProxyAccount, address: tuple[str, int], is_tunnel: bool) -> asyncio.StreamWriter:
         self._hang_up()
-        self._destination, dialer = destination, permit.dialer
-        self._forwarding = may_forward and await dialer.may_forward(*destination)
-        sock = await (dialer.dial_proxy() if self._forwarding else dialer.dial(*destination))
+        self._destination, dialer = address, account.dialer
+        sock, self._forwarder = (
+            (await dialer.dial(*address), None) if is_tunnel else await dialer.dial_for_http(*address)
+        )
         reader, self._upstream = await asyncio.open_connection(sock=sock, limit=_CHUNK)
-        permit.note(destination, None)
-        self._replies = asyncio.create_task(self._pass_replies(permit, reader))
+        account.record(address, None)
+        self._replies = asyncio.create_task(self._pass_replies(account, reader))
         return self._upstream
 
-    async def _pass_replies(self, permit: Permit, reader: asyncio.StreamReader) -> None:
+    async def _pass_replies(self, account: ProxyAccount, reader: asyncio.StreamReader) -> None:
         with suppress(OSError, RuntimeError):  # uvloop raises the latter on a closed transport.
             while chunk := await reader.read(_CHUNK):
-                if self._forwarding and chunk.startswith((b"HTTP/1.1 407", b"HTTP/1.0 407")):
-                    permit.note(self._destination, permit.dialer.refusal(407, self._destination[0]))
+                if self._forwarder and chunk.startswith((b"HTTP/1.1 407", b"HTTP/1.0 407")):
+                    account.record(self._destination, self._forwarder.refusal(407, self._destination[0]))
                     break
                 self._writer.write(chunk)
                 await self._writer.drain()
@@ -171,8 +172,3 @@ class _Connection:
         if self._upstream:
             self._upstream.transport.abort()
         self._upstream = None
-
-
-def _destination(url: str) -> tuple[str, int]:
-    parts = urlsplit(url)
-    return parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
