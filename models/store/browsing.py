@@ -10,7 +10,8 @@ from common.matching import finder
 from models.store.results import ROWS, unpack
 from models.tables import results
 
-_CONTENT = {"markdown", "text", "html", "raw_html", "links", "screenshot", "diff", "metadata", "data", "private"}
+_FORMATS = {"markdown", "text", "html", "raw_html", "links", "screenshot", "data", "summary"}
+_CONTENT = _FORMATS | {"diff", "metadata", "record_urls", "private"}
 _SCANNED = 2_000  # Titles are stored compressed, so a find reads each result. This many keep a request short.
 
 

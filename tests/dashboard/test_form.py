@@ -153,3 +153,22 @@ def test_the_search_code_and_docs_forms_give_their_rows(page, visit, doubles, si
         rows(page).first.get_by_role("link").click()
         expect(page.get_by_role("dialog").locator(".source pre")).to_contain_text("neap")
         page.keyboard.press("Escape")
+
+
+def test_fields_give_records_alone_until_markdown_is_ticked(page, visit, site):
+    site["/"] = html("Front")
+    visit("/new/scrape")
+    page.get_by_label("URLs").fill(site.url)
+    page.get_by_text("More options").click()
+    page.get_by_label("Fields", exact=True).fill('{"name": "h1"}')
+    markdown = page.get_by_role("group", name="Formats").get_by_label("markdown")
+    expect(markdown).not_to_be_checked()
+    markdown.check()
+    page.get_by_role("button", name="Start scrape").click()
+    expect(rows(page)).to_contain_text("1 record")
+    expect(page.get_by_role("link", name="Check for changes")).to_be_visible()
+    page.get_by_role("button", name="Export").click()
+    expect(page.get_by_role("link", name="Markdown files")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("dialog").get_by_role("link", name="CSV").click()
+    assert "Front" in download.value.path().read_text()

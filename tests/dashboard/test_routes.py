@@ -1,4 +1,5 @@
 import time
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -56,10 +57,10 @@ def test_pages_are_summed_in_whole_steps(team):
     assert pages["failed"][index] == 2
 
 
-def test_every_span_has_the_latest_pages_and_the_same_rate(stack):
-    now = int(time.time()) // 5 * 5
-    with stack.db.connect() as conn:  # It is rolled back.
-        conn.execute(samples.delete())
+def test_every_span_has_the_latest_pages_and_the_same_rate(worker_context, monkeypatch):
+    now = 1_000_000
+    monkeypatch.setattr(overview, "time", SimpleNamespace(time=lambda: now + 1))
+    with worker_context().db.transaction() as conn:
         conn.execute(samples.insert(), [{"at": now + late, "ok": 45, "failed": 0} for late in (-10, -5, 0)])
         spans = [overview.service(conn, "serve", span, 1)["pages"] for span in (600, 3_600, 86_400)]
     assert [(sum(pages["ok"]), pages["rate"]) for pages in spans] == [(135, 9)] * 3

@@ -65,4 +65,9 @@ export function control(field, value) {
   return { element, name: field.name, input, read, check, showProblem, focus };
 }
 
-export const request = (controls) => Object.fromEntries(controls.map(({ name, read }) => [name, read()]));
+export function request(controls) {
+  const body = Object.fromEntries(controls.map(({ name, read }) => [name, read()]));
+  // With `fields`, the API's default for `formats` is another, so what is ticked must be said.
+  if (body.fields) body.formats = controls.find(({ name }) => name === "formats")?.input.parse();
+  return body;
+}

@@ -22,7 +22,7 @@ export const KINDS = {
 export const SECTIONS = {
   "Which pages": "sitemap skip_junk ignore_query fold_similar external respect_robots llms_txt",
   Changes: "since changes_only",
-  Records: "fields each extract",
+  Records: "fields each extract max_tokens",
   Content: "formats extractor comments links images keep_selectors drop_selectors heading_style code_style",
   "Signing in": "login headers cookies proxy",
   Browser: "render wait_for scroll actions viewport mobile full_page",

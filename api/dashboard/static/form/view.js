@@ -10,6 +10,7 @@ import { sendChecked } from "./problems.js";
 import { KINDS, SECTIONS, chosen, fieldsOf } from "./schema.js";
 
 const DEPTH_FROM_SEEDS = "3"; // The API's default of 1 suits search hits, and would hardly leave a site's front page.
+const SUGGESTED = ["depth", "formats"];
 
 /** `?like=JOB` starts from that job's settings, and `?since=JOB` also compares the pages with its own. */
 export async function formView({ root, signal }, kind = "crawl", query = "") {
@@ -28,7 +29,7 @@ export async function formView({ root, signal }, kind = "crawl", query = "") {
   history.replaceState({ hasForm: true }, "");
   if (!isReturn && (like || draft.isSubmitted())) draft.clear();
   if (!isReturn && like) {
-    const kept = fields.filter(({ name }) => (name in copied || name === "depth") && !secrets.includes(name));
+    const kept = fields.filter(({ name }) => (name in copied || SUGGESTED.includes(name)) && !secrets.includes(name));
     const typed = kept.map((field) => [field.name, control(field, earlier.request[field.name]).input.get()]);
     draft.update({ ...Object.fromEntries(typed), ...(since && { since }) });
   }
@@ -88,8 +89,7 @@ function editor(kind, fields, wanted, redraw) {
 
   const command = h("pre.command", { tabindex: 0 });
   element.oninput = () => {
-    if (kind === "research" && !draft.has("depth"))
-      named("depth").input.set(named("seeds").read() ? DEPTH_FROM_SEEDS : "");
+    suggest(named);
     try {
       command.textContent = curl(address(`v1/${kind}`), request(controls), isSignedIn());
     } catch (error) {
@@ -99,6 +99,13 @@ function editor(kind, fields, wanted, redraw) {
   element.oninput();
   const copy = copyButton(() => command.textContent);
   return [h("section.card", element), card("The same with curl", copy, command)];
+}
+
+/** Fills in the values that follow from other fields, until the user changes them. */
+function suggest(named) {
+  const isFilled = (name) => Boolean(named(name).input.get().trim());
+  if (named("seeds") && !draft.has("depth")) named("depth").input.set(isFilled("seeds") ? DEPTH_FROM_SEEDS : "");
+  if (named("fields") && !draft.has("formats")) named("formats").input.set(isFilled("fields") ? [] : ["markdown"]);
 }
 
 const grid = (controls) => h("div.fields", ...controls.map(({ element }) => element));

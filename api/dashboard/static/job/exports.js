@@ -12,11 +12,13 @@ function offers(job, changes) {
   const hasPages = counts.ok > unchanged;
   const text = hasPages && hasText(job);
   const screenshots = hasPages && job.kind !== "map" && request.formats?.includes("screenshot");
+  const hasRecords = hasPages && (job.summary.records?.count > 0 || request.formats?.includes("data"));
   const zipName = text && screenshots ? "Markdown files and screenshots" : text ? "Markdown files" : "Screenshots";
   const zipHolds = [text && "links between the pages", screenshots && "a PNG file for each page"].filter(Boolean);
   return {
     zip: (text || screenshots) && [zipName, `A zip, with ${zipHolds.join(" and ")}`],
-    csv: hasPages && (request.fields || request.extract) && ["CSV", "The records, for a spreadsheet"],
+    csv: hasRecords && ["CSV", "The records, for a spreadsheet"],
+    records: hasRecords && ["Records", "One on each line, as JSON"],
     jsonl: done(job) > unchanged && ["JSON Lines", "Every result with all its fields"],
     chunks: (text || (hasText(job) && changes.removed > 0)) && ["Chunks", "Split at headings, for retrieval"],
     llms: hasPages && ["llms.txt", "An index of the pages"],

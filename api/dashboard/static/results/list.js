@@ -23,6 +23,7 @@ export function resultsCard(job, signal) {
   let loading = { controller: new AbortController() };
 
   const oninput = whenTyped(signal, () => {
+    if (location.hash.startsWith(`#/jobs/${job.id}/`)) return; // A result was opened before the typing paused.
     const wanted = { find: text.value, in: where.value };
     location.replace(listLink({ ...wanted, ...(!isTextSearch(wanted) && filterOf(place)) }));
   });

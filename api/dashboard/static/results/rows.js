@@ -50,7 +50,7 @@ export function passageRow(passage, query, href) {
   const first = matches(prose, query)[0]?.[0] ?? 0;
   const space = first > EXCERPT_LEAD ? prose.indexOf(" ", first - EXCERPT_LEAD) : -1;
   const start = space < first ? space + 1 : first;
-  const excerpt = `${start ? "…" : ""}${prose.slice(start, start + EXCERPT)}`;
+  const excerpt = `${start ? "…" : ""}${prose.slice(start, start + EXCERPT)}${prose.length > start + EXCERPT ? "…" : ""}`;
   let shown = 0;
   const marked = matches(excerpt, query).map(([from, to]) => [
     excerpt.slice(shown, from),
