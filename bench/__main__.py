@@ -17,6 +17,7 @@ ARGUMENTS = {
         for name in ("crawl", "render", "research", "service", "interfaces", "scale", "leaks", "faults", "hosts")
     },
     "documents": [],
+    "schedules": [],
     "manuals": list(MANUALS.values()),
     "extraction": [options.data, "--cross-validate"],
 }

@@ -19,8 +19,9 @@ from sqlalchemy import Connection
 from common import logs
 from models import firecrawl
 from models.errors import PageError, Unavailable
+from models.monitors import Check, page_status
 from models.requests.job import Webhook
-from models.store import jobs, outbox, results
+from models.store import jobs, monitors, outbox, results
 from workers.context import WorkerContext
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ Json = dict[str, Any]
 TIMEOUT = 10
 WAITS = (1, 2, 5, 15, 60, 300, 900, 3_600, 7_200, 18_000, 28_800, 28_800)  # Between tries: a day in all.
 _REFUSALS = 3  # A page that the receiver itself refuses must not hold up the others for that long.
+_CHECK_POLL = 2.0  # Seconds between looks at whether the other jobs of a monitor's check have ended.
 _AT_ONCE = 256
 _PER_RECEIVER = 16  # So that receivers that hang leave room for the others.
 _LEASE_SECONDS = 5.0  # After this long, a webhook with many pages lets other webhooks go first.
@@ -94,6 +96,7 @@ class Round:
         names = ("owes_start", "owes_pages", "after_seq", "changes_before", "attempts", "delivered", "dropped", "error")
         self.state = SimpleNamespace(**{name: getattr(row, name) for name in names})
         self.wait: float | None = 0  # Until the next round. None if there will be none.
+        self.check: Check | None = None  # Set if the job runs for a Firecrawl monitor.
 
     async def run(self) -> None:
         logs.job_id.set(self.row.job_id)
@@ -113,6 +116,8 @@ class Round:
         began = renewed = time.time()
         if not (job := await self.context.db.read(_job_as_run, self.row)):
             return
+        if job.schedule_id and self.target.style == "firecrawl":
+            self.check = await self.context.db.read(monitors.check_of, job)
         secret = await self._secret(job.owner)
         async for event in self._events(job):
             if (now := time.time()) - renewed > 1:
@@ -126,7 +131,7 @@ class Round:
                 self.state.delivered, self.state.attempts = self.state.delivered + 1, 0
                 self.state.error = self.state.error if self.state.dropped else None
                 self.context.meter.count("webhooks delivered")
-        if job.ended:
+        if job.ended and not self.wait:
             self.wait = None
 
     async def _events(self, job: Any) -> AsyncIterator[Event]:
@@ -138,7 +143,7 @@ class Round:
         while state.owes_pages and state.after_seq < job.last_seq:
             page = await self.context.db.scan(results.read, job, results.Cursor(state.after_seq, 25))
             for result in page["results"]:
-                if state.owes_pages and not (self.target.style == "firecrawl" and result["outcome"] == "skipped"):
+                if state.owes_pages and self._is_page(result):
                     yield Event("page", shown, result)
                 state.after_seq = result["seq"]
             state.after_seq = page["next"]
@@ -146,8 +151,29 @@ class Round:
             if outbox.count_changes(job.summary) > state.changes_before:
                 yield Event("changed", shown)
             state.changes_before = None
-        if job.ended and "finished" in self.target.events:
+        if job.ended and await self._owes_finished(job):
             yield Event("finished", shown)
+
+    def _is_page(self, result: Json) -> bool:
+        if self.check:
+            return bool(page_status(result))
+        return self.target.style != "firecrawl" or result["outcome"] != "skipped"
+
+    async def _owes_finished(self, job: Any) -> bool:
+        """Nobody is watching a schedule's run, so one that went wrong is reported even if that was not asked for."""
+        is_asked = "finished" in self.target.events
+        if not self.check:
+            went_wrong = job.status == "failed" or job.stop_reason not in (None, "max_pages", "only_failed")
+            return is_asked or bool(job.schedule_id and went_wrong)
+        # A check has one last event. Its first job sends it, once the others have ended and sent their pages.
+        first, *others = (run["id"] for run in self.check.jobs)
+        if job.id != first:
+            return False
+        if await self.context.db.read(outbox.any_pending, others):
+            self.wait = _CHECK_POLL
+            return False
+        self.check = await self.context.db.read(monitors.check_of, job) or self.check
+        return is_asked or bool(self.check.error)
 
     async def _secret(self, owner: str | None) -> str:
         configured = self.context.settings.webhook_secret
@@ -157,7 +183,10 @@ class Round:
     async def _post(self, event: Event, secret: str) -> PageError | None:
         target, result = self.target, event.result
         delivery_id = str(uuid.uuid5(uuid.UUID(self.row.id), str(result["seq"]) if result else event.name))
-        if target.style == "firecrawl":
+        if self.check:
+            body = orjson.dumps(self.check.webhook_body(event.job["id"], result, delivery_id, target.metadata))
+            signed = firecrawl.webhook_headers(body, secret)
+        elif target.style == "firecrawl":
             body = orjson.dumps(firecrawl.webhook_body(event.job, event.name, result, delivery_id, target.metadata))
             signed = firecrawl.webhook_headers(body, secret)
         else:

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, Router, WebSocketRoute
 
-from api.firecrawl import mapping, parse, search, watcher
+from api.firecrawl import mapping, monitors, parse, search, watcher
 from api.firecrawl.bodies import BatchBody, CrawlBody, MapBody, ScrapeBody
 from api.firecrawl.status import PAGE_DOCUMENTS, JobSnapshot, build_document
 from api.firecrawl.validation import CLOUD, MODEL, Options, firecrawl_errors, firecrawl_name
@@ -26,7 +26,7 @@ from models.store.results import Cursor
 _MAX_INT = 2**31 - 1
 _REFUSED = {
     **dict.fromkeys(("extract", "agent", "crawl/params-preview"), MODEL),
-    **dict.fromkeys(("browser", "monitor", "team", "concurrency-check", "scrape/{id}/interact"), CLOUD),
+    **dict.fromkeys(("browser", "team", "concurrency-check", "scrape/{id}/interact"), CLOUD),
     **dict.fromkeys(("search/research", "search/developer", "search/gov", "developer", "gov"), CLOUD),
 }
 
@@ -171,7 +171,9 @@ def _refusals(path: str, why: str) -> list[Route]:
 
 
 async def _unknown(*_: object) -> None:
-    raise NotFound("no_such_route", "No such route. /v2 has scrape, parse, crawl, batch/scrape, map and search")
+    raise NotFound(
+        "no_such_route", "No such route. /v2 has scrape, parse, crawl, batch/scrape, map, search and monitor"
+    )
 
 
 def _job_routes(path: str) -> list[BaseRoute]:
@@ -194,6 +196,7 @@ router = Router(
         _route("POST", "/search", search_web),
         _route("GET", "/crawl/active", active),
         _route("GET", "/crawl/ongoing", active),
+        *(_route(*route) for route in monitors.ROUTES),
         *_job_routes("/crawl"),
         *_job_routes("/batch/scrape"),
         *(route for path, why in _REFUSED.items() for route in _refusals(path, why)),

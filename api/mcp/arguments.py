@@ -247,7 +247,7 @@ class Schedule(Arguments):
     exclude: Texts | None = None
     keep_selectors: Texts | None = None
     """Watch only the elements that these CSS selectors match."""
-    changes_only: bool | None = None
+    changes_only: bool = True
     """A run's results leave out what is the same as in the run before."""
 
     def fields(self) -> dict[str, Any]:

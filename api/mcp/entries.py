@@ -29,6 +29,7 @@ def of_result(result: Json, kind: str) -> Entry:
     metadata, error = result["metadata"], result["error"] or result.get("extract_error")
     facts = {
         "title": result["title"],
+        "change": result.get("change"),
         "requested_url": result["requested_url"] if result["requested_url"] != result["url"] else None,
         "published": result.get("published"),
         "section": result.get("bucket") if kind == "search" and result.get("bucket") != "search" else None,
@@ -37,6 +38,7 @@ def of_result(result: Json, kind: str) -> Entry:
         "score": result.get("score") if kind == "research" else None,
         "excerpt": result.get("excerpt"),
     }
+    error = None if facts["change"] == "removed" else error  # That is a finding, and no fault to act on.
     text = "" if kind == "map" else clean(_text(result))
     return Entry(result["seq"], _short(result["url"], facts), text, error and problem(error))
 
@@ -54,7 +56,7 @@ def _short(url: str, facts: Json) -> Json:
 
 def _text(result: Json) -> str:
     if text := next(filter(None, map(result.get, _FORMATS)), None):
-        return str(text)
+        return f"{result['diff']}\n\nThe page now:\n\n{text}" if result.get("diff") else str(text)
     if "repository" in result:
         matches = [result, *result["metadata"].get("other_matches", ())]
         return "\n\n".join((f"Line {m['line']}:\n" if m["line"] else "") + m["snippet"] for m in matches)

@@ -7,6 +7,7 @@ from api.service.insights import Insights
 from api.service.jobs import JobService, Json
 from api.service.keys import Keys
 from api.service.monitoring import Monitoring
+from api.service.monitors import Monitors
 from api.service.schedules import Schedules
 from api.service.search import PassageSearch
 from api.service.uploads import Uploads
@@ -25,6 +26,7 @@ class Service(JobService):
         self.keys = Keys(self.db, settings)
         self.monitoring = Monitoring(self.db, self.queue, settings)
         self.schedules = Schedules(self)
+        self.monitors = Monitors(self, self.schedules)
         self.search = PassageSearch(self.db, is_closing=lambda: self.closing)
         self.uploads = Uploads(self.db)
         self.webhooks = Webhooks(self.db, settings)

@@ -5,11 +5,15 @@ import time
 
 from api.service.jobs import JobService, Json
 from common.settings import SERVE
+from common.urls import host_of
+from common.urls.guard import Guard
+from models.errors import Invalid, PageError
 from models.requests import JobRequest
 from models.requests.schedules import NewSchedule, ScheduleChanges, parse_request
 from models.store import fleet, jobs, purge, runs, schedules
 from models.store.keys import Caller
 
+_DNS_SECONDS = 2
 _NO_WORKER = (
     "No server's worker is running, so no schedule will start. Keep `longline serve` running with the same"
     " LONGLINE_DATA_DIR or LONGLINE_DATABASE_URL. It starts an overdue schedule at once"
@@ -22,13 +26,34 @@ class Schedules:
 
     async def create(self, new: NewSchedule, caller: Caller) -> Json:
         request = await asyncio.to_thread(parse_request, new.kind, new.request)  # It may have 100,000 URLs.
-        await self.check(request)
-        return await self.get(await self._db.write(schedules.create, new, request, caller), caller)
+        blocked = await self.check(request, caller)
+        schedule = await self.get(await self._db.write(schedules.create, new, request, caller), caller)
+        warnings = [schedule["warning"], blocked and f"A server could not read it: {blocked}"]
+        return schedule | {"warning": ". ".join(filter(None, warnings)) or None}
 
-    async def check(self, request: JobRequest) -> None:
-        """Refuse now what would make every run fail."""
+    async def check(self, request: JobRequest, caller: Caller) -> str | None:
+        """Refuse now what would make every run fail.
+
+        A command may itself reach private hosts, so for it this only returns why a server could not.
+        """
         self._service.providers.check(request)
         await self._service.check_webhook(request.webhook)
+        hosts = set(map(host_of, request.start_urls()))
+        # Among several hosts, a forbidden one fails only its own pages.
+        blocked = await self._why_blocked(hosts.pop()) if len(hosts) == 1 else None
+        if blocked and not caller.is_command:
+            raise Invalid("blocked_address", f"request: {blocked}")
+        return blocked
+
+    async def _why_blocked(self, host: str) -> str | None:
+        """A name that cannot be resolved now may well be by the first run."""
+        try:
+            await asyncio.wait_for(Guard(self._service.settings.allow_hosts).resolve(host, 443), _DNS_SECONDS)
+        except PageError as error:
+            return error.message.rstrip(".") if error.code == "blocked_address" else None
+        except TimeoutError:
+            pass
+        return None
 
     async def get(self, schedule_id: str, caller: Caller) -> Json:
         return await self._db.read(schedules.describe, schedule_id, caller) | await self._warning()
@@ -42,7 +67,7 @@ class Schedules:
     async def update(self, schedule_id: str, changes: ScheduleChanges, caller: Caller) -> Json:
         if changes.request is not None:
             schedule = await self._db.read(schedules.get, schedule_id, caller)
-            await self.check(await asyncio.to_thread(schedules.edited_request, schedule, changes.request))
+            await self.check(await asyncio.to_thread(schedules.edited_request, schedule, changes.request), caller)
         await self._db.write(schedules.update, schedule_id, changes, caller)
         if changes.request is not None:
             await self.erase_log()

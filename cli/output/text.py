@@ -45,7 +45,7 @@ class Text(Sink):
             title = f"{one_line(hit['repository'])}  {one_line(hit['path'])}{f':{n}' if (n := hit['line']) else ''}"
         facts = {
             "research": [f"score {hit.get('score')}"],
-            "search": [(hit.get("published") or "")[:10], ", ".join(hit.get("providers", ()))],
+            "search": [hit.get("change", ""), (hit.get("published") or "")[:10], ", ".join(hit.get("providers", ()))],
         }.get(self._kind, [])
         noted = one_line("; ".join(filter(None, facts)))
         lines += [f"{hit['rank']}. {title}{f'  ({noted})' if noted else ''}", f"   {hit['url']}"]

@@ -52,9 +52,9 @@ class ScheduleChanges(Schema):
 
 def parse_request(kind: str, fields: dict[str, Any]) -> JobRequest:
     """A schedule's request. Unlike a single job's, it may have `changes_only` without `since`."""
-    needs_since = bool(fields.get("changes_only")) and not fields.get("since") and "since" in KINDS[kind].model_fields
+    needs_since = bool(fields.get("changes_only")) and not fields.get("since")
     try:
-        request = KINDS[kind].model_validate(fields | {"since": "last"} if needs_since else fields)
+        request = KINDS[kind].model_validate(fields | {"since": "none"} if needs_since else fields)
     except ValidationError as error:
         raise explain([problem | {"loc": ("request", *problem["loc"])} for problem in error.errors()]) from None
     if any(map(upload_id_of, request.start_urls())):

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, StringConstraints, field_validator, 
 from common.providers import backend_names, check_ability
 from common.urls import host_of, mask, origin_of, parse_url
 from common.urls.patterns import matcher
-from models.requests.fields import Query, Seconds, ShortText
+from models.requests.fields import JobId, Query, Seconds, ShortText
 from models.requests.job import JobRequest
 from models.requests.pages import PageRequest, ReadOptions
 
@@ -134,6 +134,10 @@ class SearchRequest(LookupRequest, PageRequest):
     """Seconds for reading each hit."""
     extract_via: Literal["longline", "kagi"] = "longline"
     """`kagi` has Kagi's Extract API read the hits."""
+    since: JobId | None = None
+    """Mark each hit new, same or removed against an earlier search: its id, `last` or `none`."""
+    changes_only: bool = False
+    """With `since`, leave the hits that were there before out of what is read back."""
 
     @property
     def ability(self) -> str:
@@ -149,6 +153,8 @@ class SearchRequest(LookupRequest, PageRequest):
 
     @model_validator(mode="after")
     def _possible_mix(self) -> Self:
+        if self.changes_only and not self.since:
+            raise ValueError("`changes_only` needs `since`")
         if self.after and self.before and self.after > self.before:
             raise ValueError("`after` is later than `before`")
         if self.time_range and (self.after or self.before):

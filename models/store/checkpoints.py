@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from models.errors import LonglineError
-from models.store import crawling, drafts, ending, hosts, leases, logins, outages, results
+from models.store import crawling, drafts, ending, hits, hosts, leases, logins, outages, results
 from models.store.crawling import Assignment, FrontierProgress
 from models.store.frontier import NO_HOST
 from models.store.locking import LockedJob, locked
@@ -94,8 +94,12 @@ def _advance_query(conn: Connection, job: LockedJob, progress: QueryProgress) ->
     drafts.add(conn, job, progress.drafts)
     if progress.results is not None:
         drafts.discard(conn, job)
-        results.append(conn, job, progress.results)
+        found, since = progress.results, job.summary.get("since")
         job.summary = progress.summary
+        if job.recrawl:
+            job.set_summary("since", since)
+            found = hits.compare(job, found, is_whole=not progress.stop_reason)
+        results.append(conn, job, found)
         ending.end(conn, job, "partial" if progress.stop_reason else "completed", progress.stop_reason)
     elif job.deadline and time.time() >= job.deadline + _QUERY_GRACE:
         drafts.publish(conn, job)

@@ -13,7 +13,7 @@ from common.times import timestamp
 from models.errors import Expired, Invalid, NotFound, OverLimit, Precondition
 from models.requests import KINDS, JobRequest, ScrapeRequest
 from models.status import ACTIVE, FRONTIER_KINDS
-from models.store import frontier, locking, outbox, since, staging, tagged
+from models.store import frontier, hits, locking, outbox, since, staging, tagged
 from models.store.frontier import Link
 from models.store.keys import Caller
 from models.tables import State, jobs, results
@@ -76,8 +76,8 @@ def create(
         "secrets": request.secrets() or None,
         "request": stored,
     }
-    if urls and stored.get("since"):
-        values |= since.columns(request, stored, earlier)
+    if stored.get("since"):
+        values |= since.columns(request, stored, earlier) if urls else hits.columns(conn, earlier)
     conn.execute(jobs.insert(), values)
     outbox.add(conn, job_id, stack, request.webhook)
     if urls and not staged:

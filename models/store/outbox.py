@@ -76,6 +76,10 @@ def discard(conn: Connection, job_id: str) -> None:
     conn.execute(outbox.delete().where(c.job_id == job_id))
 
 
+def any_pending(conn: Connection, job_ids: Collection[str]) -> bool:
+    return conn.scalar(sa.select(c.id).where(c.job_id.in_(job_ids), PENDING).limit(1)) is not None
+
+
 def due(conn: Connection, stack: str, busy: Collection[str]) -> list[sa.Row[str, str]]:
     """Rows with something to send now, except to `busy` receivers. It only reads, so an idle stack writes nothing."""
     return list(conn.execute(_DUE, {"stack": stack, "now": time.time(), "busy": list(busy)}))

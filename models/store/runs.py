@@ -32,9 +32,14 @@ _BATCH = 20  # Runs that one transaction starts, which takes about 30 ms.
 _ADVISORY_LOCK = 8738
 
 _schedule, _run = schedules_table.c, jobs_table.c
-_running = sa.exists().where(_run.schedule_id == _schedule.id, _run.status.in_(ACTIVE))
+_sibling = schedules_table.alias().c
+_is_active = _run.status.in_(ACTIVE)
+_running = sa.exists().where(_run.schedule_id == _schedule.id, _is_active)
+_monitor_running = sa.exists().where(
+    _sibling.monitor_id == _schedule.monitor_id, _run.schedule_id == _sibling.id, _is_active
+)
 # A schedule that is still running stays due, so its next run starts when this one ends.
-_IS_DUE = (_schedule.due_at <= sa.bindparam("now"), ~_running)
+_IS_DUE = (_schedule.due_at <= sa.bindparam("now"), ~_running, ~_monitor_running)
 _ANY_DUE = sa.select(_schedule.id).where(*_IS_DUE).limit(1)
 _DUE = sa.select(schedules_table).where(*_IS_DUE).order_by(_schedule.due_at).with_for_update(skip_locked=True)
 _RUNS = (
@@ -90,10 +95,8 @@ def start_now(
 def _create_job(
     conn: Connection, schedule: sa.Row[Any], settings: Settings, check: Callable[[JobRequest], None]
 ) -> str:
-    request = parse_request(schedule.kind, schedule.full_request)
-    if "since" in type(request).model_fields:
-        since = conn.scalar(_PREVIOUS, {"schedule": schedule.id}) or schedule.full_request.get("since")
-        request = request.model_copy(update={"since": since or "none"})
+    since = conn.scalar(_PREVIOUS, {"schedule": schedule.id}) or schedule.full_request.get("since") or "none"
+    request = parse_request(schedule.kind, schedule.full_request | {"since": since})
     check(request)
     job, _ = jobs.create(conn, request, _owner(conn, schedule, settings), settings.stack)
     return str(job.id)

@@ -18,7 +18,7 @@ from models.status import ACTIVE
 from models.store import ending, jobs
 from models.store.keys import Caller
 from models.tables import jobs as jobs_table
-from models.tables import schedules
+from models.tables import outbox, schedules
 
 Json = dict[str, Any]
 
@@ -128,10 +128,12 @@ def set_columns(conn: Connection, schedule_id: str, **values: Any) -> None:
 
 
 def delete(conn: Connection, schedule_id: str, caller: Caller) -> None:
-    """Its past runs stay as ordinary jobs. An unfinished one is cancelled, which erases its copy of the credentials."""
+    """Its past runs stay as ordinary jobs. An unfinished run or webhook has a copy of its credentials, so that ends."""
     get(conn, schedule_id, caller, lock=True)
     if job_id := active_run(conn, schedule_id):
         ending.cancel(conn, job_id)
+    runs = sa.select(_run.id).where(_run.schedule_id == schedule_id)
+    conn.execute(outbox.delete().where(outbox.c.job_id.in_(runs), outbox.c.target.is_not(None)))
     conn.execute(schedules.delete().where(c.id == schedule_id))
 
 

@@ -22,10 +22,11 @@ _SELECTING = frozenset(
 
 
 def start_digest(request: JobRequest) -> str | None:
-    """Equal for jobs of one kind that start from the same URLs."""
+    """Equal for jobs of one kind that start from the same URLs, or the same query."""
     if "since" not in type(request).model_fields:
         return None
-    return blake2b("\n".join([request.kind, *sorted(set(request.start_urls()))]).encode(), digest_size=12).hexdigest()
+    start = sorted(set(request.start_urls())) or [getattr(request, "query", "")]
+    return blake2b("\n".join([request.kind, *start]).encode(), digest_size=12).hexdigest()
 
 
 def latest(conn: Connection, request: JobRequest, shown: dict[str, Any], owner: str | None) -> str | None:

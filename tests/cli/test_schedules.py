@@ -45,4 +45,5 @@ def test_without_a_server_it_says_what_is_needed(longline, site):
     site.fan(0)
     made = longline("scrape", site.url, "--cron", RARELY, env={"TZ": "Asia/Tokyo"})
     assert "`longline serve`" in made.stderr and "(Asia/Tokyo)" in made.stderr
+    assert "LONGLINE_ALLOW_HOSTS" in made.stderr  # The site is on loopback, which only a command may reach.
     assert "# Front" in longline("schedules", "run", made.stdout.strip()).stdout

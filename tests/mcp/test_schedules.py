@@ -1,6 +1,7 @@
 """The tools for schedules."""
 
 from tests.support.schedules import RARELY
+from tests.support.site import html
 
 
 def test_a_schedule_is_created_run_changed_and_deleted(call, site):
@@ -14,6 +15,12 @@ def test_a_schedule_is_created_run_changed_and_deleted(call, site):
     job_id = call("change_schedule", mine, action="run").data["job"]["id"]
     assert call("status", job_id=job_id, wait=30).data["job"]["status"] == "completed"
     assert [(run["job_id"], run["ok"]) for run in call("schedules", mine).results] == [(job_id, 1)]
+    site["/"] = html("Front", "/p0", text="The front page has news.")
+    job_id = call("change_schedule", mine, action="run").data["job"]["id"]
+    call("status", job_id=job_id, wait=30)
+    (page,) = call("results", job_id=job_id).results
+    assert page["change"] == "changed" and "+The front page has news." in page["text"]
+    assert [run["changed"] for run in call("schedules", mine).results] == [1, 0]
 
     assert "It is paused" in call("change_schedule", mine, action="pause").text
     edited = call("change_schedule", mine, action="edit", cron="0 4 29 2 *", timezone="asia/tokyo")

@@ -53,6 +53,7 @@ def with_credentials(url):
         ({"request": {"url": URL, "headers": {"X-Key": "***"}}}, "request.headers:"),
         ({"request": {"url": URL, "since": "0" * 16}}, "since:"),
         ({"request": {"url": URL, "webhook": {"url": "http://10.0.0.1/"}}}, "webhook:"),
+        ({"request": {"url": "http://10.0.0.1/"}}, "LONGLINE_ALLOW_HOSTS"),
         ({"kind": "search", "request": {"query": "tides", "backends": ["brave"]}}, "BRAVE_API_KEY"),
         ({"kind": "scrape", "request": {"urls": ["https://upload.invalid/1/a.pdf"]}}, "uploaded file"),
     ],
