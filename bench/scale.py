@@ -11,14 +11,14 @@ import uvloop
 
 from bench import sites
 from bench.harness import BACKENDS, longline, percentile, show
-from models.store import fleet
+from models.store import monitoring
 
 MIB = 1 << 20
 
 
 def workers(stack):
     with stack.db.connect() as conn:
-        return [psutil.Process(worker.status["pid"]) for worker in fleet.live(conn, "serve")]
+        return [psutil.Process(worker.status["pid"]) for worker in monitoring.live(conn, "serve")]
 
 
 def stored(stack):

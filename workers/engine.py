@@ -16,7 +16,7 @@ from common.queue import Queue
 from common.settings import Settings
 from models.db import Database
 from models.errors import NotFound, Unavailable
-from models.store import ending, fleet
+from models.store import ending, monitoring
 from workers.context import WorkerContext
 from workers.fetch import Web
 from workers.maintenance import Maintenance
@@ -65,6 +65,6 @@ class Engine:
         with contextlib.suppress(Unavailable):
             await self.maintenance.finish()
             await self.maintenance.beat()
-            await self.context.db.write(fleet.leave, self.context.name)
+            await self.context.db.write(monitoring.leave, self.context.name)
         await self.context.parsers.close()
         await self.context.web.close()

@@ -13,7 +13,7 @@ from kombu.exceptions import KombuError
 from common.queue import task_name
 from common.urls import host_of
 from models.status import ACTIVE
-from models.store import fleet
+from models.store import monitoring
 from workers.context import WorkerContext
 
 Event = tuple[str, str, dict[str, Any]]  # Its type, its worker and its fields.
@@ -43,14 +43,14 @@ class JobEvents:
 
     async def publish(self) -> None:
         context, sent, now = self._context, self._sent, time.time()
-        live = [worker.name for worker in await context.db.read(fleet.live, context.settings.stack)]
+        live = [worker.name for worker in await context.db.read(monitoring.live, context.settings.stack)]
         if context.name != min(live, default=None):
             return self.replay()
-        jobs = await context.db.scan(fleet.recent_jobs, context.settings.stack, self._since)
+        jobs = await context.db.scan(monitoring.recent_jobs, context.settings.stack, self._since)
         current = {job.id: (job.status, _describe(job)) for job in jobs}
         events = [event for job in jobs for event in self._news(job, sent.get(job.id), current[job.id])]
         if vanished := [job_id for job_id in sent.keys() - current.keys() if sent[job_id][0] in ACTIVE]:
-            for job_id in await context.db.read(fleet.deleted_among, vanished):
+            for job_id in await context.db.read(monitoring.deleted_among, vanished):
                 events.append((_TYPES["cancelled"], context.name, {"uuid": job_id, "result": f"{job_id}: deleted"}))
         if events and not await asyncio.to_thread(self._send, events):
             return

@@ -11,7 +11,7 @@ import psutil
 from common import limits
 from common.settings import SERVE
 from models.errors import NotFound, Unavailable
-from models.store import cache, fleet, hosts, purge, runs, sweep, uploads
+from models.store import cache, hosts, monitoring, purge, runs, sweep, uploads
 from workers.context import WorkerContext
 from workers.events import JobEvents
 from workers.scheduling.scheduler import JOB_SLOTS, Scheduler
@@ -35,7 +35,7 @@ class Maintenance:
     def start(self) -> None:
         settings = self.context.settings
         expiry = min(60, max(1, (settings.retention_days or 1) * 86_400))
-        periods = {self.watchdog: 2, self.beat: fleet.BEAT, self.sweep: 1, self.webhooks.dispatch: 0.25}
+        periods = {self.watchdog: 2, self.beat: monitoring.BEAT, self.sweep: 1, self.webhooks.dispatch: 0.25}
         periods |= {self.purge: 2, self.tidy: expiry}
         if settings.stack == SERVE:  # A private stack has no monitor, and would end in the middle of a run.
             periods |= {self.events.publish: 1, self.start_schedules: 1}
@@ -65,7 +65,7 @@ class Maintenance:
             "browser": context.web.browser_status(),
         }
         gains = dict(context.meter.gains)
-        await context.db.write(fleet.beat, context.name, context.settings.stack, status, gains)
+        await context.db.write(monitoring.beat, context.name, context.settings.stack, status, gains)
         for name, amount in gains.items():
             context.meter.gains[name] -= amount
             if not context.meter.gains[name]:
@@ -74,7 +74,7 @@ class Maintenance:
     async def sweep(self) -> None:
         context = self.context
         if waiting := self.scheduler.waiting:
-            workers = await context.db.read(fleet.live, context.settings.stack)
+            workers = await context.db.read(monitoring.live, context.settings.stack)
             if all(worker.status["jobs"] >= JOB_SLOTS for worker in workers):  # No message would find a slot sooner.
                 await context.db.write(sweep.postpone, waiting)
         due = await context.db.read(sweep.due, context.settings.stack)
@@ -121,7 +121,7 @@ class Maintenance:
         context = self.context
         await context.db.write(hosts.forget_old)
         await context.db.write(uploads.expire)
-        for worker in await context.db.write(fleet.forget_old):
+        for worker in await context.db.write(monitoring.forget_old):
             context.queue.forget(worker)
         if context.settings.retention_days:
             await context.db.write(purge.expire, context.settings.retention_days)

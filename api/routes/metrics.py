@@ -13,7 +13,7 @@ from prometheus_client.utils import floatToGoString
 
 from api.routes import Jobs, Who
 from models.results import Outcome, Status
-from models.store import fleet
+from models.store import monitoring
 
 router = APIRouter(tags=["health"])
 
@@ -34,7 +34,7 @@ async def metrics(service: Jobs, caller: Who) -> Response:
 
 @dataclass
 class _Report(Collector):
-    census: fleet.Census
+    census: monitoring.Census
     depth: int | None
 
     def collect(self) -> Iterator[Metric]:
@@ -49,8 +49,8 @@ class _Report(Collector):
         recovered = totals.get("recovered", 0)
         yield CounterMetricFamily("longline_recovered_leases", "Leases taken back from silent workers.", recovered)
         for stage, what in _STAGES.items():
-            counts = accumulate(totals.get(f"{stage} {bound}", 0) for bound in fleet.BUCKETS)
-            buckets = list(zip(map(floatToGoString, fleet.BUCKETS), counts, strict=True))
+            counts = accumulate(totals.get(f"{stage} {bound}", 0) for bound in monitoring.BUCKETS)
+            buckets = list(zip(map(floatToGoString, monitoring.BUCKETS), counts, strict=True))
             seconds = totals.get(f"{stage} sum", 0)
             yield HistogramMetricFamily(f"longline_{stage}_seconds", f"Time to {what}.", buckets, seconds)
 

@@ -8,7 +8,7 @@ from common.queue import Queue
 from common.settings import Settings
 from models.db import Database
 from models.errors import Forbidden, Unavailable
-from models.store import fleet, overview
+from models.store import monitoring, overview
 from models.store.keys import Caller
 
 
@@ -21,7 +21,7 @@ class Monitoring:
     async def ready_workers(self) -> int:
         """How many workers are alive. Raises, naming the part that is down, if a new job would not run."""
         try:
-            workers = await self.db.read(fleet.live, self.settings.stack)
+            workers = await self.db.read(monitoring.live, self.settings.stack)
         except Unavailable:  # The driver's message may name hosts and users, and readiness is shown without a key.
             raise Unavailable("database_unavailable", "The database is down") from None
         if await self._queue_depth() is None:
@@ -30,11 +30,11 @@ class Monitoring:
             raise Unavailable("no_workers", "No worker is running")
         return len(workers)
 
-    async def metrics(self, caller: Caller) -> tuple[fleet.Census, int | None]:
+    async def metrics(self, caller: Caller) -> tuple[monitoring.Census, int | None]:
         """The database's totals, and the broker's queue depth, which is None while the broker is down."""
         if not caller.admin:
             raise Forbidden("admin_only", "Metrics cover every key's jobs, so they need an admin key")
-        return await asyncio.gather(self.db.scan(fleet.census, self.settings.stack), self._queue_depth())
+        return await asyncio.gather(self.db.scan(monitoring.census, self.settings.stack), self._queue_depth())
 
     async def overview(self, caller: Caller, seconds: int, hosts: int) -> Json:
         """The caller's jobs by status. An admin also gets the workers, the hosts, and pages in the last `seconds`."""
@@ -42,7 +42,7 @@ class Monitoring:
         if caller.admin:
             shared = await self.db.scan(overview.service, self.settings.stack, seconds, hosts)
             shared |= {"queue_depth": await self._queue_depth(), "flower_url": self.settings.flower_url}
-        has_workers = bool(await self.db.read(fleet.live, self.settings.stack))
+        has_workers = bool(await self.db.read(monitoring.live, self.settings.stack))
         return {"jobs": await self.db.scan(overview.job_counts, caller), "has_workers": has_workers, "service": shared}
 
     async def _queue_depth(self) -> int | None:

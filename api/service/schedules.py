@@ -10,7 +10,7 @@ from common.urls.guard import Guard
 from models.errors import Invalid, PageError
 from models.requests import JobRequest
 from models.requests.schedules import NewSchedule, ScheduleChanges, parse_request
-from models.store import fleet, jobs, purge, runs, schedules
+from models.store import jobs, monitoring, purge, runs, schedules
 from models.store.keys import Caller
 
 _DNS_SECONDS = 2
@@ -62,7 +62,7 @@ class Schedules:
         return await self._db.scan(schedules.page, caller, limit, offset) | await self._warning()
 
     async def _warning(self) -> Json:
-        return {"warning": None if await self._db.read(fleet.live, SERVE) else _NO_WORKER}
+        return {"warning": None if await self._db.read(monitoring.live, SERVE) else _NO_WORKER}
 
     async def update(self, schedule_id: str, changes: ScheduleChanges, caller: Caller) -> Json:
         if changes.request is not None:

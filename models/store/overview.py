@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from models.status import ACTIVE, ENDED
-from models.store import fleet
+from models.store import monitoring
 from models.store.frontier import NO_HOST
 from models.store.keys import Caller
 from models.store.listing import DAY
@@ -18,7 +18,7 @@ from models.tables import hosts, jobs, leases, samples, workers
 Json = dict[str, Any]
 
 POINTS = 60
-_RATE_SECONDS = 2 * fleet.SAMPLE_SECONDS
+_RATE_SECONDS = 2 * monitoring.SAMPLE_SECONDS
 _SLOW_SECONDS = 2
 
 
@@ -40,7 +40,7 @@ def service(conn: Connection, stack: str, span: int, host_limit: int) -> Json:
 def _workers(conn: Connection, stack: str) -> Json:
     """The live workers with their jobs, and the lost ones. A worker that stops cleanly deletes its row."""
     known = conn.execute(sa.select(workers).where(workers.c.stack == stack).order_by(workers.c.name)).all()
-    alive = {worker.name for worker in fleet.live(conn, stack)} - _exited(list(known))
+    alive = {worker.name for worker in monitoring.live(conn, stack)} - _exited(list(known))
     request = jobs.c.request
     subject = sa.func.coalesce(request["query"].as_string(), request["url"].as_string(), request["urls", 0].as_string())
     query = sa.select(leases.c.worker, jobs.c.id, subject).join_from(leases, jobs, jobs.c.id == leases.c.job_id)
@@ -66,7 +66,9 @@ def _pages(conn: Connection, step: int) -> Json:
     """Pages by outcome in each `step` seconds from `start` until `now`, and the current `rate` in pages a second."""
     now = time.time()
     start = (int(now) // step + 1 - POINTS) * step
-    rate_end = int(now) // fleet.SAMPLE_SECONDS * fleet.SAMPLE_SECONDS  # The sample after this is still filling.
+    rate_end = (
+        int(now) // monitoring.SAMPLE_SECONDS * monitoring.SAMPLE_SECONDS
+    )  # The sample after this is still filling.
     ok, failed, latest = [0] * POINTS, [0] * POINTS, 0
     for sample in conn.execute(sa.select(samples).where(samples.c.at.between(start, int(now)))):
         ok[(sample.at - start) // step] += sample.ok

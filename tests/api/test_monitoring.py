@@ -6,7 +6,7 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from models.store import fleet
+from models.store import monitoring
 from tests.support.jobs import Receiver, extend, page, seed, sql
 from tests.support.servers import Postgres, until
 
@@ -34,7 +34,7 @@ def test_metrics_add_up_over_workers(stack, site):
     before = scrape(stack)
     stack.run("crawl", url=site.url)
     with stack.db.transaction() as conn:
-        fleet.beat(conn, "another", "idle", {}, {'provider_errors a"b': 2, "recovered": 3, "render 0.5": 1})
+        monitoring.beat(conn, "another", "idle", {}, {'provider_errors a"b': 2, "recovered": 3, "render 0.5": 1})
     gains = {"longline_pages_total ok": 20, "longline_pages_total failed": 1, "longline_jobs completed": 1}
     gains |= {"longline_fetch_seconds_count": 21, "longline_extract_seconds_bucket +Inf": 20}
     gains |= {'longline_provider_errors_total a"b': 2, "longline_recovered_leases_total": 3}
@@ -53,11 +53,11 @@ def test_waiting_and_silent_jobs_show(worker_context):
     started = "UPDATE jobs SET status = 'running', started_at = 1, deadline = :at + timeout WHERE id = :job"
     sql(db, started, at=time.time() - 2_000, job=running)
     with db.connect() as conn:
-        census = fleet.census(conn, "idle")
+        census = monitoring.census(conn, "idle")
         assert (census.queue_age // 1_000, census.silence // 1_000, census.queued_pages) == (5, 2, 2)
         assert census.jobs == {"queued": 1, "running": 1, "completed": 1}
         extend(db, running, [page("/")])
-        assert fleet.census(conn, "idle").silence < 1_000
+        assert monitoring.census(conn, "idle").silence < 1_000
 
 
 def test_readyz_names_the_part_that_is_down(new_stack):

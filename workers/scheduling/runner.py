@@ -14,7 +14,7 @@ from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, w
 from common import logs
 from models.errors import LonglineError, NotFound, Unavailable
 from models.requests import JobRequest
-from models.store import checkpoints, fleet, jobs, leases
+from models.store import checkpoints, jobs, leases, monitoring
 from models.store.checkpoints import Checkpoint, QueryProgress, Report
 from models.store.crawling import FrontierProgress
 from models.store.locking import LockedJob
@@ -181,7 +181,7 @@ class JobRunner:
         self._invite_at, self._invite_pause = time.time() + self._invite_pause, min(1.5 * self._invite_pause, 3)
         context = self.context
         busy = max(CROWD, context.extraction.jobs // 2)
-        live = await context.db.read(fleet.live, context.settings.stack)
+        live = await context.db.read(monitoring.live, context.settings.stack)
         absent = [worker.name for worker in live if worker.name not in present and worker.status["jobs"] < busy]
         for worker in absent[: self.concurrency - len(present)]:
             context.queue.send(self.request.kind, self.job_id, worker)
