@@ -4,20 +4,20 @@ import { splitUrls } from "./parse.js";
 export const SECRETS = ["headers", "cookies", "proxy", "actions", "webhook", "login"];
 const START_URLS = ["url", "urls", "seeds"];
 
-let { typed = {}, isSubmitted = false } = JSON.parse(sessionStorage.draft ?? "{}");
+let { typed = {}, isUsed = false } = JSON.parse(sessionStorage.draft ?? "{}");
 
 /** Browsers write session storage to disk, so secrets stay in memory only. */
 function store() {
   const harmless = Object.entries(typed).filter(([name]) => !SECRETS.includes(name));
   try {
-    sessionStorage.draft = JSON.stringify({ typed: Object.fromEntries(harmless), isSubmitted });
+    sessionStorage.draft = JSON.stringify({ typed: Object.fromEntries(harmless), isUsed });
   } catch {
     delete sessionStorage.draft; // A list of URLs can be larger than the storage.
   }
 }
 
 export const draft = {
-  isSubmitted: () => isSubmitted,
+  isUsed: () => isUsed,
   has: (name) => name in typed,
 
   /** Each kind of job has its own name for where it starts, so one of those that is untouched borrows from another. */
@@ -28,18 +28,18 @@ export const draft = {
   },
 
   update(changes) {
-    [typed, isSubmitted] = [{ ...typed, ...changes }, false];
+    [typed, isUsed] = [{ ...typed, ...changes }, false];
     store();
   },
 
-  /** It stays for Back, but the next new job starts empty. */
-  markSubmitted() {
-    isSubmitted = true;
+  /** Until it is changed again, the draft is kept only for Back: the next new job starts empty. */
+  markUsed() {
+    isUsed = true;
     store();
   },
 
   clear() {
-    [typed, isSubmitted] = [{}, false];
+    [typed, isUsed] = [{}, false];
     store();
   },
 };

@@ -27,11 +27,12 @@ export async function formView({ root, signal }, kind = "crawl", query = "") {
 
   const isReturn = history.state?.hasForm; // By Back, Forward or a reload.
   history.replaceState({ hasForm: true }, "");
-  if (!isReturn && (like || draft.isSubmitted())) draft.clear();
+  if (!isReturn && (like || draft.isUsed())) draft.clear();
   if (!isReturn && like) {
     const kept = fields.filter(({ name }) => (name in copied || SUGGESTED.includes(name)) && !secrets.includes(name));
     const typed = kept.map((field) => [field.name, control(field, earlier.request[field.name]).input.get()]);
     draft.update({ ...Object.fromEntries(typed), ...(since && { since }) });
+    draft.markUsed();
   }
 
   function switchTo(other) {
@@ -43,6 +44,7 @@ export async function formView({ root, signal }, kind = "crawl", query = "") {
   function draw() {
     body.replaceChildren(...editor(kind, fields, secrets, draw));
     body.querySelector("input, textarea").focus();
+    if (document.activeElement.type === "text") document.activeElement.select(); // Typing replaces a leftover draft.
   }
   const warning = `Give \`${secrets.join("`, `")}\` again if this job needs them.`;
   root.append(
@@ -73,7 +75,7 @@ function editor(kind, fields, wanted, redraw) {
     const job = await sendChecked([...first, ...sections.flatMap(([, some]) => some)], (body) =>
       post(`v1/${kind}`, body),
     );
-    draft.markSubmitted();
+    draft.markUsed();
     location.hash = `#/jobs/${job.id}`;
   }
   function clear() {

@@ -113,10 +113,13 @@ export function form(fields, verb, action, ...buttons) {
 /** A modal dialog that is gone once it is closed. */
 export function dialog(root, name, ...body) {
   const element = h("dialog", { "aria-label": name }, body);
-  // A click on the backdrop closes it, unless that is the second of the double click that opened it.
+  // A click on the backdrop closes it. The second click of the double click that opened it neither closes nor confirms.
   element.onmousedown = ({ target, detail, clientX: x, clientY: y }) => {
     const { left, right, top, bottom } = element.getBoundingClientRect();
     if (target === element && detail === 1 && (x < left || x > right || y < top || y > bottom)) element.close();
+  };
+  element.onclick = (event) => {
+    if (event.detail > 1 && event.target.matches(".primary")) event.preventDefault();
   };
   element.addEventListener("close", () => element.remove());
   root.append(element);
