@@ -107,6 +107,8 @@ class Result(Reply):
     error: Error | None
     status_code: int | None
     depth: int | None
+    referrer: str | None = None
+    """The page or sitemap on which a crawl found it."""
     title: str | None
     markdown: str | None
     metadata: dict[str, Any]

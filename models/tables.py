@@ -36,6 +36,8 @@ class State(IntEnum):
     LISTING = 4  # A sitemap or the like, read when the queue runs low.
     RETRY = 5  # Queued, in a resume that takes the failed pages only.
     DEFERRED = 6  # It failed for a cause that may pass, and gets a last try before the job ends.
+    HELD = 7  # It may be junk, so it waits until the queue is empty and is then sampled.
+    PENDING = 8  # It has been read, and waits for the verdict on whether it is junk.
 
 
 jobs = Table(
@@ -62,6 +64,7 @@ jobs = Table(
     _required("awaits_session", Boolean, False),  # After a resume, until the start page has set its cookies again.
     _added("deferred", Integer, 0, "0"),  # Its frontier rows in that state.
     _added("stale_depths", Boolean, False, sa.false()),  # Whether any of its frontier rows has `stale_depth`.
+    _added("is_sampling", Boolean, False, sa.false()),  # Its queue holds samples, which do not count as pages yet.
     Column("baselines", Json, default={}),  # By host: what its pages were like while it was healthy.
     Column("outages", Json, default={}),  # By host.
     Column("worker", Text),  # The one that last took it up.
@@ -140,6 +143,26 @@ frontier = Table(
     Column("seq", Integer),
     _required("host", Text),
     _required("url", Text),
+    Column("referrer", Text),
+    _added("trust", SmallInteger, 2, "2"),  # A `models.store.frontier.Trust`.
+    Column("suspicion", Text),
+    Column("shape", Text),  # Of its URL: while it is held, or once it is saved as a page that may be indexed.
+    Column("fingerprint", LargeBinary),  # Of its text, once it is saved.
+    Column("pending", LargeBinary),  # Its visit, in that state.
+    Index(
+        "frontier_by_shape",
+        "job_id",
+        "shape",
+        "state",
+        sqlite_where=sa.text("shape IS NOT NULL"),
+        postgresql_where=sa.text("shape IS NOT NULL"),
+    ),
+    Index(
+        "frontier_by_fingerprint",
+        "fingerprint",
+        sqlite_where=sa.text("fingerprint IS NOT NULL"),
+        postgresql_where=sa.text("fingerprint IS NOT NULL"),
+    ),
     Index("frontier_by_key", "key", unique=True),
     Index("frontier_in_order", "job_id", "state", "depth", "id"),
     Index(
@@ -148,6 +171,28 @@ frontier = Table(
         sqlite_where=sa.text("stale_depth IS NOT NULL"),
         postgresql_where=sa.text("stale_depth IS NOT NULL"),
     ),
+)
+
+# What a crawl has learned about each URL shape that it sampled. `models.store.junk.shapes` explains the columns.
+shapes = Table(
+    "shapes",
+    metadata,
+    Column("job_id", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    *(_required(name, Integer) for name in ("pages", "junk", "views", "archives", "noindexed", "barren")),
+    _required("is_useful", Boolean),
+    _required("is_trusted", Boolean),
+    _required("covered", Json),
+)
+
+# The links that a crawl's rules left out, so that each is counted once.
+left_out = Table(
+    "left_out",
+    metadata,
+    Column("key", LargeBinary, primary_key=True),  # As in the frontier.
+    _required("job_id", Text),
+    _required("is_too_deep", Boolean),
+    Index("left_out_by_job", "job_id"),
 )
 
 results = Table(
@@ -363,6 +408,7 @@ passages = Table(
     _required("job_id", Text),
     _required("seq", Integer),
     _required("number", Integer),  # Its place in the result.
+    _added("weight", Double, 1.0, "1"),  # Multiplies its score.
     _required("body", LargeBinary),  # As a search returns it: JSON, compressed with Zstandard.
     Index("passages_by_job", "job_id", "seq", "number", unique=True),
 )

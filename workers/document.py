@@ -36,6 +36,8 @@ class Page:
     formats: dict[str, Any] = field(default_factory=dict)  # By name, ready for JSON.
     links: list[str] = field(default_factory=list)  # Of the whole page: distinct, absolute, in normal form.
     anchors: dict[str, str] = field(default_factory=dict)  # Each link's text, if asked for.
+    nofollow: list[str] = field(default_factory=list)  # The links with `rel="nofollow"`.
+    robots: str = ""  # What its meta tags tell crawlers.
     is_shell: bool = False  # Scripts have yet to write the content.
     redirect: str | None = None  # Where a page that is only a meta refresh points.
     first_text: str | None = None  # If only records were asked for: enough of the text to tell a page from a notice.

@@ -12,6 +12,7 @@ from common.uploads import upload_id_of
 from common.urls import mask, origin_of
 from models.errors import PageError, Skipped
 from models.requests.pages import PageRequest
+from workers import unsafe_links
 from workers.context import WorkerContext
 from workers.document import Document, Page
 from workers.extract import extract, needs_parser_process
@@ -42,6 +43,7 @@ class Reader:
         self._context, self._options, self._limiter = context, options, limiter
         if anchors and "markdown" not in options.formats:
             options = options.model_copy(update={"formats": [*options.formats, "markdown"]})
+        anchors |= options.has_credentials  # A link's text may show that it signs out.
         self._extract = partial(extract, options=options, content=content, anchors=anchors)
         self._parse = partial(context.parsers.extract, self, options=options, content=content, anchors=anchors)
         self._thread = asyncio.Lock()
@@ -54,6 +56,7 @@ class Reader:
 
     async def open(self, url: str, admit: Admit | None = None, validators: Validators = None) -> Document:
         """The site's reply, by whichever way is likely to have the content. `validators` are for `url` alone."""
+        admit = self._guarded(admit)
 
         async def request(target: str) -> Document:
             own = validators if target == redirects.without_anchor(url) else None
@@ -65,7 +68,7 @@ class Reader:
         self, document: Document, admit: Admit | None = None, asked: str | None = None
     ) -> tuple[Document, Page]:
         """Extract a reply, going on to the browser if it is a shell, or to where it refreshes."""
-        in_hand, after_shell = [document], False
+        in_hand, after_shell, admit = [document], False, self._guarded(admit)
 
         async def request(target: str) -> tuple[Document, Page]:
             nonlocal after_shell
@@ -94,6 +97,17 @@ class Reader:
     async def close(self) -> None:
         self._context.extraction.jobs -= 1
         await self.fetcher.session.close()
+
+    def _guarded(self, admit: Admit | None) -> Admit | None:
+        """With credentials, no redirect may lead to signing out, deleting or unsubscribing."""
+
+        async def admit_safe(url: str) -> None:
+            if unsafe_links.is_unsafe(url):
+                raise unsafe_links.refusal(url, redirected=True)
+            if admit:
+                await admit(url)
+
+        return admit_safe if self._options.has_credentials else admit
 
     def _wants_browser(self, url: str) -> bool:
         if self._options.render != "auto" or self._options.needs_browser:

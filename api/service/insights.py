@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from api.service.jobs import Json
 from common.settings import Settings
 from models.db import Database
-from models.store import browsing, insights, jobs
+from models.store import broken_links, browsing, insights, jobs
 from models.store.keys import Caller
 
 
@@ -26,3 +26,8 @@ class Insights:
         """Results without their content."""
         job = await self.db.read(jobs.get, job_id, caller)
         return await self.db.scan(browsing.read, job, wanted)
+
+    async def broken_links(self, job_id: str, caller: Caller) -> list[Json]:
+        """Each dead URL, with its cause and the pages that link to it."""
+        job = await self.db.read(jobs.get, job_id, caller)
+        return await self.db.scan(broken_links.find, job)

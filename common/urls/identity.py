@@ -10,12 +10,15 @@ _TRACKING = re.compile(
     r"|mkt_tok|phpsessid|jsessionid)(?:=|$)",
     re.I,
 )
+_SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^;/?#]*", re.I)
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile(r"[\w.~-]", re.A)
 
 
 def tidy(url: str) -> str:
     """A URL without the parameters that only track its visitor."""
+    if ";" in url:
+        url = _SESSION_IN_PATH.sub("", url)
     address, mark, route = url.partition("#")
     if "?" not in address:
         return url

@@ -1,8 +1,39 @@
 """Record where each URL came from, and which URLs are copies or traps."""
 
+import sqlalchemy as sa
+from alembic import op
+
 revision = "0003"
 down_revision = "0002"
 
 
 def upgrade() -> None:
-    pass
+    op.add_column("jobs", sa.Column("is_sampling", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("passages", sa.Column("weight", sa.Double(), nullable=False, server_default="1"))
+
+    op.add_column("frontier", sa.Column("trust", sa.SmallInteger(), nullable=False, server_default="2"))
+    for name in ("referrer", "suspicion", "shape"):
+        op.add_column("frontier", sa.Column(name, sa.Text()))
+    for name in ("fingerprint", "pending"):
+        op.add_column("frontier", sa.Column(name, sa.LargeBinary()))
+    for name, columns in (("shape", ["job_id", "shape", "state"]), ("fingerprint", ["fingerprint"])):
+        is_set = sa.text(f"{name} IS NOT NULL")
+        op.create_index(f"frontier_by_{name}", "frontier", columns, sqlite_where=is_set, postgresql_where=is_set)
+
+    counters = ("pages", "junk", "views", "archives", "noindexed", "barren")
+    op.create_table(
+        "shapes",
+        sa.Column("job_id", sa.Text(), primary_key=True),
+        sa.Column("name", sa.Text(), primary_key=True),
+        *(sa.Column(name, sa.Integer(), nullable=False) for name in counters),
+        sa.Column("is_useful", sa.Boolean(), nullable=False),
+        sa.Column("is_trusted", sa.Boolean(), nullable=False),
+        sa.Column("covered", sa.JSON(none_as_null=True), nullable=False),
+    )
+    op.create_table(
+        "left_out",
+        sa.Column("key", sa.LargeBinary(), primary_key=True),
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("is_too_deep", sa.Boolean(), nullable=False),
+    )
+    op.create_index("left_out_by_job", "left_out", ["job_id"])

@@ -65,6 +65,8 @@ class SiteRequest(FrontierRequest):
     """URLs that differ only in their query are one page."""
     fold_similar: bool = False
     """URLs that differ only in scheme, `www.`, a last slash or `index.html` are one page."""
+    skip_junk: bool = True
+    """Leave out copies of pages, and traps such as filters, edit forms and endless calendars."""
     external: bool = False
     """Also read the pages outside the scope that are linked from inside it."""
     sitemap: Literal["include", "skip", "only"] = "include"

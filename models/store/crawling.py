@@ -9,8 +9,22 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from models.errors import GATEWAY_CODES, Upstream
-from models.store import changes, cookies, depths, earlier, ending, frontier, logins, outages, results, visits
+from models.store import (
+    changes,
+    cookies,
+    depths,
+    earlier,
+    ending,
+    frontier,
+    junk,
+    left_out,
+    logins,
+    outages,
+    results,
+    visits,
+)
 from models.store.frontier import SESSION_DEPTH, Entry
+from models.store.left_out import LinkReport
 from models.store.locking import LockedJob
 from models.store.visits import Visit
 from models.tables import State
@@ -18,8 +32,8 @@ from models.tables import State
 MOST_LEASED = 2_000  # By one worker, however many of them wait for a paused host.
 
 _ANY_DEPTH = 2**31 - 1
+_UNFINISHED = (State.LEASED, State.SUSPECT, State.LISTING, State.HELD, State.PENDING)
 _LONG_QUEUE = 50_000  # With this many pages queued, sitemaps can wait.
-_SAMPLES = 5
 
 
 @dataclass(slots=True)
@@ -29,7 +43,6 @@ class Wanted:
     pages: int
     listing: bool = False
     suspect: bool = False
-    exact_depth: bool = False  # Only rows whose depth is final, as `max_depth` needs.
     stalled_hosts: list[str] = field(default_factory=list)  # It has enough of their rows.
 
 
@@ -39,7 +52,8 @@ class FrontierProgress:
     pages: int  # Leased pages that are not among the visits.
     wanted: Wanted | None
     identify: Callable[[str], str] = str  # Gives a link's identity in this job.
-    left_out: dict[str, list[str]] = field(default_factory=dict)
+    exact_depth: bool = False  # Only rows whose depth is final may be leased, as `max_depth` needs.
+    links: LinkReport = field(default_factory=LinkReport)
     cookie_changes: cookies.Changes = field(default_factory=dict)
     cookie_version: int = 0  # The job's, as of this lease's last checkpoint.
     baselines: dict[str, Any] = field(default_factory=dict)
@@ -62,8 +76,10 @@ class Assignment:
 def advance(
     conn: Connection, job: LockedJob, lease_id: str, others: Sequence[sa.Row[Any]], progress: FrontierProgress
 ) -> Assignment:
-    visits.save(conn, job, progress.visits)
-    _note_left_out(job, progress.left_out)
+    leased = progress.pages + sum(lease.pages for lease in others)
+    if visits.save(conn, job, progress.visits):
+        junk.relieve(conn, job, progress.identify, job.budget - job.deferred - leased)
+    left_out.record(conn, job, progress.links)
     outages.record(job, progress.probes)
     outages.keep_baselines(job, progress.baselines)
     given = Assignment(urgent=depths.correct_some(conn, job, progress.identify))
@@ -72,9 +88,10 @@ def advance(
         earlier.import_some(conn, job)
         given.urgent |= bool(job.importing_from)
 
-    leased = progress.pages + sum(lease.pages for lease in others)
     if progress.login:
         _advance_login(conn, job, progress.login, progress.visits)
+    if job.active and not leased and not given.urgent:
+        given.urgent = junk.advance(conn, job, progress.identify, exact_depth=progress.exact_depth)
     if job.active and not leased and not given.urgent:
         is_idle = job.recrawl is not None and frontier.shallowest(conn, job) is None
         given.urgent = is_idle and changes.check_unlinked(conn, job)
@@ -86,13 +103,14 @@ def advance(
         given.pages = progress.pages
         return given
 
-    budget = job.budget - job.deferred - leased
+    budget = job.queued if job.is_sampling else job.budget - job.deferred - leased
     # A late reply to the old session could overwrite the new one's cookies, so a sign-in waits for the leased pages.
     if not (leased and progress.login and not logins.state(job).check_url):
-        given.entries = _lease(conn, job, lease_id, progress.wanted, budget)
+        given.entries = _lease(conn, job, lease_id, progress.wanted, budget, exact_depth=progress.exact_depth)
     pages = sum(entry.is_page for entry in given.entries)
     given.pages = progress.pages + pages
-    given.surplus = min(job.queued - job.deferred - leased, budget) > pages and not job.outages
+    has_run_dry = not pages and progress.wanted.pages > 0  # Held rows count as queued, but no worker can lease them.
+    given.surplus = min(job.queued - job.deferred - leased, budget) > pages and not (job.outages or has_run_dry)
     if not leased and not given.entries and progress.wanted.pages and (outage := outages.given_up(job)):
         job.summary = job.summary | {"outage": {name: outage[name] for name in ("host", "cause", "since")}}
         ending.end(conn, job, "partial", outage["reason"])
@@ -113,23 +131,21 @@ def _advance_login(conn: Connection, job: LockedJob, report: logins.LoginReport,
         ending.end(conn, job, "failed", error=Upstream("login_failed", failed.error or ""))
 
 
-def _note_left_out(job: LockedJob, left_out: dict[str, list[str]]) -> None:
-    """Keep a few links of each kind that the rules kept out, so that a short crawl can be explained."""
-    if left_out:
-        known = job.summary.get("left_out", {})
-        more = {why: list(dict.fromkeys(known.get(why, []) + urls))[:_SAMPLES] for why, urls in left_out.items()}
-        job.summary = job.summary | {"left_out": known | more}
-
-
 def _conclude_if_done(conn: Connection, job: LockedJob) -> None:
     """With no page leased: end the job if its work or its budget is spent. Deferred pages get their last try first."""
     has_work = frontier.shallowest(conn, job) is not None
     if job.deferred and (not has_work or job.budget <= job.deferred):
         frontier.requeue_deferred(conn, job)
-    elif job.budget <= 0 and job.queued:
+    elif job.budget <= 0 and not job.is_sampling and _has_pages_to_read(conn, job):
         ending.conclude(conn, job, "max_pages")
     elif not has_work:
+        left_out.recount_too_deep(conn, job)
         ending.conclude(conn, job, "only_failed" if job.queued else _shortfall(conn, job))
+
+
+def _has_pages_to_read(conn: Connection, job: LockedJob) -> bool:
+    """Unlike `job.queued`, this leaves out the rows that may be junk, which do not spend the budget."""
+    return bool(job.queued) and frontier.shallowest(conn, job, (State.QUEUED, State.RETRY, State.SUSPECT)) is not None
 
 
 def _shortfall(conn: Connection, job: LockedJob) -> str | None:
@@ -141,9 +157,11 @@ def _shortfall(conn: Connection, job: LockedJob) -> str | None:
     return job.summary.get("limit_reached")
 
 
-def _lease(conn: Connection, job: LockedJob, lease_id: str, wanted: Wanted, budget: int) -> list[Entry]:
+def _lease(
+    conn: Connection, job: LockedJob, lease_id: str, wanted: Wanted, budget: int, *, exact_depth: bool
+) -> list[Entry]:
     # A row's depth is final once nothing two hops nearer the start is left.
-    deepest = (frontier.shallowest(conn, job) or 0) + 1 if wanted.exact_depth else _ANY_DEPTH
+    deepest = (frontier.shallowest(conn, job, (job.pool, *_UNFINISHED)) or 0) + 1 if exact_depth else _ANY_DEPTH
     job.awaits_session = job.awaits_session and frontier.shallowest(conn, job) == SESSION_DEPTH
     if job.awaits_session:
         deepest = SESSION_DEPTH
@@ -158,6 +176,6 @@ def _lease(conn: Connection, job: LockedJob, lease_id: str, wanted: Wanted, budg
     count, avoided = min(wanted.pages, budget - len(entries)), down + wanted.stalled_hosts
     pages = frontier.lease(conn, job, lease_id, job.pool, count, deepest, avoided)
     running_low = job.queued < min(max(job.budget, 1), _LONG_QUEUE) or (len(pages) < count and not avoided)
-    if wanted.listing and job.listings and running_low:
+    if wanted.listing and job.listings and (running_low or (budget <= 0 and not _has_pages_to_read(conn, job))):
         entries += frontier.lease(conn, job, lease_id, State.LISTING, 1, _ANY_DEPTH, down)
     return entries + pages

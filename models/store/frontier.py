@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Iterable
+from enum import IntEnum
 from hashlib import blake2b
 from typing import Any, Literal, NamedTuple
 
@@ -10,9 +11,10 @@ from sqlalchemy import Connection, bindparam
 
 from common import limits
 from common.urls import mask
+from common.urls.shapes import shape_of
 from models.store import bulk, results
 from models.store.locking import LockedJob
-from models.tables import State, frontier
+from models.tables import State, frontier, shapes
 from models.tables import results as results_table
 
 # Pages: one that the user named, a link in scope, a link outside it. With `since`, a known page that the crawl
@@ -22,13 +24,27 @@ from models.tables import results as results_table
 Role = Literal["start", "page", "outside", "unlinked", "maybe_unlinked", "sitemap", "guess", "session"]
 LISTINGS = ("sitemap", "guess", "session")
 
+# Why a link may lead to junk. `workers.crawl.suspicions` finds these.
+Suspicion = Literal["query", "filter", "date", "archive", "print", "repeats", "tool", "nofollow"]
+
 NO_HOST = "(no request)"  # Stands for the host of rows that are not fetched, so that no delay holds them up.
 
 SESSION_DEPTH = -1  # Before every other row.
 
 _WINDOW = 2_000  # How far past the rows of busy hosts a lease looks.
 _BATCH = 2_000
+_BEGUN = (State.LEASED, State.PENDING, State.DONE)
 _HOST_LENGTH = 300  # More than any real name has, and less than PostgreSQL can index.
+
+
+class Trust(IntEnum):
+    """What the links to a URL say about reading it. A row keeps the highest of them."""
+
+    FROM_JUNK = 0
+    SUSPECT = 1  # Up to here a row is held, and read only as a sample.
+    NORMAL = 2
+    LISTED = 3  # By a sitemap.
+    UNSAFE = 4  # It may sign out or delete, so it is never requested, whatever other links say.
 
 
 class Link(NamedTuple):
@@ -38,6 +54,10 @@ class Link(NamedTuple):
     level: int = 0
     identity: str | None = None  # Where several spellings are one page.
     fetched: bool = True
+    referrer: str | None = None
+    trust: int = Trust.NORMAL
+    suspicion: Suspicion | None = None
+    twin: str | None = None  # The identity of its path without an earlier segment. If that is known, it is a filter.
 
 
 class Entry(NamedTuple):
@@ -52,6 +72,9 @@ class Entry(NamedTuple):
     attempts: int
     crashes: int
     outages: int = 0
+    referrer: str | None = None
+    trust: int = Trust.NORMAL
+    suspicion: Suspicion | None = None
 
     @property
     def is_page(self) -> bool:
@@ -83,7 +106,7 @@ _NEXT_ELSEWHERE = (
     .limit(bindparam("count"))
 )
 _SHALLOWEST = sa.select(c.depth).where(_IN_STATE).order_by(c.depth).limit(1)
-_KNOWN = sa.select(c.key, c.id, c.depth, c.state).where(c.key.in_(bindparam("keys", expanding=True)))
+_KNOWN = sa.select(c.key, c.id, c.depth, c.state, c.trust).where(c.key.in_(bindparam("keys", expanding=True)))
 _ANSWERED = sa.select(c.id).where(c.id.in_(bindparam("rows", expanding=True)), c.lease_id.is_(None))
 _ITS_RESULT = sa.and_(results_table.c.job_id == c.job_id, results_table.c.seq == c.seq)
 _STANDING: sa.Select[Any] = (
@@ -113,33 +136,92 @@ def _row(job: LockedJob, link: Link, state: State) -> dict[str, Any]:
         "role": link.role,
         "level": link.level,
         "job_id": job.id,
-        "key": _link_key(job, link),
+        "key": link_key(job, link),
         "state": state,
         "host": host_key(link.url) if link.fetched else NO_HOST,
+        "referrer": link.referrer,
+        "trust": int(link.trust),
+        "suspicion": link.suspicion if link.trust < Trust.NORMAL else None,
+        "shape": shape_of(link.url) if state == State.HELD else None,
     }
 
 
-def _link_key(job: LockedJob, link: Link) -> bytes:
+def link_key(job: LockedJob, link: Link) -> bytes:
     name = link.identity or link.url
     return key(job.id, f"listing {name}" if link.role in LISTINGS else name)
 
 
+def known(conn: Connection, keys: list[bytes]) -> dict[bytes, sa.Row[Any]]:
+    """The `id`, `depth`, `state` and `trust` of those keys that have a row."""
+    batches = (keys[start : start + _BATCH] for start in range(0, len(keys), _BATCH))
+    return {row.key: row for batch in batches for row in conn.execute(_KNOWN, {"keys": batch})}
+
+
 def add(conn: Connection, job: LockedJob, links: Iterable[Link], *, only_known: bool = False) -> None:
-    """Queue the links that are new. A known URL keeps the smallest depth at which it was found."""
+    """Queue the links that are new. A known URL keeps the smallest depth and the highest trust that it was found with.
+
+    With `only_known`, depths are lowered and nothing else changes.
+    """
     distinct: dict[bytes, Link] = {}
     for link in sorted(links, key=lambda link: link.depth):
-        distinct.setdefault(_link_key(job, link), link)
+        first = distinct.setdefault(row_key := link_key(job, link), link)
+        if link.trust > first.trust:
+            distinct[row_key] = link._replace(depth=first.depth)
     keys = list(distinct)
     for start in range(0, len(keys), _BATCH):
         batch = keys[start : start + _BATCH]
-        known = {row.key: row for row in conn.execute(_KNOWN, {"keys": batch})}
-        nearer = {row: distinct[k].depth for k, row in known.items() if distinct[k].depth < row.depth}
-        begun = {row.id: depth for row, depth in nearer.items() if row.state in (State.LEASED, State.DONE)}
+        rows = known(conn, batch)
+        nearer = {row: distinct[k].depth for k, row in rows.items() if distinct[k].depth < row.depth}
+        begun = {row.id: depth for row, depth in nearer.items() if row.state in _BEGUN}
         _mark_nearer(conn, job, begun)
         bulk.update(conn, frontier, {row.id: {"depth": depth} for row, depth in nearer.items() if row.id not in begun})
-        if not only_known:
-            new = [_admit(job, distinct[k]) for k in batch if k not in known and _has_room(job, distinct[k])]
-            bulk.insert(conn, frontier, new)
+        if only_known:
+            continue
+        waiting = [
+            k for k in batch if k not in rows or (rows[k].state != State.DONE and distinct[k].trust > rows[k].trust)
+        ]
+        weighed = dict(zip(waiting, _weighed(conn, job, [distinct[k] for k in waiting]), strict=True))
+        _raise_trust(conn, [(rows[k], link) for k, link in weighed.items() if k in rows and link.trust > rows[k].trust])
+        bulk.insert(
+            conn, frontier, [_admit(job, link) for k, link in weighed.items() if k not in rows and _has_room(job, link)]
+        )
+
+
+def _weighed(conn: Connection, job: LockedJob, links: list[Link]) -> list[Link]:
+    """The links, with their trust corrected by what the job knows: its trusted shapes, and the twins that exist."""
+    if twins := known(conn, [key(job.id, link.twin) for link in links if link.twin]):
+        links = [
+            link._replace(trust=Trust.SUSPECT, suspicion="filter")
+            if link.twin and key(job.id, link.twin) in twins
+            else link
+            for link in links
+        ]
+    if any(link.trust == Trust.SUSPECT for link in links):
+        trusted = set(conn.scalars(sa.select(shapes.c.name).where(shapes.c.job_id == job.id, shapes.c.is_trusted)))
+        links = [
+            link._replace(trust=Trust.NORMAL) if is_trustable(link) and shape_of(link.url) in trusted else link
+            for link in links
+        ]
+    return links
+
+
+def is_trustable(link: Link | sa.Row[*tuple[Any, ...]]) -> bool:
+    """Whether good samples of its shape clear it. Calendars and repeating paths go on past their real pages."""
+    return link.trust == Trust.SUSPECT and link.suspicion not in ("date", "repeats", "tool", "print")
+
+
+def _raise_trust(conn: Connection, pairs: list[tuple[sa.Row[Any], Link]]) -> None:
+    changes, released = {}, []
+    for row, link in pairs:
+        changes[row.id] = {"trust": int(link.trust), "suspicion": link.suspicion if link.trust < Trust.NORMAL else None}
+        released += [row.id] if row.state == State.HELD and link.trust >= Trust.NORMAL else []
+        if row.trust == Trust.FROM_JUNK:
+            conn.execute(_UPDATE_ONE, {"row": row.id, "referrer": link.referrer})
+        if link.trust == Trust.UNSAFE:
+            conn.execute(_UPDATE_ONE, {"row": row.id, "host": NO_HOST})
+    bulk.update(conn, frontier, changes)
+    if released:
+        conn.execute(_UPDATE_MANY, {"rows": released, "state": State.QUEUED})
 
 
 def _mark_nearer(conn: Connection, job: LockedJob, depths: dict[int, int]) -> None:
@@ -163,7 +245,7 @@ def _admit(job: LockedJob, link: Link) -> dict[str, Any]:
         job.listings += 1
         return _row(job, link, State.LISTING)
     job.queued += 1
-    return _row(job, link, State.QUEUED)
+    return _row(job, link, State.QUEUED if link.trust >= Trust.NORMAL else State.HELD)
 
 
 def lease(
@@ -192,17 +274,29 @@ def lease(
     return entries
 
 
-def shallowest(conn: Connection, job: LockedJob) -> int | None:
-    """The smallest depth at which this run has work left. None if it has none."""
-    states = (job.pool, State.LEASED, State.SUSPECT, State.LISTING)
+def shallowest(conn: Connection, job: LockedJob, states: Iterable[int] = ()) -> int | None:
+    """The smallest depth of the rows in these states, or else of the work that this run has queued, if any."""
+    states = states or (job.pool, State.LEASED, State.SUSPECT, State.LISTING)
     depths = (conn.execute(_SHALLOWEST, {"job": job.id, "wanted": state}).scalar() for state in states)
     return min((depth for depth in depths if depth is not None), default=None)
 
 
-def complete(conn: Connection, job: LockedJob, done: list[tuple[Entry, int | None]]) -> None:
-    """Close rows, each with the `seq` of its result if it has one."""
-    bulk.update(conn, frontier, {entry.id: {"state": State.DONE, "lease_id": None, "seq": seq} for entry, seq in done})
-    job.queued -= sum(entry.is_page for entry, _ in done)
+class Done(NamedTuple):
+    """A row to close."""
+
+    entry: Entry
+    seq: int | None  # Of its result, if it has one.
+    fingerprint: bytes | None = None
+    shape: str | None = None
+
+
+def complete(conn: Connection, job: LockedJob, done: list[Done]) -> None:
+    closed = {"state": State.DONE, "lease_id": None, "pending": None}
+    changes = {
+        row.entry.id: {**closed, "seq": row.seq, "fingerprint": row.fingerprint, "shape": row.shape} for row in done
+    }
+    bulk.update(conn, frontier, changes)
+    job.queued -= sum(row.entry.is_page for row in done)
 
 
 def retry(conn: Connection, job: LockedJob, retries: list[tuple[Entry, Retry]]) -> None:
@@ -225,18 +319,20 @@ def claim(conn: Connection, job: LockedJob, link: Link, seq: int) -> int | None:
 
     A page in hand outranks a visit that is under way, which may yet fail, and one that has failed.
     """
-    known = standing(conn, _link_key(job, link))
-    if not known:
+    row = standing(conn, link_key(job, link))
+    if not row:
         return int(conn.execute(_INSERT.returning(c.id), _row(job, link, State.DONE) | {"seq": seq}).scalar_one())
-    if known.depth != link.depth:
-        _mark_nearer(conn, job, {known.id: min(known.depth, link.depth)})
-    if known.state != State.DONE:
+    if row.depth != link.depth:
+        _mark_nearer(conn, job, {row.id: min(row.depth, link.depth)})
+    if row.state != State.DONE:
         job.queued -= 1
-        job.deferred -= known.state == State.DEFERRED
-    elif known.outcome != "failed":
+        job.deferred -= row.state == State.DEFERRED
+    elif row.outcome != "failed":
         return None
-    conn.execute(_UPDATE_ONE, {"row": known.id, "state": State.DONE, "lease_id": None, "seq": seq})
-    return int(known.id)
+    conn.execute(
+        _UPDATE_ONE, {"row": row.id, "state": State.DONE, "seq": seq, **dict.fromkeys(("lease_id", "shape", "pending"))}
+    )
+    return int(row.id)
 
 
 def claimed(conn: Connection, entries: list[Entry]) -> set[int]:
@@ -254,7 +350,7 @@ def release(conn: Connection, job: LockedJob, lease_id: str, *, crashed: bool = 
     query = sa.select(*(c[name] for name in Entry._fields)).where(*held, c.crashes >= limits.CRASHES - 1)
     culprits = [Entry(*row) for row in conn.execute(query)]
     rows = [results.pack(_crash_result(entry)) for entry in culprits]
-    complete(conn, job, list(zip(culprits, results.append(conn, job, rows), strict=True)))
+    complete(conn, job, list(map(Done, culprits, results.append(conn, job, rows))))
     conn.execute(frontier.update().where(*held).values(state=State.SUSPECT, lease_id=None, crashes=c.crashes + 1))
 
 
@@ -264,6 +360,7 @@ def _crash_result(entry: Entry) -> dict[str, Any]:
     return {
         "url": entry.url,
         "depth": entry.depth,
+        "referrer": entry.referrer,
         "outcome": outcome,
         "error": {"code": "worker_crash", "message": message},
     }
@@ -298,6 +395,7 @@ def requeue_deferred(conn: Connection, job: LockedJob) -> None:
 def merge_pools(conn: Connection, job: LockedJob) -> None:
     """Put all that is left to read in the ordinary queue."""
     requeue_deferred(conn, job)
+    job.is_sampling = False
     conn.execute(frontier.update().where(c.job_id == job.id, c.state == State.RETRY).values(state=State.QUEUED))
 
 

@@ -30,6 +30,7 @@ class LockedJob:
     awaits_session: bool
     deferred: int
     stale_depths: bool
+    is_sampling: bool
     pool: int
     max_pages: int | None
     timeout: float

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from common.compression import compress, decompress
+from common.markdown.listings import is_listing
 from common.markdown.passages import split, text_of
 from common.phrases import Phrases
 from common.words import keywords_of, terms_of, words_of
@@ -21,6 +22,7 @@ from models.tables import jobs, passages
 
 _PASSAGE_CHARS = 1_500
 _BATCH_CHARS = 150_000  # One transaction's worth: crawls wait for SQLite's only write lock meanwhile.
+_LISTING_WEIGHT = 0.25  # A tag page or an index repeats the titles of the pages that a search is after.
 _MAX_TERMS = 32
 _ALL = 2**31 - 1
 _READ_AT_ONCE = 200
@@ -76,12 +78,13 @@ def prepare(conn: Connection, job: sa.Row[Any]) -> list[Batch]:
     batches = [Batch(job.id, job.indexed_seq)]
     for result in page["results"]:
         seq, title = result["seq"], result["title"] and result["title"][:_PASSAGE_CHARS]
+        weight = _LISTING_WEIGHT if is_listing(text_of(result), result["url"]) else 1.0
         for number, (headings, text, start) in enumerate(split(text_of(result), _PASSAGE_CHARS)):
             if batches[-1].size >= _BATCH_CHARS:
                 batches.append(Batch(job.id, seq - 1))
             shown = {"seq": seq, "url": result["url"], "title": title, "heading": " > ".join(headings), "text": text}
             body = orjson.dumps(shown | {"offset": start})
-            row = {"job_id": job.id, "seq": seq, "number": number, "body": compress(body)}
+            row = {"job_id": job.id, "seq": seq, "number": number, "weight": weight, "body": compress(body)}
             head = _indexed(" ".join(dict.fromkeys([title or "", *headings])))
             batches[-1].rows.append(row | {"head": head, "words": f"{_indexed(text)} {_tag(job.id)}"})
             batches[-1].size += len(text) + len(head) + 500
@@ -127,8 +130,9 @@ def _load(conn: Connection, job_id: str, ranked: list[sa.Row[int, float]]) -> It
 
 def _rank_sqlite(conn: Connection, required: str, terms: list[str], limit: int) -> list[sa.Row[int, float]]:
     query = sa.text(
-        "SELECT rowid, -bm25(passage_words, 3, 1) AS score FROM passage_words WHERE passage_words MATCH :match"
-        " ORDER BY score DESC, rowid LIMIT :limit"
+        "SELECT id, -bm25(passage_words, 3, 1) * weight AS score"
+        " FROM passage_words CROSS JOIN passages ON id = passage_words.rowid WHERE passage_words MATCH :match"
+        " ORDER BY score DESC, id LIMIT :limit"
     )
     return list(conn.execute(query, {"match": f"({required}) AND ({' OR '.join(terms)})", "limit": limit}))
 
@@ -144,7 +148,8 @@ def _rank_postgres(conn: Connection, required: str, terms: list[str], limit: int
         f"WITH found AS MATERIALIZED (SELECT rowid, {ranks} FROM passage_words"
         f" WHERE words @@ ({word('required')} && ({' || '.join(map(word, names))}))),"
         f" weight AS (SELECT {weights} FROM found)"
-        f" SELECT rowid, {score} AS score FROM found, weight ORDER BY score DESC, rowid LIMIT :limit"
+        f" SELECT rowid, ({score}) * (SELECT passages.weight FROM passages WHERE id = found.rowid) AS score"
+        " FROM found, weight ORDER BY score DESC, rowid LIMIT :limit"
     )
     conn.exec_driver_sql("SET LOCAL enable_bitmapscan = on")  # The only way to read a GIN index.
     return list(conn.execute(query, {"required": required, "limit": limit, **dict(zip(names, terms, strict=True))}))

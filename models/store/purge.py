@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from models.errors import Precondition
 from models.status import ACTIVE
 from models.store import earlier, ending, locking, outbox, passages, versions
-from models.tables import frontier, jobs, results, schedules, tagged_pages
+from models.tables import frontier, jobs, left_out, results, schedules, shapes, tagged_pages
 
 _BATCH = 2_000
 _PENDING = sa.select(jobs.c.id).where(jobs.c.purging == sa.true()).limit(1)
@@ -66,9 +66,10 @@ def step(conn: Connection, job_id: str) -> None:
             return earlier.import_some(conn, later) if later.importing_from else None
     locking.update(conn, job_id, importing_from=None)
     has_more = earlier.delete_some(conn, job_id)
-    for table, column in ((results, results.c.seq), (frontier, frontier.c.id), (tagged_pages, tagged_pages.c.seq)):
+    for column in (results.c.seq, frontier.c.id, tagged_pages.c.seq, left_out.c.key, shapes.c.name):
+        table = column.table
         batch = conn.scalars(sa.select(column).where(table.c.job_id == job_id).limit(_BATCH)).all()
-        mine = [] if table is frontier else [table.c.job_id == job_id]
+        mine = [] if table in (frontier, left_out) else [table.c.job_id == job_id]
         deletion = table.delete().where(*mine, column.in_(batch))
         if table is results:
             named = conn.execute(deletion.returning(results.c.version_id, results.c.previous_id)).all()

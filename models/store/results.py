@@ -22,7 +22,10 @@ from models.tables import results, versions
 PAGE_BYTES = 16 << 20  # A read stops early past this, so that `limit` huge pages never sit in memory together.
 _CHUNK = 25
 _CUT = ("markdown", "text", "html", "raw_html")
-_BLANK = dict.fromkeys(("error", "status_code", "depth", "title", "markdown")) | {"rendered": False, "truncated": False}
+_BLANK = dict.fromkeys(("error", "status_code", "depth", "referrer", "title", "markdown")) | {
+    "rendered": False,
+    "truncated": False,
+}
 _INSERT = results.insert()
 _PACKED = [column.name for column in results.c if not column.primary_key]
 _URL = sa.func.coalesce(sa.func.nullif(results.c.url, ""), versions.c.url, "")
@@ -120,8 +123,17 @@ def amend(conn: Connection, job: LockedJob, seq: int, fields: dict[str, Any]) ->
 
 
 def replace(conn: Connection, job: LockedJob, seq: int, row: dict[str, Any]) -> None:
-    """Put another packed row with the same outcome in place of a stored one."""
+    """Put another packed row in place of a stored one. The job's counts stay as they are."""
     conn.execute(results.update().where(results.c.job_id == job.id, results.c.seq == seq).values(_columns(row)))
+
+
+def withdraw(conn: Connection, job: LockedJob, seq: int, row: dict[str, Any]) -> None:
+    """Put a packed `skipped` row in place of a page, which then no longer counts."""
+    change = conn.scalar(sa.select(results.c.change).where(results.c.job_id == job.id, results.c.seq == seq))
+    replace(conn, job, seq, row)
+    job.ok, job.skipped = job.ok - 1, job.skipped + 1
+    if change and (changes := job.summary.get("changes")):
+        job.set_summary("changes", changes | {change: changes[change] - 1})
 
 
 def unpack(row: sa.Row[Any], body: bytes | None = None) -> dict[str, Any]:

@@ -75,7 +75,7 @@ def _reopen_frontier(conn: Connection, job: LockedJob, changes: ResumeRequest) -
     if changes.retry_failed or changes.only_failed or job.status == "failed" or "outage" in job.summary:
         frontier.requeue_failed(conn, job)
     job.set_summary("outage", None)
-    if frontier.shallowest(conn, job) is None:
+    if frontier.shallowest(conn, job) is None and (changes.only_failed or not job.queued):
         hint = " Pass `retry_failed` to try its failed pages again." if job.failed else ""
         wanted = "failed page to try again" if changes.only_failed else "page left to read"
         raise Precondition("nothing_to_resume", f"Job {job.id} has no {wanted}.{hint}")

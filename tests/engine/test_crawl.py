@@ -125,7 +125,7 @@ def test_external_reads_outside_links_for_one_hop(stack, site):
 
 def test_spellings_of_one_page_are_fetched_once(stack, site):
     links = ["/a#part", "/a?utm_source=x", "/%61", "./x/../a", "/a?", "/a#!", "/a?page=2&b=1", "/a?b=1&page=2"]
-    site["/"], site["/a"] = html("Front", *links), html("A")
+    site["/"], site["/a"], site["/a?page=2&b=1"] = html("Front", *links), html("A"), html("A, continued")
     assert paths(stack.run("crawl", url=site.url), site) == ["/", "/a", "/a?page=2&b=1"]
     assert len(site.fetched) == 3
     assert paths(stack.run("crawl", url=site.url, ignore_query=True), site) == ["/", "/a"]

@@ -54,6 +54,8 @@ async def test_only_a_retention_time_expires_jobs(stack, worker_context):
 
 async def test_the_sqlite_files_shrink_when_a_searched_job_expires(worker_context, tmp_path):
     worker, noise = worker_context(retention_days=1), random.Random(0)
+    with worker.db.engine.connect() as conn:
+        empty = conn.exec_driver_sql("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").scalar()
     job_id = seed(worker.db, [page(f"/{number}", noise.randbytes(5_000).hex(" ", 5)) for number in range(60)])
     for batch in await worker.db.read(passages.prepare, await worker.db.read(jobs.find, job_id)):
         await worker.db.write(passages.add, batch)
@@ -66,4 +68,4 @@ async def test_the_sqlite_files_shrink_when_a_searched_job_expires(worker_contex
     maintenance = Maintenance(worker, None)
     await maintenance.tidy()
     await maintenance.purge()
-    assert size() < 300_000
+    assert size() < empty + 100_000

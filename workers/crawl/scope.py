@@ -43,6 +43,7 @@ class Scope:
         self._domain = domain_of(host_of(root)) if request.scope == "domain" else None
         self._included = matcher(request.include) if request.include else None
         self._excluded = matcher(request.exclude) if request.exclude else None
+        self._unmatched = {"include": set(request.include), "exclude": set(request.exclude)}
 
     def contains(self, url: str) -> bool:
         if self._domain:
@@ -55,8 +56,22 @@ class Scope:
         """Why the filters keep a URL out, if they do."""
         if len(url) > limits.URL_LENGTH:
             return "url_too_long"
+        for patterns, unmatched in zip((self._included, self._excluded), self._unmatched.values(), strict=True):
+            if patterns and unmatched:
+                unmatched.difference_update(patterns.matching(url))
         if self._excluded and self._excluded(url):
             return "excluded"
         if self._included and not self._included(url):
             return "not_included"
         return None
+
+    def excluding(self, url: str) -> str | None:
+        """The first pattern of `exclude` that matches."""
+        matching = self._excluded.matching(url) if self._excluded else []
+        return min(matching, key=self._request.exclude.index, default=None)
+
+    def unmatched(self) -> dict[str, list[str]] | None:
+        """The patterns that have matched none of the URLs given to `objection`. None for a job without patterns."""
+        patterns = {"include": self._request.include, "exclude": self._request.exclude}
+        unmatched = {name: [each for each in patterns[name] if each in left] for name, left in self._unmatched.items()}
+        return unmatched if any(patterns.values()) else None

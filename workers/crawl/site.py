@@ -2,17 +2,20 @@
 
 import asyncio
 import contextlib
-from collections.abc import Iterable
 from typing import Any
 
 from common import limits
 from common.urls import folded, host_of, mask, origin_of
-from common.urls.identity import page_of, tidy
+from common.urls.shapes import shape_of
 from models.errors import GONE_CODES, PageError, Skipped
 from models.requests.crawl import SiteRequest
-from models.store.frontier import NO_HOST, Entry, Link
+from models.store.frontier import NO_HOST, Entry, Link, Trust
+from models.store.left_out import LinkReport
+from models.store.locking import LockedJob
 from models.store.visits import Visit
-from workers.crawl import sitemaps
+from workers import unsafe_links
+from workers.crawl import evidence, sitemaps
+from workers.crawl.links import LinkFilter
 from workers.crawl.scope import Scope, is_asset
 from workers.crawl.visitor import Reading, Visitor, error_fields, packed
 from workers.document import Document
@@ -21,26 +24,25 @@ from workers.fetch.fetcher import NotModified
 from workers.scheduling.replies import Reply
 from workers.scheduling.runner import JobRunner
 
-_REMEMBERED = 20_000  # The frontier knows every URL. This only saves asking it about a site's navigation.
-_SAMPLES = 5
-
 
 class SiteVisitor(Visitor):
-    scope: Scope
-
     def __init__(self, runner: JobRunner, request: SiteRequest) -> None:
         super().__init__(runner, request, content=request.kind == "crawl")
-        self.request = request
-        self._only_lists = request.kind == "map" and request.sitemap == "only"
-        self._root: str | None = None
-        self._seen: dict[str, int] = {}
+        self.request, self._job_id = request, runner.job_id
+        self._links = LinkFilter(request)
 
-    def follow(self, root: str) -> None:
-        if root != self._root:
-            self._root, self.scope = root, Scope(self.request, root)
+    @property
+    def scope(self) -> Scope:
+        return self._links.scope
+
+    def receive(self, job: LockedJob) -> None:
+        self._links.receive(job)
+
+    def take_link_report(self) -> LinkReport:
+        return self._links.take_report()
 
     def identify(self, url: str) -> str:
-        return page_of(url, self.request.ignore_query, self.request.fold_similar)
+        return self._links.identify(url)
 
     def fails_at_once(self, entry: Entry) -> bool:
         return entry.role == "start"
@@ -53,6 +55,8 @@ class SiteVisitor(Visitor):
             return Reading(entry.url)
         if entry.role in ("sitemap", "guess"):
             return await _read_sitemap(await self.fetcher.fetch(entry.url))
+        if entry.trust == Trust.UNSAFE:
+            raise unsafe_links.refusal(entry.url)
         if entry.host == NO_HOST and is_asset(entry.url):
             raise Skipped("unsupported_type", f"{mask(entry.url)} is media or an archive, so it was not fetched")
         if entry.host == NO_HOST:
@@ -66,7 +70,7 @@ class SiteVisitor(Visitor):
         if reading.fields is not None:
             return await self._record_page(entry, reading.fields)
         if entry.role == "start":  # It is a sitemap.
-            self.follow(reading.url)
+            self._links.follow(reading.url)
             return Visit(entry, links=await self._listed(reading, 0), root=reading.url, is_sitemap=True)
         return Visit(entry, links=await self._listed(reading, entry.level), is_sitemap=bool(reading.links))
 
@@ -77,9 +81,9 @@ class SiteVisitor(Visitor):
         visit = Visit(entry, packed(entry, error_fields(entry, error)))
         is_passing = entry.role == "page" and not isinstance(error, Skipped) and error.code not in GONE_CODES
         if is_passing and self.earlier and (before := await self.earlier.find(entry.url)):
-            visit.links = self._links_of(entry, before.fields)  # So the pages behind it are still checked.
+            visit.links = self._links_of(visit, before.fields)  # So the pages behind it are still checked.
         if entry.role == "start" and self.request.sitemap == "only" and error.status_code:
-            self.follow(entry.url)  # The site answers, and its sitemaps do not depend on this page.
+            self._links.follow(entry.url)  # The site answers, and its sitemaps do not depend on this page.
             visit.root, visit.links = entry.url, await self._sitemaps(entry.url)
         return visit
 
@@ -99,14 +103,24 @@ class SiteVisitor(Visitor):
             self._check_included(entry, document)
         reading = Reading.of_page(entry, document, page)
         assert reading.fields
-        reading.fields["private"] = {
+        reading.fields["private"] = reading.fields.get("private", {}) | {
             "links": page.links,
             "validators": {} if document.rendered else validators(document.headers),
         }
+        if self.request.has_credentials:
+            unsafe = [url for url, label in page.anchors.items() if unsafe_links.is_unsafe(url, label)]
+            reading.fields["private"]["unsafe"] = unsafe
+        if self.request.skip_junk:
+            reading.fields["private"] |= evidence.of_page(document, page, is_sample=entry.trust < Trust.NORMAL)
+            await self._links.session_ids.learn(document.url, page.links, lambda: self._read_links(document.url))
         if before and reading.reply:
             was = Reply.of_page(entry.url, before.fields, before.fields["private"]["links"])
             reading.reply = reading.reply._replace(has_changed=was.signature != reading.reply.signature)
         return reading
+
+    async def _read_links(self, url: str) -> list[str]:
+        await self.uncache(url)
+        return (await self.reader.read(url))[1].links
 
     async def _record_page(self, entry: Entry, fields: dict[str, Any]) -> Visit:
         await self.after_steps(fields)
@@ -114,22 +128,24 @@ class SiteVisitor(Visitor):
         if (landed := self.identify(url)) != self._identity(entry):
             visit.landed = Link(url, entry.depth, "page", identity=landed)
         if entry.role == "start":
-            self.follow(url)
+            self._links.follow(url)
             visit.root, visit.links = url, await self._sitemaps(url)
-        visit.links += self._links_of(entry, fields)
+            self._links.ignore_signals_of(fields)
+        if self.request.skip_junk and entry.role in ("start", "page"):
+            visit.fingerprint, visit.shape = evidence.fingerprint(self._job_id, fields), shape_of(url)
+            visit.signals = self._links.signals(fields)
+        visit.links += self._links_of(visit, fields)
         if entry.role == "start" and (objection := self.scope.objection(url)):
             message = f"The start page was only read for its links: it is {objection.replace('_', ' ')} by the patterns"
             fields = error_fields(entry, Skipped(objection, message, url=url, status_code=fields["status_code"]))
+            visit.fingerprint = visit.shape = None
         visit.result = packed(entry, fields)
         return visit
 
-    def _links_of(self, entry: Entry, fields: dict[str, Any]) -> list[Link]:
+    def _links_of(self, visit: Visit, fields: dict[str, Any]) -> list[Link]:
         if self.request.sitemap == "only" or not self.scope.contains(fields["url"]):
             return []
-        links = fields["private"]["links"]
-        if not fields["rendered"]:  # Without scripts, a hash route is the page itself.
-            links = (link.partition("#")[0] for link in links)
-        return self._links(links, entry.depth + 1, outside_too=self.request.external)
+        return self._links.of_page(fields, visit.entry.depth + 1, is_certain=not visit.is_doubtful)
 
     def _check_still_wanted(self, url: str) -> None:
         """An earlier crawl may have had other rules."""
@@ -156,30 +172,6 @@ class SiteVisitor(Visitor):
         if self.scope.objection(url) == "not_included" and folded(url) != folded(entry.url):
             raise Skipped("not_included", f"It redirects to {mask(url)}, which `include` does not name")
 
-    def _links(self, urls: Iterable[str], depth: int, *, outside_too: bool = False) -> list[Link]:
-        seen, links, max_depth = self._seen, [], self.request.max_depth
-        if len(seen) > _REMEMBERED:
-            seen.clear()
-        for found in urls:
-            if seen.get(found, depth + 1) <= depth:
-                continue
-            url, inside = tidy(found), self.scope.contains(found)
-            if inside or outside_too or not self.request.external:
-                seen[found] = depth
-            objection = self.scope.objection(url) if inside or outside_too else "out_of_scope"
-            if objection:
-                self._leave_out(objection, url)
-            elif max_depth is None or depth <= max_depth:
-                fetched = not (self._only_lists or is_asset(url))
-                links.append(Link(url, depth, "page" if inside else "outside", 0, self.identify(url), fetched))
-            else:
-                self._leave_out("max_depth", url)
-        return links
-
-    def _leave_out(self, why: str, url: str) -> None:
-        if len(samples := self.left_out.setdefault(why, [])) < _SAMPLES:
-            samples.append(mask(url[:300]))
-
     async def _sitemaps(self, root: str) -> list[Link]:
         if self.request.sitemap == "skip" or self.request.max_depth == 0:
             return []
@@ -193,11 +185,11 @@ class SiteVisitor(Visitor):
         pages = sitemap.links
         links = []
         for start in range(0, len(pages), 1_000):
-            links += self._links(pages[start : start + 1_000], 1)
+            links += self._links.listed(pages[start : start + 1_000], sitemap.url)
             await asyncio.sleep(0)
         for url in sitemap.sitemaps:
             if level >= limits.SITEMAP_DEPTH:
-                self._leave_out("sitemap_too_deep", url)
+                self._links.leave_out("sitemap_too_deep", url)
             elif host_of(url) == host_of(sitemap.url) or self.scope.contains(url):
                 links.append(Link(url, role="sitemap", level=level + 1))
         return links

@@ -14,6 +14,8 @@ from models.requests.crawl import ScrapeRequest
 from models.requests.pages import PageRequest
 from models.store import results
 from models.store.frontier import Entry
+from models.store.left_out import LinkReport
+from models.store.locking import LockedJob
 from models.store.visits import Visit
 from workers.crawl.changes import Earlier
 from workers.document import Document, Page, page_result
@@ -49,7 +51,9 @@ class Reading:
 
 
 def packed(entry: Entry, fields: Fields) -> Fields:
-    return results.pack({"url": entry.url, "requested_url": entry.url, "depth": entry.depth, **fields})
+    return results.pack(
+        {"url": entry.url, "requested_url": entry.url, "depth": entry.depth, "referrer": entry.referrer, **fields}
+    )
 
 
 def error_fields(entry: Entry, error: PageError) -> Fields:
@@ -65,7 +69,6 @@ class Visitor:
     def __init__(self, runner: JobRunner, options: PageRequest, *, content: bool = True) -> None:
         self.reader = Reader(runner.context, options, runner.limiter, runner.trusted, content=content)
         self.fetcher, self.jar = self.reader.fetcher, self.reader.fetcher.session.jar
-        self.left_out: dict[str, list[str]] = {}
         self.steps: list[Step] = []
         self.earlier = Earlier(runner) if getattr(options, "since", None) else None
         self._options = options
@@ -74,8 +77,11 @@ class Visitor:
     def is_signed_in(self) -> bool:
         return self._options.has_credentials or bool(self.jar)
 
-    def follow(self, root: str) -> None:
-        """Learn where the start URL led."""
+    def receive(self, job: LockedJob) -> None:
+        """Learn what a checkpoint knows of the site, such as where the start URL led."""
+
+    def take_link_report(self) -> LinkReport:
+        return LinkReport()
 
     def identify(self, url: str) -> str:
         """What all spellings of a page have in common in this job."""

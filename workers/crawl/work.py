@@ -67,7 +67,8 @@ class FrontierWork:
             pages=sum(entry.is_page for entry in self._leased.values()),
             wanted=self._wanted() if wants_more and not self._finished else None,
             identify=self._visitor.identify,
-            left_out={why: list(urls) for why, urls in self._visitor.left_out.items()},
+            exact_depth=self._exact_depth,
+            links=self._visitor.take_link_report(),
             cookie_changes=self._visitor.jar.take_changes(),
             cookie_version=self._cookie_version,
             baselines=self._reader.take_baselines(),
@@ -89,8 +90,7 @@ class FrontierWork:
         self._visitor.jar.merge(given.new_cookies)
         if self._login:
             self._login.state = logins.state(job)
-        if job.root:
-            self._visitor.follow(job.root)
+        self._visitor.receive(job)
         self._leased |= {entry.id: entry for entry in given.entries}
         for entry in given.entries:
             task = asyncio.create_task(self._run(entry))
@@ -191,10 +191,10 @@ class FrontierWork:
             self._runner.notify()
 
     def _batch(self) -> list[Visit]:
-        """Take the visits for this checkpoint, in order. A long sitemap goes in parts."""
+        """Take the visits for this checkpoint, in order. A long sitemap or index goes in parts."""
         room = _MOST_LINKS
         for count, visit in enumerate(self._finished):
-            if len(visit.links) > room and not visit.result:
+            if len(visit.links) > (_MOST_LINKS if visit.result else room):
                 batch, self._finished = self._finished[:count], self._finished[count:]
                 part, visit.links = visit.links[:room], visit.links[room:]
                 return [*batch, Visit(visit.entry, links=part, root=visit.root, unfinished=True)]
@@ -222,7 +222,7 @@ class FrontierWork:
         if suspect:
             context.suspect_reader = self
         listing = all(entry.is_page for entry in self._leased.values())
-        return Wanted(pages, listing, suspect, self._exact_depth, list(stalled))
+        return Wanted(pages, listing, suspect, list(stalled))
 
     def _has_suspect(self) -> bool:
         return any(entry.crashes for entry in self._leased.values())

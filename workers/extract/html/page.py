@@ -40,6 +40,8 @@ def read_html(document: Document, options: ReadOptions, *, content: bool, anchor
     metadata = Metadata(tree, document.url)
     page = Page(title=metadata.title)
     page.links, page.anchors = links_of(tree, resolver, anchors=anchors)
+    page.robots = f"{metadata.first('robots')},{metadata.first('longline')}"
+    page.nofollow = resolver.links(attr(link, "href") for link in tree.select("a[rel~=nofollow]"))
     if "refresh" in metadata and (target := classifier.refresh(resolver.base)):
         url = resolver.followable(target)
         page.redirect = url if url not in (document.url, resolver.base) else None
@@ -95,7 +97,9 @@ def _address(element: Element) -> str | None:
 
 
 def _label(link: Element) -> str:
-    text = link.text.strip() or attr(link, "aria-label") or attr(link, "title")
+    text = link.text.strip()
+    if len(text) <= 1:  # An icon, if anything.
+        text = attr(link, "aria-label") or attr(link, "title") or text
     return text or attr(link.select_one("img") or link, "alt")
 
 

@@ -1,0 +1,116 @@
+"""Saves or skips the pages that wait for a verdict, and notes what each says about its URL shape."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from common.urls import mask
+from common.urls.shapes import shape_of
+from models.store import results, visits
+from models.store.frontier import Entry, Link, Trust
+from models.store.junk.shapes import Shape, Shapes
+from models.store.junk.verdicts import Judge, Verdict
+from models.store.locking import LockedJob
+from models.store.visits import Visit
+from models.tables import State, frontier
+
+_BATCH = 100  # The job is locked meanwhile.
+
+c = frontier.c
+
+
+def has_pending(conn: Connection, job: LockedJob, count: int) -> bool:
+    query = sa.select(c.id).where(c.job_id == job.id, c.state == State.PENDING).offset(count - 1).limit(1)
+    return conn.scalar(query) is not None
+
+
+def judge_some(conn: Connection, job: LockedJob, identify: Callable[[str], str], room: int) -> bool:
+    """False if a page is to be kept and `room`, the pages that may still be saved, is used up."""
+    shapes, least_budget = Shapes(conn, job), job.budget - room
+    order = (c.trust < Trust.NORMAL, c.depth, sa.func.length(c.url), c.url)
+    pending = sa.select(c.id).where(c.job_id == job.id, c.state == State.PENDING).order_by(*order).limit(_BATCH)
+    has_room = True
+    for row_id in conn.scalars(pending).all():
+        row = conn.execute(sa.select(frontier).where(c.id == row_id)).one()
+        if row.state != State.PENDING:  # The page before it redirected here.
+            continue
+        visit = visits.thawed(Entry(*(getattr(row, name) for name in Entry._fields)), row.pending)
+        assert visit.result
+        page = results.decode(visit.result["body"])
+        verdict = Judge(conn, job, shapes, identify, visit, page).verdict()
+        is_counted = verdict.is_kept and not verdict.original and page.get("outcome") != "skipped"
+        if is_counted and job.budget <= least_budget:
+            has_room = False
+            break
+        _learn(shapes, visit.entry, verdict)
+        visits.save_judged(
+            conn, job, _kept(conn, job, visit, verdict) if verdict.is_kept else _junk(shapes, visit, verdict)
+        )
+        if verdict.kind == "error":  # A resume that retries it reads it like any other page.
+            conn.execute(frontier.update().where(c.id == row_id).values(trust=Trust.NORMAL))
+    shapes.save()
+    return has_room
+
+
+def _kept(conn: Connection, job: LockedJob, visit: Visit, verdict: Verdict) -> Visit:
+    assert visit.result
+    if original := verdict.original:
+        url = visit.result["url"]
+        copy = {name: original.get(name) for name in ("url", "requested_url", "depth", "referrer", "status_code")}
+        error = {"code": "duplicate", "message": f"It is a copy of {mask(url)}"}
+        results.withdraw(
+            conn, job, original["seq"], results.pack(copy | {"outcome": "skipped", "error": error, "duplicate_of": url})
+        )
+    shape = None if verdict.kind == "noindex" else visit.shape
+    return replace(visit, fingerprint=verdict.fingerprint or visit.fingerprint, shape=shape)
+
+
+def _junk(shapes: Shapes, visit: Visit, verdict: Verdict) -> Visit:
+    result = visits.skipped(visit.entry, verdict.reason, verdict.original["url"] if verdict.original else None)
+    if visit.landed and verdict.original and visit.landed.url == verdict.original["url"]:
+        result = visits.redirected_to_saved(visit.entry, visit.landed.url)
+    return Visit(visit.entry, result, list(_links_of_junk(shapes, visit)))
+
+
+def _links_of_junk(shapes: Shapes, visit: Visit) -> Iterator[Link]:
+    """Junk may be the only way to real pages, so its links are sampled too. Those that only breed more junk are not."""
+    entry, is_nofollow = visit.entry, "nofollow" in visit.signals
+    own_shape = shape_of(entry.url)
+    for link in visit.links:
+        if link.trust == Trust.UNSAFE:
+            yield link
+        if not link.fetched or link.role != "page" or link.suspicion in ("repeats", "tool"):
+            continue
+        shape, suspicion = shape_of(link.url), link.suspicion
+        if entry.suspicion == "filter" and (link.twin or shape == own_shape):
+            suspicion = "filter"
+        if not shapes.has_real_pages(shape):
+            is_first_step = entry.trust > Trust.FROM_JUNK and not is_nofollow
+            if suspicion not in (None, "date", "archive") and not (is_first_step or shape == own_shape):
+                continue
+            suspicion = suspicion or ("nofollow" if is_nofollow else None)
+        yield link._replace(trust=Trust.FROM_JUNK, suspicion=suspicion, twin=None)
+
+
+def _learn(shapes: Shapes, entry: Entry, verdict: Verdict) -> None:
+    shape, kind = shapes[shape_of(entry.url)], verdict.kind
+    shape.noindexed += kind == "noindex"
+    shape.archives += kind == "archive"
+    if entry.trust >= Trust.NORMAL:  # It was no sample.
+        return
+    shape.pages += kind == "page"
+    shape.views += kind == "view"
+    shape.junk += not verdict.is_kept
+    # One dead link says nothing of the next, unless the site has told crawlers to leave such links alone.
+    if not verdict.is_kept or (kind == "error" and entry.suspicion in ("tool", "nofollow")):
+        shape.barren += 1
+        return
+    _credit(shape)
+    if entry.trust == Trust.FROM_JUNK and entry.referrer:
+        _credit(shapes[shape_of(entry.referrer)])
+
+
+def _credit(shape: Shape) -> None:
+    shape.barren, shape.is_useful = 0, True

@@ -1,0 +1,89 @@
+"""Comparing the texts of two pages."""
+
+import re
+from hashlib import blake2b
+from urllib.parse import unquote_plus
+
+from common.markdown.listings import targets, unlinked, without_targets
+from common.urls.shapes import shape_of
+
+_WORD = re.compile(r"[^\W_]+")
+_LETTER = re.compile(r"[^\W\d_]")
+_STEP = re.compile(r"\[[^\[\]]{0,20}\]\(https?://[^/]*/[^\s)]*[12]\d{3}[^)\n]*\)")  # A link such as "« April".
+# A year, with the names and numbers around it: "Monday, 3 May 2031", "2031-05-03", "2031年5月".
+_DATE = re.compile(r"(?:[^\W_]{1,12}[ ,./-]{1,2}){0,3}(?<!\d)[12]\d{3}(?!\d)(?:\D\d\d?(?!\d)){0,2}")
+_SHARED = 0.8
+_LONG_LINE = 60  # Characters. A shorter line is a label, and a longer one is prose.
+
+
+def fingerprint(job_id: str, text: str) -> bytes:
+    """Equal for a job's pages that have the same text. Links count by their text, since copies differ in targets."""
+    data = without_targets(text).encode(errors="replace")
+    return job_id.encode()[:8] + blake2b(data, digest_size=12, key=job_id.encode()).digest()
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def url_words(url: str) -> set[str]:
+    found = words(unquote_plus(url.split("/", 3)[3]))
+    return {*found, *(word.lstrip("0") for word in found)}
+
+
+def lines(markdown: str) -> list[str]:
+    """The words of each line that is more than links."""
+    found = (line for line in markdown.split("\n") if _WORD.search(unlinked(line)))
+    return [" ".join(words(without_targets(line))) for line in found]
+
+
+def have_one_title(first: str | None, second: str | None) -> bool:
+    """Whether the titles are equal, or one only adds words to the other, such as "Print"."""
+    shorter, longer = sorted((set(words(first or "")), set(words(second or ""))), key=len)
+    return shorter <= longer and not any(word.isdigit() for word in longer - shorter)
+
+
+def file_names(markdown: str, url: str, *, with_query: bool) -> set[str]:
+    """The last parts of the addresses that a page shows, apart from those of pages like itself."""
+    shape = shape_of(url)
+    others = (target for target in targets(markdown) if target.count("/") > 2 and shape_of(target) != shape)
+    return {(target if with_query else target.partition("?")[0]).rstrip("/").rpartition("/")[2] for target in others}
+
+
+def is_near_copy(page: str, original: str, *, may_differ: bool) -> bool:
+    """Whether two texts share most of their lines. Unless they `may_differ`, one only adds lines to the other."""
+    ours, theirs = set(lines(page)), set(lines(original))
+    shared = sum(map(len, ours & theirs))
+    is_alike = shared > 0 and all(shared >= _SHARED * sum(map(len, side)) for side in (ours, theirs))
+    return is_alike and (may_differ or ours <= theirs or theirs <= ours)
+
+
+def own_words(page: str, url: str, others: list[str]) -> int:
+    """How many of its words are in lines that the other texts lack. Numbers, links and URL words do not count."""
+    known = " ".join(" ".join(words(without_targets(text))) for text in others)
+    vocabulary, count = {*known.split(), *url_words(url)}, 0
+    for line in map(words, unlinked(page).split("\n")):
+        text = " ".join(line)
+        if len(text) < _LONG_LINE:
+            count += sum(word not in vocabulary and not word.isdigit() for word in line)
+        elif text[:_LONG_LINE] not in known:  # An excerpt begins as its page does.
+            count += max(len(line), len(text) // 6)  # Some scripts put no space between words.
+    return count
+
+
+def own_prose(page: str, other: str) -> int:
+    """The characters in its sentences, less those that the other text has too."""
+    known, own = " ".join(words(without_targets(other))), 0
+    for line in page.split("\n"):
+        text = unlinked(line).strip()
+        is_sentence = text.endswith((".", "!", "?", "。", "।")) or len(text) >= 2 * _LONG_LINE
+        if is_sentence and text[0] != "|" and " ".join(words(without_targets(line))) not in known:
+            own += len(text)
+    return own
+
+
+def template(page: str, url: str) -> str:
+    """What is left of a page without its dates, its URL's words, its grids of numbers and its links to other dates."""
+    echoed, text = url_words(url), _STEP.sub(" ", page)
+    kept = (line for line in _DATE.sub(" ", without_targets(text)).split("\n") if _LETTER.search(line))
+    return " ".join(word for line in kept for word in words(line) if word not in echoed)

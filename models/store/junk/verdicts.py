@@ -1,0 +1,277 @@
+"""Whether a doubtful page is kept. Losing a real page is worse than keeping junk, so junk needs positive evidence."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from common.markdown.listings import is_listing, targets, without_targets
+from common.urls import mask, origin_of
+from common.urls.shapes import parameters, path_of, shape_of, without
+from models.store import frontier, results
+from models.store.frontier import Link, Trust
+from models.store.junk import texts
+from models.store.junk.shapes import Shapes
+from models.store.locking import LockedJob
+from models.store.visits import Visit
+from models.tables import frontier as table
+
+Fields = dict[str, Any]
+
+_FEW_WORDS = 20  # What a filter's or an archive's own labels come to.
+_PROSE_SHARE = 0.5
+_ARTICLE_CHARS = 300
+_SHORT_ARTICLES = 2  # Of one shape, kept although they are marked noindex.
+_COMPARED = 30  # Pages that are read back for one verdict.
+_ITEMS = 3  # Links of one shape that make a page a list of such items.
+_ALIKE_DATES = 2  # Kept before the next page with the same template is taken for an empty one.
+_ARCHIVES = 10  # Kept in a job although they only repeat their pages.
+
+
+class Verdict(NamedTuple):
+    kind: Literal["page", "listing", "archive", "noindex", "error", "duplicate", "view", "junk"]
+    reason: str = ""
+    original: Fields | None = None  # The saved page that it copies. If this one is kept, it takes that one's place.
+    fingerprint: bytes | None = None  # In place of the visit's.
+
+    @property
+    def is_kept(self) -> bool:
+        return not self.reason
+
+
+def text_of(page: Fields) -> str:
+    return str(page.get("private", {}).get("markdown") or page.get("markdown") or page.get("text") or "")
+
+
+def _lists(page: Fields) -> bool:
+    return is_listing(text_of(page), page["url"])
+
+
+class Judge:
+    """Compares one page with the saved pages that are related to it."""
+
+    def __init__(
+        self,
+        conn: Connection,
+        job: LockedJob,
+        shapes: Shapes,
+        identify: Callable[[str], str],
+        visit: Visit,
+        page: Fields,
+    ) -> None:
+        self._conn, self._job, self._identify, self._shapes = conn, job, identify, shapes
+        self._visit, self._entry, self._page = visit, visit.entry, page
+        self._url, self._text = page["url"], text_of(page)
+        self._shape = shapes[shape_of(self._url)]
+
+    def verdict(self) -> Verdict:
+        entry = self._entry
+        if self._page.get("error"):
+            if entry.trust == Trust.FROM_JUNK:
+                return Verdict("junk", "Only pages that are not content link to it, and it could not be read")
+            return Verdict("error")
+        if (original := self._copied()) and self._outranks(original):
+            return Verdict("page", original=original)
+        if original := original or self._nearly_copied():
+            return Verdict("duplicate", f"It is a copy of {mask(original['url'])}", original)
+        if "noindex" in self._visit.signals or (entry.suspicion == "tool" and entry.trust < Trust.NORMAL):
+            return self._disowned()
+        if entry.trust < Trust.NORMAL and self._text and (verdict := self._suspected()):
+            return verdict
+        return Verdict("listing" if is_listing(self._text, self._url) else "page")
+
+    def _suspected(self) -> Verdict | None:
+        suspicion = self._entry.suspicion
+        if suspicion == "repeats" and self._repeats_referrer():
+            return Verdict("junk", "Its path repeats itself, and it is the same page as the one that links to it")
+        if suspicion in ("archive", "date") and self._is_archive():
+            if self._shapes.archives() >= _ARCHIVES:
+                return Verdict("junk", "It is an archive that only repeats pages which the crawl has")
+            return Verdict("archive")
+        if suspicion == "date":
+            return self._dated()
+        if suspicion in ("query", "filter") and self._is_view():
+            return Verdict("view", "It only filters or sorts a listing that the crawl has")
+        return None
+
+    # Copies.
+
+    def _copied(self) -> Fields | None:
+        """The saved page with the same text, title and linked files."""
+        if not self._visit.fingerprint:
+            return None
+        with_query = self._entry.suspicion is None
+        files = texts.file_names(self._text, self._url, with_query=with_query)
+        same = sa.select(table.c.seq).where(table.c.fingerprint == self._visit.fingerprint)
+        for seq in self._conn.scalars(same.order_by(table.c.depth, table.c.url).limit(_COMPARED)).all():
+            other = results.fields_of(self._conn, self._job, seq)
+            if not other or other.get("error") or not texts.have_one_title(other["title"], self._page["title"]):
+                continue
+            theirs = texts.file_names(text_of(other), other["url"], with_query=with_query)
+            if not text_of(other) or files <= theirs or theirs <= files:
+                return other | {"seq": seq}
+        return None
+
+    def _outranks(self, original: Fields) -> bool:
+        """Of equal pages, the one nearest the start is kept, and not the one that a worker happened to read first."""
+        entry, theirs = self._entry, original["url"]
+        is_plain = entry.trust >= Trust.NORMAL and not self._visit.signals
+        return is_plain and bool((entry.depth, len(self._url), self._url) < (original["depth"], len(theirs), theirs))
+
+    def _nearly_copied(self) -> Fields | None:
+        """The page of which this is another presentation, such as for printing."""
+        is_print = self._entry.suspicion == "print"
+        for other in filter(None, [self._canonical, *self._bases, self._referrer if is_print else None]):
+            text = text_of(other)
+            adds_nothing = texts.have_one_title(other["title"], self._page["title"]) and {*self._items} <= {
+                *targets(text)
+            }
+            if self._page.get("records") != other.get("records"):
+                continue
+            if (is_print or adds_nothing) and texts.is_near_copy(self._text, text, may_differ=is_print):
+                return other
+        return None
+
+    # Pages that the site does not want indexed, and tools such as edit forms.
+
+    def _disowned(self) -> Verdict:
+        entry = self._entry
+        is_like_real_pages = entry.trust == Trust.LISTED or self._shapes.has_real_pages(shape_of(self._url))
+        if (is_like_real_pages and entry.suspicion != "tool") or self._is_article() or self._has_whole_record():
+            return Verdict("noindex")
+        if "noindex" in self._visit.signals:
+            return Verdict("junk", "It is marked noindex, and is unlike the site's articles")
+        return Verdict("junk", "It is a form, a history or another tool for a page")
+
+    def _is_article(self) -> bool:
+        """Whether it is mostly prose of its own. The first few pages with plain addresses may be short."""
+        if any(not _lists(base) for base in self._bases):
+            return False  # A variant of a saved page, such as an old revision.
+        is_plain = self._entry.trust >= Trust.NORMAL and self._shape.noindexed < _SHORT_ARTICLES
+        source = text_of(self._referrer) if self._referrer and not _lists(self._referrer) else ""
+        if not self._text:  # A map has no text to go by.
+            return is_plain
+        own = texts.own_prose(self._text, source)
+        return own >= _PROSE_SHARE * len(without_targets(self._text)) and (is_plain or own >= _ARTICLE_CHARS)
+
+    def _has_whole_record(self) -> bool:
+        """Whether the job's `fields` found all that they ask for. Any page has a title, so one field shows nothing."""
+        records = self._page.get("records") or () if self._entry.trust >= Trust.NORMAL else ()
+        return any(len(record) > 1 and None not in record.values() for record in records)
+
+    # Traps.
+
+    def _repeats_referrer(self) -> bool:
+        if not self._referrer:
+            return False
+        ours, theirs = (
+            [word for word in texts.template(text, self._url).split() if not word.isdigit()]
+            for text in (self._text, text_of(self._referrer))
+        )
+        return ours == theirs and self._url.startswith(path_of(self._referrer["url"]).rpartition("/")[0])
+
+    def _dated(self) -> Verdict | None:
+        """An empty page of a calendar is like other pages of it in all but the date, and links on to more of them."""
+        if not any(link.suspicion == "date" for link in self._visit.links) and self._entry.trust != Trust.FROM_JUNK:
+            return None
+        template = texts.template(self._text, self._url)
+        if (
+            self._entry.trust == Trust.SUSPECT
+            and any(map(str.isdigit, template))
+            and self._referrer
+            and _lists(self._referrer)
+        ):
+            return None  # Daily figures, which may be the same on two days.
+        fingerprint = texts.fingerprint(self._job.id, f"{self._shape.name} {template}")
+        alike = sa.select(table.c.id).where(table.c.fingerprint == fingerprint).limit(_ALIKE_DATES)
+        if len(self._conn.execute(alike).all()) == _ALIKE_DATES:
+            return Verdict("junk", "It is a page of a calendar that has nothing but its date")
+        return Verdict("listing", fingerprint=fingerprint)
+
+    def _is_archive(self) -> bool:
+        return is_listing(self._text, self._url) and not all(map(_lists, self._linked)) and self._only_repeats([])
+
+    def _is_view(self) -> bool:
+        """Whether it shows some items of a saved listing, or none, and says next to nothing else."""
+        bases = [*self._bases, *([self._referrer] if self._referrer and self._entry.suspicion == "filter" else [])]
+        if (
+            self._page.get("records")
+            and not any(map(self._covers_records, bases))
+            and self._entry.trust != Trust.FROM_JUNK
+        ):
+            return False
+        if self._shapes.is_filtered(self._shape.name):
+            return self._only_repeats(bases)
+        for base in bases:
+            listed = list(filter(self._is_item, dict.fromkeys(targets(text_of(base)) or base["private"]["links"])))
+            kinds = {shape for shape, count in Counter(map(shape_of, listed)).items() if count >= _ITEMS}
+            ours, theirs = ([url for url in urls if shape_of(url) in kinds] for urls in (self._items, listed))
+            # The same links on a page that lacks the listing's text may be only the site's navigation.
+            if ours and (ours != theirs or not texts.own_words(text_of(base), self._url, [self._text])):
+                return self._only_repeats(bases)
+        return False
+
+    def _covers_records(self, base: Fields) -> bool:
+        """Whether a listing has this page's records, or has further saved pages, which then have them."""
+        further = [
+            url for url in base["private"]["links"] if url != base["url"] and path_of(url) == path_of(base["url"])
+        ]
+        return all(record in base.get("records", ()) for record in self._page["records"]) or any(
+            map(self._saved, further)
+        )
+
+    def _only_repeats(self, bases: list[Fields]) -> bool:
+        """Whether the crawl knows every page that it lists, and its text is in those pages or in `bases`."""
+        links = filter(None, (self._links.get(self._identify(url)) for url in self._items))
+        pages = (
+            link for link in links if link.trust == Trust.NORMAL or self._shapes.has_real_pages(shape_of(link.url))
+        )
+        keys = {frontier.link_key(self._job, link) for link in pages if link.fetched}
+        if len(frontier.known(self._conn, list(keys))) < len(keys):
+            return False
+        text = self._text.partition(self._items[_COMPARED])[0] if len(self._items) > _COMPARED else self._text
+        return texts.own_words(text, self._url, [text_of(page) for page in (*bases, *self._linked)]) <= _FEW_WORDS
+
+    def _is_item(self, url: str) -> bool:
+        """Whether a link leads to another page of the site, and not to a further filter, archive or date."""
+        if not url.startswith(f"{origin_of(self._url)}/") or (shape := shape_of(url)) == self._shape.name:
+            return False
+        link = self._links.get(self._identify(url))
+        if link and (link.suspicion in ("archive", "date") or link.twin):
+            return False
+        return path_of(url) != path_of(self._url) or ("?" in url and self._shapes.has_real_pages(shape))
+
+    # The related pages.
+
+    @cached_property
+    def _items(self) -> list[str]:
+        return list(filter(self._is_item, dict.fromkeys(targets(self._text))))
+
+    @cached_property
+    def _links(self) -> dict[str | None, Link]:
+        return {link.identity: link for link in self._visit.links}
+
+    @cached_property
+    def _linked(self) -> list[Fields]:
+        return list(filter(None, map(self._saved, self._items[:_COMPARED])))
+
+    @cached_property
+    def _bases(self) -> list[Fields]:
+        """The saved pages at this URL without one of its parameters, or without all."""
+        urls = [without(self._url, name) for name, _ in parameters(self._url)][:_COMPARED]
+        return list(filter(None, map(self._saved, dict.fromkeys([*urls, path_of(self._url)])))) if urls else []
+
+    @cached_property
+    def _referrer(self) -> Fields | None:
+        return self._saved(self._entry.referrer) if self._entry.referrer else None
+
+    @cached_property
+    def _canonical(self) -> Fields | None:
+        return self._saved(self._page["metadata"]["canonical_url"]) if "canonical" in self._visit.signals else None
+
+    def _saved(self, url: str) -> Fields | None:
+        result = frontier.result_for(self._conn, self._job.id, self._identify(url))
+        return result if result and result["outcome"] == "ok" else None

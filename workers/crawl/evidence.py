@@ -1,0 +1,41 @@
+"""What a crawl notes about a page, so that `models.store.junk` can tell whether it is a copy or a trap."""
+
+import contextlib
+import re
+from hashlib import blake2b
+from typing import Any
+
+import orjson
+
+from models.errors import PageError
+from models.requests.pages import ReadOptions
+from models.store.junk import texts
+from workers.document import Document, Page
+from workers.extract import extract
+
+# As in "googlebot: noindex, nofollow". These directives hold a colon without naming a crawler.
+_FOR_ANOTHER_CRAWLER = re.compile(r"(?:^|,)\s*(?!longline|max-|unavailable_after)[a-z][\w-]*:.*")
+_DIRECTIVE = re.compile(r"max-[\w-]+:\s*\w+|\w+")
+
+
+def of_page(document: Document, page: Page, *, is_sample: bool) -> dict[str, Any]:
+    """Fields for the `private` part of its result. They are stored, since a re-crawl may get only a 304."""
+    header = _FOR_ANOTHER_CRAWLER.sub("", document.headers.get("x-robots-tag", "").lower())
+    said = set(_DIRECTIVE.findall(f"{page.robots.lower()},{header}"))
+    found: dict[str, Any] = {"robots": [name for name in ("noindex", "nofollow") if said & {name, "none"}]}
+    found["nofollow"] = page.nofollow
+    if not (page.formats.get("markdown") or page.formats.get("text")):
+        body = document.body.encode(errors="replace") if isinstance(document.body, str) else document.body
+        found["digest"] = blake2b(body, digest_size=12).hexdigest()
+    if (is_sample or found["robots"]) and "markdown" not in page.formats and "html" in document.content_type:
+        with contextlib.suppress(PageError):
+            found["markdown"] = extract(document, ReadOptions()).formats["markdown"]
+    return {name: value for name, value in found.items() if value}
+
+
+def fingerprint(job_id: str, fields: dict[str, Any]) -> bytes | None:
+    """Equal for pages with the same text and records. A job that keeps no text compares their bodies."""
+    text = fields.get("markdown") or fields.get("text") or fields["private"].get("digest")
+    if text and (fields.get("records") or fields.get("data")):
+        text += orjson.dumps([fields.get("records"), fields.get("data")]).decode()
+    return texts.fingerprint(job_id, text) if text else None
