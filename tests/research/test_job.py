@@ -34,7 +34,7 @@ def test_sources_come_ranked_with_excerpt_and_full_text(research, harbour):
     assert [result["score"] for result in results] == sorted((result["score"] for result in results), reverse=True)
     expected = {"scorer": "words", "deepest_depth": 2, "candidates_left": 0, "errors": 0, "input_tokens": 0}
     assert expected.items() <= job["summary"].items()
-    assert job["summary"]["seconds"] > 0
+    assert job["summary"]["seconds"] > job["summary"]["scorer_seconds"] > 0
 
 
 @pytest.mark.parametrize(
@@ -57,8 +57,9 @@ def test_links_below_the_threshold_are_not_followed(research, harbour):
     assert sorted(harbour.fetched) == ["/", "/boats", "/sea"]
 
 
-def test_a_site_index_is_read_though_it_shares_no_word(research, site):
-    site["/"] = page("Harbour", cakes="Cakes", all="Table of contents")
+@pytest.mark.parametrize("label", ["Table of contents", "Inhaltsverzeichnis", "Plan du site", "目次"])
+def test_a_site_index_is_read_though_it_shares_no_word(research, site, label):
+    site["/"] = page("Harbour", cakes="Cakes", all=label)
     site["/all"] = page("Everything", today="Tide tables")
     site["/today"] = page("Tide tables", ANSWER)
     assert paths(research(depth=2))[0] == "/today"
@@ -70,6 +71,29 @@ def test_a_site_index_is_read_before_the_budget_goes_on_guesses(research, site):
     site["/all"] = page("Everything", **{f"tide{n}": "Tide tables" for n in range(3)})
     research(depth=2, batch_size=3, max_pages=5)
     assert sorted(site.fetched) == ["/", "/all", "/tide0", "/tide1", "/tide2"]
+
+
+@pytest.fixture
+def blog(site):
+    """Thirty pages of posts, of which the third has the answer."""
+    for number in range(1, 31):
+        links = {f"page/{number + 1}": "Ältere Beiträge", f"post{number}": "Tide tables" if number == 3 else "Cakes"}
+        site[f"/page/{number}" if number > 1 else "/"] = page(f"Blog {number}", ANSWER * (number == 3), **links)
+    site["/post3"] = page("Spring", ANSWER)
+    return site
+
+
+def test_older_posts_are_paged_through_with_a_part_of_the_budget(research, blog):
+    found = paths(research(depth=50, max_pages=12))
+    assert found[:2] == ["/post3", "/page/3"]
+    assert [path for path in blog.fetched if "/page/" in path] == [f"/page/{number}" for number in range(2, 7)]
+
+
+def test_a_pages_own_history_and_tools_do_not_share_its_score(research, site):
+    tools = {"w?title=Tide_tables&oldid=7": "Tide tables as of today", "wiki/Backlinks/Tide_tables": "What links here"}
+    site["/wiki/Tide_tables"] = page("Tide tables", ANSWER, **tools, **{"wiki/Neaps": "The neap tide"})
+    research(seeds=[f"{site.url}/wiki/Tide_tables"], max_pages=2)
+    assert site.fetched[1:] == ["/wiki/Neaps"]
 
 
 def test_a_section_called_contents_is_no_site_index(research, site):

@@ -90,6 +90,13 @@ def test_words_match_across_forms_and_scripts(query, match):
     assert other == 0
 
 
+@pytest.mark.parametrize(("query", "text"), [("Konten", "Die Benutzerkonten"), ("installations", "Installer")])
+def test_compounds_and_other_languages_endings_match_in_part(query, text):
+    matched, other = LexicalRelevance(query).estimate([text, "Die Kontrolle du paquet"])
+    assert matched > 0.6
+    assert other == 0
+
+
 def test_rare_words_count_for_more():
     *_, common, rare = LexicalRelevance("harbour tide").estimate([*(f"harbour {n}" for n in range(50)), "tide 0"])
     assert rare > common

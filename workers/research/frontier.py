@@ -1,6 +1,7 @@
 """The pages that could be read next, and the choice among them."""
 
 import heapq
+import math
 from collections.abc import Iterable
 
 from common.urls import host_of
@@ -9,7 +10,8 @@ from models.requests.research import ResearchRequest
 from workers.crawl.scope import is_asset
 from workers.research.pages import Candidate, SourcePage
 
-SITE_INDEX_SCORE = 0.35  # Above this, a page is taken for an index of the whole site.
+SITE_INDEX_SCORE = 0.35  # Above this, a page is taken for an index of the whole site, or a page of one.
+INDEX_SHARE = 0.35  # The most of the budget that goes to reading indexes first.
 
 
 class Frontier:
@@ -19,6 +21,7 @@ class Frontier:
         self._waiting = {identity(url): Candidate(url, depth=0) for url in first_urls}
         self._closed: set[str] = set()
         self.budget = request.max_pages
+        self._index_budget = math.ceil(INDEX_SHARE * request.max_pages)
 
     def add_link(self, url: str, source: SourcePage) -> Candidate | None:
         """The candidate for a link of `source`, unless the link is not to be scored."""
@@ -55,19 +58,20 @@ class Frontier:
         )
         if self._request.order == "best" and size < self.budget:
             # Read a site's index first, so that its links can guide how the rest of the budget is spent.
-            batch = [candidate for candidate in batch if self._is_site_index(candidate)] or batch
+            indexes = [candidate for candidate in batch if self._is_site_index(candidate)]
+            self._index_budget -= len(indexes)
+            batch = indexes or batch
         self.budget -= len(batch)
         for candidate in batch:
             self.close(candidate.url)
         return batch
 
     def _is_site_index(self, candidate: Candidate) -> bool:
-        return candidate.depth < self._request.depth and candidate.hub_score > max(candidate.score, SITE_INDEX_SCORE)
+        return self._hub_score(candidate) > max(candidate.score, SITE_INDEX_SCORE)
 
     def _priority(self, candidate: Candidate, *, can_follow: bool) -> float:
+        return max(candidate.score, self._hub_score(candidate)) if can_follow else candidate.score
+
+    def _hub_score(self, candidate: Candidate) -> float:
         """A page's links are worth something only while there is depth and budget to follow them."""
-        return (
-            max(candidate.score, candidate.hub_score)
-            if can_follow and candidate.depth < self._request.depth
-            else candidate.score
-        )
+        return candidate.hub_score if candidate.depth < self._request.depth and self._index_budget > 0 else 0

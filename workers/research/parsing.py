@@ -60,7 +60,10 @@ def _mentions(lines: list[TextLine]) -> Iterator[tuple[str, Mention]]:
             yield target, Mention(label, f"{subject}: {text}" if subject else text, is_listing or opens_entry)
         if line.labels == [line.text] and below and below.kind != "heading" and not below.is_listing:
             # Definition lists and cards describe a lone link in the next line.
-            yield line.targets[0], Mention("", _in_context("", _unnumbered(line.text), f": {below.text}"), True)
+            title = _unnumbered(line.text)
+            yield line.targets[0], Mention("", _in_context("", title, f": {below.text}"), True)
+            if line.kind == "heading" and len(below.text) > CONTEXT_CHARS:  # A post's excerpt in a blog's list.
+                yield line.targets[0], Mention("", f"{title}: {below.text}"[:PASSAGE_CHARS], True)
 
 
 def _subject(item: TextLine) -> str:

@@ -1,4 +1,4 @@
-"""What the research loop asks of a scorer."""
+"""What the research loop asks of a scorer, and what the local scorer asks of a measure of relevance."""
 
 from collections.abc import Mapping, Sequence
 from typing import Protocol
@@ -20,3 +20,25 @@ class Scorer(Protocol):
 
     def usage(self) -> dict[str, int]:
         """`input_tokens` and `output_tokens` so far."""
+
+
+class Relevance(Protocol):
+    """How well texts suit the query, from 0 to 1."""
+
+    tokens: int
+
+    def estimate(self, texts: Sequence[str]) -> list[float]:
+        """Cheap enough for every text."""
+
+    def score(self, texts: Sequence[str], lexical_share: float) -> list[float]:
+        """`lexical_share` is the share of the score that goes to shared words."""
+
+
+def weigh_best(scores: Sequence[float], weights: Sequence[float]) -> float:
+    """The weighted sum of the highest scores. Each missing one counts as somewhat less than the one before."""
+    ranked = sorted(scores, reverse=True)
+    total = score = 0.0
+    for place, weight in enumerate(weights):
+        score = ranked[place] if place < len(ranked) else 0.7 * score
+        total += weight * score
+    return total

@@ -1,34 +1,56 @@
 """Relevance by shared words: the rarer a word of the query is in what was read, the more it counts."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from functools import cache
 
 from common.words import keywords_of, terms_of, words_of
 
+GRAM_CHARS = 5
+MIN_MATCH = 0.3  # The share of a term's n-grams that a text must have for the term to count at all.
+
 
 class LexicalRelevance:
+    """Long words also match in part, by their character n-grams. That covers any language's endings and compounds."""
+
     tokens = 0
 
     def __init__(self, query: str) -> None:
-        self._terms = frozenset(chain.from_iterable(map(terms_of, keywords_of(query))))
-        self._seen: dict[str, tuple[frozenset[str], int]] = {}  # A text's terms, and its length in words.
-        self._frequency: Counter[str] = Counter()
+        self._grams = {term: _grams_of(term) for word in keywords_of(query) for term in terms_of(word)}
+        self._all_grams = frozenset().union(*self._grams.values())
+        self._shared_grams = cache(self._find_shared_grams)
+        self._seen: dict[str, tuple[dict[str, float], int]] = {}  # How far a text has each term, and its word count.
+        self._frequency: dict[str, float] = defaultdict(float)
 
     def estimate(self, texts: Sequence[str]) -> list[float]:
         for text in texts:
             if text not in self._seen:
-                words = words_of(text)
-                terms = self._terms.intersection(chain.from_iterable(map(terms_of, words)))
-                self._seen[text] = terms, len(words)
-                self._frequency.update(terms)
-        weights = {term: math.log(1 + (len(self._seen) + 200) / (self._frequency[term] + 2)) for term in self._terms}
+                self._add(text)
+        weights = {term: math.log(1 + (len(self._seen) + 200) / (self._frequency[term] + 2)) for term in self._grams}
         whole = math.fsum(weights.values()) or 1
         return [
-            math.sqrt(math.fsum(weights[term] for term in terms) / whole) / (1 + length / 300) if terms else 0
-            for terms, length in map(self._seen.__getitem__, texts)
+            math.sqrt(math.fsum(weights[term] * match for term, match in matches.items()) / whole) / (1 + length / 300)
+            if matches
+            else 0
+            for matches, length in map(self._seen.__getitem__, texts)
         ]
 
     def score(self, texts: Sequence[str], lexical_share: float) -> list[float]:
         return self.estimate(texts)
+
+    def _add(self, text: str) -> None:
+        words, matches = words_of(text), {}
+        if shared := frozenset().union(*map(self._shared_grams, words)):
+            for term, grams in self._grams.items():
+                if (match := len(grams & shared) / len(grams)) >= MIN_MATCH:
+                    matches[term] = match
+                    self._frequency[term] += match
+        self._seen[text] = matches, len(words)
+
+    def _find_shared_grams(self, word: str) -> frozenset[str]:
+        return self._all_grams.intersection(gram for term in terms_of(word) for gram in _grams_of(term))
+
+
+def _grams_of(term: str) -> frozenset[str]:
+    return frozenset(term[start : start + GRAM_CHARS] for start in range(max(len(term) - GRAM_CHARS + 1, 1)))
