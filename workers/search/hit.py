@@ -21,10 +21,10 @@ class Hit:
     title: str = ""
     snippet: str = ""
     published: str | None = None
-    bucket: str = ""  # Empty for what the search was for; Kagi adds others.
+    bucket: str = ""  # Empty means the main results. Kagi adds other buckets.
     metadata: dict[str, Any] = field(default_factory=dict)
-    fields: dict[str, Any] = field(default_factory=dict)  # What code and docs results have besides.
-    identity: str = ""  # Hits that share it are one. By default, the page and the picture.
+    fields: dict[str, Any] = field(default_factory=dict)  # Extra result fields of code and docs hits.
+    identity: str = ""  # Hits with the same identity are merged. By default, the page and image URLs.
     providers: list[str] = field(default_factory=list)
     score: float = 0
 

@@ -48,7 +48,7 @@ class _Loading:
             from workers.research.scorers.encoder import Encoder
 
             self.outcome.set_result(Encoder(locate(name, *WEIGHTS), locate(name, TOKENIZER)))
-        except Exception as error:  # The hub, the disk and three native libraries each have their own.
+        except Exception as error:  # The hub, the disk and three native libraries each raise their own classes.
             reason = mask(str(error).partition("\n")[0])[:300] or type(error).__name__
             log.warning("The research model %s could not be loaded: %s", name, reason)
             self.outcome.set_result(reason)
