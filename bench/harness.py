@@ -37,21 +37,26 @@ class Served(Stack):
         supervisor = psutil.Process(self.api.pid)
         return [supervisor, *supervisor.children(recursive=True)]
 
+    def servers(self):
+        """The processes of PostgreSQL and Redis."""
+        parents = [psutil.Process(server.process.pid) for server in (self.postgres, self.redis) if server]
+        return [process for parent in parents for process in (parent, *parent.children())]
+
 
 @contextlib.contextmanager
 def longline(backend="embedded", **env):
     with contextlib.ExitStack() as running:
         folder = running.enter_context(tempfile.TemporaryDirectory())
-        postgres = None
+        postgres = redis = None
         if backend == "servers":
             postgres, redis = running.enter_context(Postgres()), running.enter_context(Redis())
             env |= {"LONGLINE_DATABASE_URL": postgres.url(), "LONGLINE_BROKER_URL": redis.url}
         stack = running.enter_context(Served(folder, **env))
-        stack.postgres = postgres
+        stack.postgres, stack.redis = postgres, redis
         yield stack
 
 
-def rival(script, *arguments):
+def run_peer(script, *arguments):
     """Run a peer or a floor. Each prints `{pages, seconds}` last, timed from its first request to its last page."""
     uv = ["uv", "run", "--quiet", "--project", str(PEERS), "python"]
     python = [sys.executable] if script.startswith("floor") else uv
@@ -62,7 +67,11 @@ def rival(script, *arguments):
             command, cwd=folder, env=env | {"CRAWL4_AI_BASE_DIRECTORY": folder}, capture_output=True, text=True
         )
     assert ended.returncode == 0, ended.stderr[-3000:]
-    figures = json.loads(ended.stdout.splitlines()[-1])
+    return json.loads(ended.stdout.splitlines()[-1])
+
+
+def rival(script, *arguments):
+    figures = run_peer(script, *arguments)
     return figures["pages"], figures["seconds"]
 
 

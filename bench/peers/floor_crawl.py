@@ -11,7 +11,13 @@ import aiohttp
 import turbohtml
 import uvloop
 
-resolve = cache(urljoin)  # Manuals repeat most of their links on every page of a folder.
+
+@cache  # Manuals repeat most of their links on every page of a folder.
+def resolve(base, href):
+    try:
+        return urljoin(base, href)
+    except ValueError:
+        return ""
 
 
 async def main(start):
@@ -24,7 +30,8 @@ async def main(start):
             async with session.get(url) as reply:
                 body = await reply.read()
             if reply.status == 200 and reply.content_type == "text/html":
-                tree, folder = turbohtml.parse(body, positions=False), url.rpartition("/")[0] + "/"
+                tree = turbohtml.parse(body, positions=False)
+                folder = urljoin(url, next((base.attr("href") for base in tree.select("base")), None) or ".")
                 for href in {link.attr("href").partition("#")[0] for link in tree.select("a[href]")} - {""}:
                     if (link := resolve(folder, href)).startswith(origin) and link not in seen:
                         seen.add(link)
@@ -33,11 +40,13 @@ async def main(start):
             queue.task_done()
 
     async with aiohttp.ClientSession() as session:
-        began = time.perf_counter()
+        began, cpu = time.perf_counter(), time.process_time()
         queue.put_nowait(start)
         workers = [asyncio.create_task(work(session)) for _ in range(32)]
         await queue.join()
-        print(json.dumps({"pages": len(pages), "seconds": time.perf_counter() - began}))
+        print(
+            json.dumps({"pages": len(pages), "seconds": time.perf_counter() - began, "cpu": time.process_time() - cpu})
+        )
         for worker in workers:
             worker.cancel()
 

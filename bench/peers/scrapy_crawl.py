@@ -14,8 +14,15 @@ from scrapy.http import HtmlResponse
 
 START = sys.argv[1]
 ORIGIN = urljoin(START, "/")
-resolve = cache(urljoin)
-seen, times = {START}, []
+seen, times, cpu = {START}, [], []
+
+
+@cache  # Manuals repeat most of their links on every page of a folder.
+def resolve(base, href):
+    try:
+        return urljoin(base, href)
+    except ValueError:
+        return ""
 
 
 class Manual(scrapy.Spider):
@@ -23,12 +30,13 @@ class Manual(scrapy.Spider):
 
     async def start(self):
         times.append(time.perf_counter())
+        cpu.append(time.process_time())
         yield scrapy.Request(START)
 
     def parse(self, response):
         if not isinstance(response, HtmlResponse):
             return
-        folder = response.url.rpartition("/")[0] + "/"
+        folder = resolve(response.url, response.selector.root.xpath("string((//base)[1]/@href)") or ".")
         for href in {href.partition("#")[0] for href in response.selector.root.xpath("//a/@href")} - {""}:
             if (link := resolve(folder, href)).startswith(ORIGIN) and link not in seen:
                 seen.add(link)
@@ -51,4 +59,4 @@ with Path("pages.jsonl").open("w") as output:
     process = CrawlerProcess(SETTINGS)
     process.crawl(Manual)
     process.start()
-print(json.dumps({"pages": len(times) - 1, "seconds": times[-1] - times[0]}))
+print(json.dumps({"pages": len(times) - 1, "seconds": times[-1] - times[0], "cpu": time.process_time() - cpu[0]}))
