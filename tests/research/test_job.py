@@ -142,6 +142,14 @@ def test_failures_spend_the_budget_and_spare_their_batch(research, harbour):
     assert (job["stop_reason"], job["summary"]["errors"]) == ("max_pages", 2)
 
 
+def test_with_credentials_no_link_that_signs_out_or_deletes_is_followed(research, site):
+    site["/"] = page("Harbour", logout="Tide tables", x7="Abmelden", sea="Tide tables")
+    site["/sea"] = page("Sea", ANSWER)
+    job = research(threshold=0, headers={"Authorization": "Bearer token"})
+    assert site.fetched == ["/", "/sea"]
+    assert [result["error"]["code"] for result in job["results"][2:]] == ["unsafe_link"] * 2
+
+
 def test_no_readable_page_fails_with_the_cause(research):
     job = research()
     assert job["status"] == "failed"

@@ -9,6 +9,7 @@ from typing import Any
 from common.urls.identity import identity
 from models.errors import PageError, Skipped, Upstream, job_error
 from models.requests.research import ResearchRequest
+from workers import unsafe_links
 from workers.document import Document, Page, page_result
 from workers.extract import extract
 from workers.query import QueryJob, QueryOutput
@@ -154,7 +155,11 @@ class ResearchRun:
             source = SourcePage(candidate, result, parsed.title, parsed.passages, len(page.links), parsed.link_share)
             sources.append(source)
             for url, described in parsed.links.items():
-                if target := self._frontier.add_link(url, source):
+                if not (target := self._frontier.add_link(url, source)):
+                    continue
+                if self._request.has_credentials and unsafe_links.is_unsafe(url, page.anchors.get(url, "")):
+                    self._fail(target, unsafe_links.refusal(url))
+                else:
                     mentions.setdefault(target, []).extend((source, mention) for mention in described)
         return sources, mentions
 
