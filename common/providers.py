@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import AfterValidator, SecretStr, field_validator
+from pydantic import AfterValidator, Field, SecretStr, field_validator
 from pydantic_settings import SettingsConfigDict
 
 from common.config import config_file, read_file
@@ -127,6 +127,12 @@ def _base_url(text: str) -> str:
     return text
 
 
+def _chat_base(url: str) -> str:
+    """Users also give the whole address of the route, or the bare host."""
+    url = url.removesuffix("/chat/completions")
+    return url if url.count("/") > 2 else f"{url}/v1"
+
+
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 
 
@@ -152,6 +158,14 @@ class ProviderSettings(SettingsGroup):
     jev_url: BaseUrl = "https://api.typesafe.ai"
     research_model: str = "Xenova/all-MiniLM-L6-v2"
     """The local scorer's model: a Hugging Face name, or a folder."""
+    llm_url: Annotated[BaseUrl, AfterValidator(_chat_base)] | None = None
+    """An OpenAI-compatible endpoint for `extract` and summaries, such as http://localhost:11434/v1."""
+    llm_model: str | None = None
+    llm_api_key: SecretStr | None = None
+    llm_chunk_chars: int = Field(default=8_000, ge=1_000)
+    """A longer page is split. The default fits 4,096 tokens, past which Ollama drops text without an error."""
+    llm_concurrency: int = Field(default=4, ge=1)
+    """Calls at once, for each job on each worker."""
 
     @field_validator("search_backend")
     @classmethod
@@ -194,6 +208,11 @@ class Providers:
         if not self.is_usable(name):
             raise missing_key(name, [name])
 
+    def require_llm(self) -> None:
+        if not self.settings.llm_url:
+            message = "`extract` and summaries need a language model: set LONGLINE_LLM_URL to an OpenAI-compatible"
+            raise Invalid("missing_llm", f"{message} endpoint, and LONGLINE_LLM_MODEL to its model")
+
     def choose(self, kind: str, ability: str, backends: list[str]) -> Choice:
         """The services that a search goes to. Raises if one that was named cannot serve it, or if none can."""
         try:
@@ -226,6 +245,8 @@ class Providers:
         for option in ("via", "extract_via", "scorer"):
             if (name := getattr(request, option, None)) in SERVICES:
                 self.require(name)
+        if getattr(request, "uses_model", False):
+            self.require_llm()
 
 
 def missing_key(subject: str, names: list[str]) -> Precondition:

@@ -20,6 +20,11 @@ def is_filled(value: Any) -> bool:
     return value is not None and value != "" and value != []
 
 
+def is_model_error(code: str) -> bool:
+    """Whether an entry of `record_errors` says that the language model gave no answer."""
+    return code == "max_tokens" or code.startswith("llm_")
+
+
 def tally(result: Json) -> Json:
     """What a result adds to its job's `summary.records`: its rows, those with a value by field, and errors by code."""
     rows = rows_of(result)

@@ -41,7 +41,29 @@ class Arguments(Schema):
         return self.model_dump(exclude={"max_chars"}, exclude_none=True)
 
 
-class _Pages(Arguments):
+class _Records(Arguments):
+    selectors: dict[str, Any] | None = Field(default=None, alias="fields")
+    """Give records, not text: CSS selectors by name, as in {"name": "h2", "price": ".price:number", "link": "a@href"}.
+    A selector may end in @ATTRIBUTE, then :number, :date or :markdown, then :all."""
+    each: str | None = None
+    """Make a record of `fields` for each match of this CSS selector."""
+    extract: dict[str, Any] | None = None
+    """{"schema": JSON Schema, "prompt": text} has the server's own language model give records. Use it only if asked."""
+    max_tokens: int | None = Field(default=None, ge=1)
+    """The most that this model may use."""
+    format: Literal["markdown", "data", "summary"] | None = None
+    """Markdown unless given. `data` gives the products, articles, events, jobs and recipes that pages declare."""
+
+    def fields(self) -> dict[str, Any]:
+        fields = super().fields()
+        if name := fields.pop("format", None):
+            fields["formats"] = [name]
+        if selectors := fields.pop("selectors", None):
+            fields["fields"] = selectors
+        return fields
+
+
+class _Pages(_Records):
     render: Literal["auto", "always", "never"] = "auto"
     """Whether to run the page's scripts in a browser. `auto` does when the page needs it."""
     extractor: Literal["auto", "reader", "full"] = "auto"
@@ -60,7 +82,8 @@ class _Pages(Arguments):
 class Scrape(_Pages):
     urls: Addresses = Field(min_length=1, max_length=20, validation_alias=AliasChoices("urls", "url"))
     max_chars: Chars = PAGE_CHARS
-    format: Literal["markdown", "text", "html", "raw_html", "links"] = "markdown"
+    format: Literal["markdown", "text", "html", "raw_html", "links", "data", "summary"] | None = None  # type: ignore[assignment]
+    """Markdown unless given. `data` gives what the page declares in JSON-LD, microdata and Open Graph."""
     drop_selectors: Texts = Field(default=[])
     """Leave out the elements that these CSS selectors match."""
     wait_for: str | None = None
@@ -70,11 +93,6 @@ class Scrape(_Pages):
     llms_txt: bool = False
     """Read the site's /llms.txt in place of the page, where it has one."""
     timeout: Timeout = 120
-
-    def fields(self) -> dict[str, Any]:
-        fields = super().fields()
-        fields["formats"] = [fields.pop("format")]
-        return fields
 
 
 class _Site(Arguments):
@@ -228,7 +246,7 @@ _CRON = "Minute, hour, day, month and weekday, such as `0 3 * * *`."
 _TIMEZONE = "The user's IANA time zone, such as Europe/Berlin."
 
 
-class Schedule(Arguments):
+class Schedule(_Records):
     kind: Literal["crawl", "scrape", "search"]
     cron: str = Field(description=_CRON)
     timezone: str = Field(default="UTC", description=_TIMEZONE)

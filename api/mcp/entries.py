@@ -1,6 +1,9 @@
 """A stored result as an agent sees it: a few short facts, and one text."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+import orjson
 
 from api.mcp.advice import next_step
 from api.mcp.text import clean, line
@@ -39,7 +42,7 @@ def of_result(result: Json, kind: str) -> Entry:
         "excerpt": result.get("excerpt"),
     }
     error = None if facts["change"] == "removed" else error  # That is a finding, and no fault to act on.
-    text = "" if kind == "map" else clean(_text(result))
+    text = "" if kind == "map" else clean("\n\n".join(filter(None, (*_records(result, kind), _text(result)))))
     return Entry(result["seq"], _short(result["url"], facts), text, error and problem(error))
 
 
@@ -52,6 +55,14 @@ def _short(url: str, facts: Json) -> Json:
     given = {name: value for name, value in facts.items() if value not in (None, "")}
     shortened = {name: line(value, 2_000) for name, value in given.items() if isinstance(value, str)}
     return {"url": line(url, limits.URL_LENGTH + 2), **given, **shortened}
+
+
+def _records(result: Json, kind: str) -> Iterator[str]:
+    """They come before the page's text, as lines of JSON. A crawl's `data` would fill the reply, so it is left out."""
+    yield result.get("summary") or ""
+    for name in ("record_changes", "records", "record_errors", *(["data"] if kind == "scrape" else [])):
+        if values := result.get(name):
+            yield "\n".join([f"{name}:", *(orjson.dumps(value).decode() for value in values)])
 
 
 def _text(result: Json) -> str:

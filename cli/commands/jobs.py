@@ -26,6 +26,8 @@ from models.status import ACTIVE, Outcome
 
 _PREVIEWED = 10
 
+_BY_SUFFIX: dict[str, Literal["zip", "csv"]] = {".zip": "zip", ".csv": "csv"}
+
 JobId = Annotated[str, typer.Argument(metavar="ID", help="As `longline jobs` lists it.")]
 JobIds = Annotated[list[str] | None, typer.Argument(metavar="[ID...]", help="Or choose jobs by filters.")]
 All = Annotated[bool, typer.Option("--all", help="Every job.")]
@@ -112,14 +114,14 @@ def results(
 def export(
     job_id: JobId,
     format: Annotated[
-        Literal["jsonl", "zip", "llms", "llms-full", "chunks"] | None,
-        typer.Option("--format", help="Without it, zip for a FILE that ends in .zip, and otherwise jsonl."),
+        Literal["jsonl", "zip", "llms", "llms-full", "chunks", "csv", "records"] | None,
+        typer.Option("--format", help="Without it, zip or csv for a FILE that ends so, and otherwise jsonl."),
     ] = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write here, once whole.")] = None,
 ) -> None:
-    """Export a job: JSONL, a zip of Markdown files, llms.txt, llms-full.txt, or chunks for retrieval."""
+    """Export a job: JSONL, a zip of Markdown files, llms.txt, llms-full.txt, chunks for retrieval, or its records."""
     path = f"{job_path(job_id)}/export"
-    format = format or ("zip" if out and out.suffix.lower() == ".zip" else "jsonl")
+    format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "", "jsonl")
     if format == "zip" and not out and os.isatty(1):
         raise Invalid("invalid_request", "A zip cannot be shown: add -o FILE")
     if out and (os.path.isdir(out) or not os.path.isdir(out.parent)):  # noqa: PTH112 - it never raises.

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from cli.client import Json
 from cli.output.sinks import Sink
-from cli.output.terminal import count, say
+from cli.output.terminal import as_json, count, say
 from common.markdown.tree import Target, Tree, relink, screenshot_file
 from models.errors import Invalid, Precondition
 
@@ -67,6 +67,9 @@ class Folder(Sink):
         for name, suffix in _BESIDE.items():
             if value := result.get(name):
                 self._write(PurePosixPath(f"{path}{suffix}"), (value if name != "links" else _lines(value)).encode())
+        for name in ("records", "data", "summary"):
+            if value := result.get(name):
+                self._write(PurePosixPath(f"{path}.{name}.json"), as_json(value) + b"\n")
         if screenshot := screenshot_file(result, str(path)):
             self._write(PurePosixPath(screenshot[0]), screenshot[1])
 

@@ -5,10 +5,11 @@ import textwrap
 
 from cli.client import Json
 from cli.output.sinks import Sink
-from cli.output.terminal import one_line, say, show, shown, write_text
+from cli.output.terminal import as_json, one_line, say, show, shown, write_text
 from common.markdown.tree import front_matter
+from models.records import is_filled, rows_of
 
-_TEXTS = ("markdown", "text", "html", "raw_html")
+_TEXTS = ("summary", "markdown", "text", "html", "raw_html")
 
 
 class Text(Sink):
@@ -30,7 +31,14 @@ class Text(Sink):
             return f"{shown(result['url']) if os.isatty(1) else result['url']}\n"
         if self._kind not in ("crawl", "scrape"):
             return self._hit(result)
-        text = result["diff"] if self._request.get("changes_only") and result.get("diff") else _body(result)
+        if self._request.get("changes_only") and result.get("diff"):
+            text = result["diff"]
+        elif self._request.get("fields") or self._request.get("extract"):
+            return _json_lines(
+                [{"url": result["url"]} | row for row in rows_of(result) if any(map(is_filled, row.values()))]
+            )
+        else:
+            text = _body(result)
         if len(self._request.get("urls", ())) == 1:
             return _ended(text)
         return f"{shown(front_matter(result))}{_ended(text)}\n"
@@ -64,7 +72,13 @@ def _body(result: Json) -> str:
     parts = [_ended(result[name]) for name in _TEXTS if result.get(name)]
     if links := result.get("links"):
         parts.append(_ended("\n".join(links)))
+    if data := result.get("data"):
+        parts.append(_json_lines(data))
     return "\n".join(parts)
+
+
+def _json_lines(values: list[Json]) -> str:
+    return "".join(f"{as_json(value).decode()}\n" for value in values)
 
 
 def _ended(text: str) -> str:

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import orjson
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    StringConstraints,
+    model_serializer,
+    model_validator,
+)
 
 from common import limits
 from models.requests.fields import Schema, Selector, ShortText
@@ -33,6 +42,10 @@ class FieldSelector(Schema):
     """Give a list of every match, and not the first."""
     locale: Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2,3}([_-][A-Za-z0-9]{2,8}){0,2}$")] | None = None
     """How numbers and dates are written, such as `de` or `en-GB`. Without it, the page's language."""
+
+    @model_serializer(mode="wrap")
+    def _without_defaults(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {name: value for name, value in serialize(self).items() if value and (name, value) != ("type", "text")}
 
     @model_validator(mode="after")
     def _markdown_needs_an_element(self) -> Self:

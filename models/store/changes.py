@@ -58,6 +58,7 @@ def _keep(conn: Connection, job: LockedJob, rows: list[sa.Row[Any]]) -> None:
     for row in rows:
         if (row.version_id or row.previous_id) in back:  # This job has already reported it as removed.
             fields = {name: value for name, value in results.stored_fields(row).items() if "diff" not in name}
+            fields.pop("record_changes", None)
             results.replace(conn, job, row.seq, results.pack(fields | {"change": "new"}))
             counts["new"] += 1
         else:

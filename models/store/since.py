@@ -13,7 +13,7 @@ from models.tables import jobs
 # How long a job runs and how it reports do not change what it would find in the end. `start_digest` covers its URLs.
 _OPERATIONAL = frozenset(
     {"since", "changes_only", "webhook", "urls", "max_pages", "max_age", "concurrency", "delay", "proxy"}
-    | {"timeout", "page_timeout", "outage_timeout"}
+    | {"timeout", "page_timeout", "outage_timeout", "max_tokens"}
 )
 # These choose the pages, but do not change how a page is read.
 _SELECTING = frozenset(

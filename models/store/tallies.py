@@ -3,7 +3,7 @@
 from collections import Counter
 
 from common import limits
-from models.records import Json
+from models.records import Json, is_model_error
 from models.store.locking import LockedJob
 
 
@@ -28,4 +28,4 @@ def shortfall(job: LockedJob) -> str | None:
     codes = job.summary.get("records", {}).get("errors", {})
     if "max_tokens" in codes:
         return "max_tokens"
-    return "provider_failed" if any(code.startswith("llm_") for code in codes) else None
+    return "provider_failed" if any(map(is_model_error, codes)) else None

@@ -10,6 +10,7 @@ from tests.doubles.code import GitHub, GrepApp, Sourcegraph
 from tests.doubles.context7 import Context7
 from tests.doubles.jev import Jev
 from tests.doubles.kagi import Kagi
+from tests.doubles.llm import LanguageModel
 from tests.doubles.web import Brave, DuckDuckGo, Exa, Firecrawl, Keenable, Parallel, SearXNG
 
 
@@ -24,7 +25,9 @@ class Doubles:
 
     def __init__(self):
         kinds = (Brave, DuckDuckGo, Exa, Firecrawl, Kagi, Keenable, Parallel, SearXNG)
-        self._doubles = {kind.name: kind() for kind in (*kinds, GitHub, GrepApp, Sourcegraph, Context7, Jev)}
+        self._doubles = {
+            kind.name: kind() for kind in (*kinds, GitHub, GrepApp, Sourcegraph, Context7, Jev, LanguageModel)
+        }
 
     def __getitem__(self, name):
         return self._doubles[name]
@@ -54,6 +57,12 @@ class Doubles:
     def urls(self):
         """The variables that point every service here."""
         urls = {service.url_variable: f"{self.url}/{name}" for name, service in SERVICES.items()}
+        llm = self["llm"]
+        urls |= {
+            "LONGLINE_LLM_URL": f"{self.url}/llm/v1",
+            "LONGLINE_LLM_MODEL": llm.model,
+            "LONGLINE_LLM_API_KEY": llm.key,
+        }
         return urls | {f"LONGLINE_{name.upper()}_MCP_URL": f"{self.url}/{name}/mcp" for name in ("exa", "parallel")}
 
     @property

@@ -7,6 +7,7 @@ import orjson
 
 from common.diff import diff
 from common.urls.noise import without_noise
+from workers.crawl.record_changes import record_changes
 
 Fields = dict[str, Any]
 
@@ -22,21 +23,27 @@ def watched(fields: Fields) -> dict[str, str]:
         "": content if isinstance(content, str) else "\n".join(content),
         "title": fields.get("title") or "",
         "url": fields["url"],
-        "records": "\n\n".join(map(_record_lines, fields.get("records") or ())),
     }
 
 
-def _record_lines(record: Any) -> str:
-    pairs = sorted(record.items()) if isinstance(record, dict) else [("value", record)]
-    return "\n".join(f"{name}: {orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()}" for name, value in pairs)
+def _record_lines(changes: list[Fields], side: str) -> str:
+    """The `old` or the `new` values, for the diff."""
+    lines = []
+    for change in changes:
+        values = {change["field"]: change[side]} if change["field"] else change[side] or {}
+        lines += [f"{name}: {orjson.dumps(value).decode()}" for name, value in values.items()]
+    return "\n".join(lines)
 
 
 async def compare(before: Fields, after: Fields) -> Fields:
     """The result's `change`, with its diffs if it has changed."""
     old, new = watched(before), watched(after)
-    if old == new:
+    if changes := record_changes(before, after):
+        old["records"], new["records"] = _record_lines(changes, "old"), _record_lines(changes, "new")
+    if old == new and not changes:
         return {"change": "same"}
-    return await asyncio.to_thread(_differences, old, new)
+    found = await asyncio.to_thread(_differences, old, new)
+    return found | {"change": "changed", "record_changes": changes} if changes else found
 
 
 def _differences(old: dict[str, str], new: dict[str, str]) -> Fields:

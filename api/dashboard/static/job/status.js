@@ -106,8 +106,11 @@ function stop({ status, stop_reason, request, summary }) {
     only_failed: ["Retried only its failed pages"],
     provider_failed: [
       "A provider failed",
-      summary.scorer_error?.message ?? "The results come from those that answered.",
+      summary.records
+        ? "Every page was kept, but the language model gave no answer for some. Their `record_errors` say why."
+        : (summary.scorer_error?.message ?? "The results come from those that answered."),
     ],
+    max_tokens: ["Reached its token limit", "Every page was kept, but the language model did not read them all."],
     frontier: ["Found more addresses than one job may hold", "Split the site with `scope` or `include`."],
     sitemaps: ["Found more sitemaps than one job may read", "Start from the sitemaps that you need."],
   };

@@ -9,6 +9,7 @@ import { fieldsOf } from "../form/schema.js";
 import { jobActions } from "./actions.js";
 import { causesCard, leftOutCard } from "./causes.js";
 import { settingsCard, summaryCard, workersCard } from "./details.js";
+import { recordsCard } from "./records.js";
 import { explain, statusBadge } from "./status.js";
 import { done, elapsed, isActive, isQueryJob, pace, progressBar, subject } from "./progress.js";
 import { followReader } from "../results/reader.js";
@@ -21,9 +22,10 @@ export async function jobView({ root, signal }, id) {
   document.title = `${subject(first)} · Longline`;
   const [top, side] = [h("div.view"), h("div.view")];
   const results = resultsCard(first, signal);
+  const records = recordsCard(signal);
   let refresh = () => {};
   const actions = jobActions(root, id, () => refresh());
-  root.append(top, h("div.columns", results.element, side));
+  root.append(top, records.element, h("div.columns", results.element, side));
 
   let insights = {}; // With the `job` as it was when they were read, and the time of that as `at`.
   refresh = await poll(signal, async () => {
@@ -46,6 +48,7 @@ export async function jobView({ root, signal }, id) {
       workersCard(job, insights),
       settingsCard(job, await fieldsOf(`/v1/${job.kind}`)),
     );
+    await records.update(job);
     return isActive(job) ? 1 : 5;
   });
   followReader(root, id, results, signal);
