@@ -17,6 +17,8 @@ ARGUMENTS = {
         for name in ("crawl", "render", "research", "service", "interfaces", "scale", "leaks", "faults", "hosts")
     },
     "documents": [],
+    "records": [],
+    "declared": [options.data],
     "schedules": [],
     "manuals": list(MANUALS.values()),
     "extraction": [options.data, "--cross-validate"],
@@ -24,8 +26,8 @@ ARGUMENTS = {
 names = options.names or list(ARGUMENTS)
 if unknown := set(names) - set(ARGUMENTS):
     parser.error(f"there is no {unknown.pop()}; choose from {', '.join(ARGUMENTS)}")
-if "extraction" in names and not options.data:
-    parser.error("`extraction` needs --data")
+if {"extraction", "declared"}.intersection(names) and not options.data:
+    parser.error("`extraction` and `declared` need --data")
 failed = [
     name for name in names if subprocess.run([sys.executable, "-m", f"bench.{name}", *ARGUMENTS[name]]).returncode
 ]
