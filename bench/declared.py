@@ -2,6 +2,9 @@
 
     python -m bench.declared wcxb-dev.jsonl.xz articles-dev.jsonl.xz
 
+extruct gives an `itemscope` without properties, such as a page's header, its whole text as `value`. The page does not
+declare that, so on both sides an item's lone `value` is not counted.
+
 It needs the `bench` dependency group. docs/content-model.md credits the makers of both sets.
 """
 
@@ -36,10 +39,12 @@ def peer(document):
 def properties(value):
     """Each property that has a value, at any depth, as its item's type and its name."""
     if isinstance(value, dict):
+        if value.keys() - {"@context", "@type", "@id", "id"} == {"value"}:  # See the note at the top.
+            value = value | {"value": None}
         types = [short_name(str(name)).rpartition("/")[2] for name in listed(value.get("@type"))]
         for name, inner in value.items():
-            if not name.startswith("@") and inner not in (None, "", [], {}):
-                yield min(types, default=""), short_name(name)
+            if name not in ("@context", "@graph", "@source") and inner not in (None, "", [], {}):
+                yield min(types, default=""), short_name(name).removeprefix("@")
             if name != "@context":
                 yield from properties(inner)
     elif isinstance(value, list):

@@ -124,6 +124,17 @@ class Result(Reply):
     """The same, with the changed words marked: `[-old-]{+new+}`."""
     moved_to: str | None = None
     """Where a removed page's URL now leads."""
+    records: list[dict[str, Any]] | None = None
+    """From `fields` or `extract`, or else the things in `data`."""
+    record_urls: list[str | None] | None = None
+    """The page that each record is about, where that is known."""
+    record_errors: list[Error] | None = None
+    """Why a value, a block of JSON-LD or the model's answer is missing."""
+    record_changes: list[dict[str, Any]] | None = None
+    """`{record, url, field, old, new}` for each value that has changed."""
+    data: list[dict[str, Any]] | None = None
+    """What the page declares, in the shape of JSON-LD."""
+    summary: str | None = None
     rank: int | None = None
     score: float | None = None
     excerpt: str | None = None

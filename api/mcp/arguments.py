@@ -48,7 +48,7 @@ class _Records(Arguments):
     each: str | None = None
     """Make a record of `fields` for each match of this CSS selector."""
     extract: dict[str, Any] | None = None
-    """{"schema": JSON Schema, "prompt": text} has the server's own language model give records. Use it only if asked."""
+    """{"schema": JSON Schema, "prompt": text} has the server's language model give records. Use it only if asked."""
     max_tokens: int | None = Field(default=None, ge=1)
     """The most that this model may use."""
     format: Literal["markdown", "data", "summary"] | None = None

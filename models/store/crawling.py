@@ -21,6 +21,7 @@ from models.store import (
     logins,
     outages,
     results,
+    tallies,
     visits,
 )
 from models.store.frontier import SESSION_DEPTH, Entry
@@ -154,7 +155,7 @@ def _shortfall(conn: Connection, job: LockedJob) -> str | None:
         host, cause = frontier.host_key(sitemap["url"]), sitemap["error"]["message"]
         job.summary = job.summary | {"outage": {"host": host, "cause": cause, "since": sitemap["fetched_at"]}}
         return "site_unavailable"
-    return job.summary.get("limit_reached")
+    return job.summary.get("limit_reached") or tallies.shortfall(job)
 
 
 def _lease(

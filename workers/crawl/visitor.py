@@ -12,6 +12,7 @@ from common.urls import origin_of
 from models.errors import PageError, Skipped
 from models.requests.crawl import ScrapeRequest
 from models.requests.pages import PageRequest
+from models.requests.records import RecordRequest
 from models.store import results
 from models.store.frontier import Entry
 from models.store.left_out import LinkReport
@@ -67,11 +68,20 @@ def error_fields(entry: Entry, error: PageError) -> Fields:
 
 class Visitor:
     def __init__(self, runner: JobRunner, options: PageRequest, *, content: bool = True) -> None:
+        if isinstance(options, RecordRequest) and options.uses_model:
+            runner.context.providers.require_llm()  # This worker may lack what the API has.
         self.reader = Reader(runner.context, options, runner.limiter, runner.trusted, content=content)
         self.fetcher, self.jar = self.reader.fetcher, self.reader.fetcher.session.jar
         self.steps: list[Step] = []
         self.earlier = Earlier(runner) if getattr(options, "since", None) else None
         self._options = options
+        self._resources = contextlib.AsyncExitStack()
+        self._resources.push_async_callback(self.reader.close)
+        if isinstance(options, RecordRequest) and options.uses_model:
+            from workers.llm.step import ModelStep  # Most jobs never need it.
+
+            self.steps.append(step := ModelStep(runner, options, self.earlier))
+            self._resources.push_async_callback(step.close)
 
     @property
     def is_signed_in(self) -> bool:
@@ -114,7 +124,7 @@ class Visitor:
         return Visit(entry, packed(entry, error_fields(entry, error)))
 
     async def close(self) -> None:
-        await self.reader.close()
+        await self._resources.aclose()
 
 
 class ScrapeVisitor(Visitor):

@@ -33,7 +33,6 @@ _SAVING_SECONDS = 2  # Before the job's deadline, the model is given up on so th
 class ModelStep:
     def __init__(self, runner: JobRunner, request: RecordRequest, earlier: Earlier | None) -> None:
         settings = runner.context.providers.settings
-        runner.context.providers.require_llm()
         self._runner, self._earlier, self._chunk_chars = runner, earlier, settings.llm_chunk_chars
         self._client = ChatClient(settings, TokenBudget(runner.context.db, runner.job_id, request.max_tokens))
         self._slots = asyncio.Semaphore(settings.llm_concurrency)

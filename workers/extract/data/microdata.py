@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from turbohtml import Document, Element
+from turbohtml import Document, Element, parse
 
 from workers.extract.data.items import DEPTH, Item, add, short_name
 from workers.extract.html.dom import attr
@@ -20,12 +20,17 @@ _PROPERTIES = 100_000  # Of a page. With `itemref`, a few elements could otherwi
 
 
 def read(tree: Document, resolver: Resolver) -> list[Item]:
-    scopes = tree.select("[itemscope]")
-    if not scopes:
+    """Applications such as Discourse keep theirs in `noscript`, which the page's own tree holds as text."""
+    fallbacks = (noscript.text for noscript in tree.select("noscript"))
+    trees = [tree, *(parse(markup, positions=False) for markup in fallbacks if "itemscope" in markup)]
+    return [item for each in trees for item in _top_items(each, resolver) if item]
+
+
+def _top_items(tree: Document, resolver: Resolver) -> list[Item]:
+    if not (scopes := tree.select("[itemscope]")):
         return []
     reader = _Reader(tree, resolver)
-    items = [reader.item(scope) for scope in scopes if not (attr(scope, "itemprop") and _owner(scope))]
-    return list(filter(None, items))
+    return [reader.item(scope) for scope in scopes if not (attr(scope, "itemprop") and _owner(scope))]
 
 
 def _owner(element: Element) -> Element | None:

@@ -4,7 +4,7 @@ from turbohtml import Document
 
 from workers.extract.data.items import Item, add
 
-_PREFIXES = ("og:", "article:", "product:", "book:", "profile:", "music:", "video:")
+_PREFIXES = ("og:", "article:", "product:", "book:", "profile:", "music:", "video:", "fb:")
 
 
 def read(tree: Document) -> list[Item]:
