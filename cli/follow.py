@@ -83,6 +83,9 @@ class Follower:
         failures: list[Json] = []
         incomplete: list[Json] = []  # PDFs with scanned pages that could not be read.
         query = {"limit": _BATCH, "wait": _POLL_SECONDS if follow else 0, **self._output.cursor, **filters}
+        hides_unchanged = job["request"].get("changes_only", False)
+        if hides_unchanged and any(sink.wants_unchanged for sink in self._sinks):
+            query["changes_only"] = False
         for sink in self._sinks:
             sink.begin(job)
         try:
@@ -90,7 +93,7 @@ class Follower:
                 if self.interrupted:
                     self._cancel()
                 page = self._client.get(f"{path}/results", after=after, **query)
-                self._write(page["results"])
+                self._write(page["results"], hides_unchanged)
                 failures += [result for result in page["results"] if result["outcome"] != "ok"]
                 failures = sorted(failures, key=lambda result: result["outcome"])[: report.FAILURES_SHOWN]
                 incomplete += [result for result in page["results"] if "unread_pages" in result["metadata"]]
@@ -112,19 +115,21 @@ class Follower:
         self._report(job, None if any(filters.values()) else failures)
         return job
 
-    def _write(self, results: list[Json]) -> None:
+    def _write(self, results: list[Json], hides_unchanged: bool) -> None:
         if results:
             if self._output.is_text or (os.isatty(1) and (self._output.json or self._output.jsonl)):
                 self._progress.clear()
+            shown = [result for result in results if not hides_unchanged or result.get("change") != "same"]
             for sink in self._sinks:
-                sink.add(results)
+                if batch := results if sink.wants_unchanged else shown:
+                    sink.add(batch)
 
     def _report(self, job: Json, failures: list[Json] | None) -> None:
         lines = list(report.notes(job, self._output.out))
         explained = job["status"] == "failed" and job["counts"]["failed"] + job["counts"]["skipped"] <= 1
         if failures is not None and not explained:
             lines[:0] = report.failures(job, failures)
-        if not self._output.quiet and job["request"].get("since"):
-            lines[:0] = report.changes(job, self._client.get(f"{job_path(job['id'])}/insights"))
+        if not self._output.quiet:
+            lines[:0] = report.changes(job)
         if not self._output.quiet or job["status"] != "completed" or lines:
             say("\n".join([report.headline(job), *lines]))

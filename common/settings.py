@@ -70,6 +70,8 @@ class Settings(SettingsGroup):
     flower_password: SecretStr | None = None
     """Without it, one is generated."""
     webhook_secret: SecretStr | None = None
+    removal_delay: float = Field(default=8, ge=0, le=3_600)
+    """With `since`, the seconds after which a page that seems to be gone is read again, before it counts as removed."""
     retention_days: float | None = Field(default=None, gt=0)
     """Jobs expire this long after they end. Without it, nothing is deleted."""
     max_queued_jobs: int = Field(default=10_000, ge=1)

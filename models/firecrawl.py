@@ -102,10 +102,11 @@ def document(result: Json, extras: Extras) -> Json:
     metadata = {theirs: ours[name] for name, theirs in _METADATA.items() if name in ours}
     metadata |= present(title=result["title"], sourceURL=result["requested_url"], url=url, statusCode=code)
     metadata["cacheState"] = "hit" if "cached_at" in ours else "miss"
+    tracking = _change_tracking(result, extras)
     if result["error"]:
         metadata["error"] = responses.get(code) or result["error"]["message"]
         warning = f"The site answered {code}. The body of such a reply is not kept"
-        return {"markdown": "", "warning": warning, "metadata": metadata}
+        return {"markdown": "", "warning": warning, "metadata": metadata} | tracking
 
     markup = result.get("raw_html") or ""
     if extras.captures:
@@ -127,7 +128,36 @@ def document(result: Json, extras: Extras) -> Json:
                 for selector, name in extras.attributes
             ]
     warning = ours.get("warning", "").replace("keep_selectors", "includeTags")
-    return shown | present(warning=warning or None, metadata=metadata)
+    return shown | tracking | present(warning=warning or None, metadata=metadata)
+
+
+def _change_tracking(result: Json, extras: Extras) -> Json:
+    if extras.change_tag is None:
+        return {}
+    tracking = {
+        "previousScrapeAt": result.get("previous_fetched_at"),
+        "changeStatus": result.get("change", "new"),
+        "visibility": "visible",
+    }
+    if extras.change_diff and (diff := result.get("diff")):
+        tracking["diff"] = {"text": diff, "json": parse_diff(diff)}
+    return {"changeTracking": tracking}
+
+
+def parse_diff(diff: str) -> Json:
+    """A unified diff in the shape that Firecrawl gives, which is that of the npm package `parse-diff`."""
+    chunks: list[Json] = []
+    old = new = 0
+    for line in diff.split("\n")[2:]:
+        if header := re.match(r"@@ -(\d+)\S* \+(\d+)", line):
+            old, new = map(int, header.groups())
+            chunks.append({"content": line, "changes": []})
+            continue
+        kind = {"+": "add", "-": "del"}.get(line[0], "normal")
+        place = {"ln1": old, "ln2": new} if kind == "normal" else {"ln": new if kind == "add" else old}
+        chunks[-1]["changes"].append({"type": kind, kind: True, **place, "content": line})
+        old, new = old + (kind != "add"), new + (kind != "del")
+    return {"files": [{"from": "before", "to": "after", "chunks": chunks}]}
 
 
 def _values(tree: turbohtml.Document, selector: str, attribute: str) -> list[str]:

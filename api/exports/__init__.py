@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from typing import Literal, NamedTuple
 
-from api.exports import archive, csv, texts
+from api.exports import archive, chunks, csv, texts
 from api.exports.job import ExportedJob
 
 Name = Literal["jsonl", "zip", "llms", "llms-full", "chunks", "csv", "records"]
@@ -23,7 +23,7 @@ FORMATS: dict[Name, Format] = {
     "zip": Format(archive.markdown_tree, ".zip", "application/zip", (*_TEXT, "screenshot")),
     "llms": Format(texts.llms, "-llms.txt", "text/plain; charset=utf-8"),
     "llms-full": Format(texts.llms_full, "-llms-full.txt", "text/plain; charset=utf-8", _TEXT),
-    "chunks": Format(texts.chunks, "-chunks.jsonl", "application/x-ndjson", _TEXT),
+    "chunks": Format(chunks.chunks, "-chunks.jsonl", "application/x-ndjson", _TEXT),
     "csv": Format(csv.records_csv, ".csv", "text/csv; charset=utf-8", needs_records=True),
     "records": Format(csv.records_jsonl, "-records.jsonl", "application/x-ndjson", needs_records=True),
 }

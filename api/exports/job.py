@@ -22,6 +22,7 @@ class ExportedJob:
     job: Json
     chunk_chars: int = 2_000
     repeats: bool = False  # A table keeps the records that an earlier page already gave.
+    changes_only: bool | None = None  # In place of the job's own.
 
     def each(self, write: Callable[[Json], bytes], outcome: str | None = "ok") -> AsyncIterator[bytes]:
         """The bytes that `write` returns for each result."""
@@ -29,6 +30,9 @@ class ExportedJob:
 
     async def each_batch(self, write: Callable[[list[Json]], T], outcome: str | None) -> AsyncIterator[T]:
         """`write` runs in a thread, so that other requests do not wait for it."""
-        cursor = Cursor(limit=_BATCH, outcome=outcome)
-        async for results in self.service.result_batches(self.job["id"], self.caller, cursor):
+        async for results in self.batches(outcome):
             yield await run_in_threadpool(write, results)
+
+    def batches(self, outcome: str | None) -> AsyncIterator[list[Json]]:
+        cursor = Cursor(limit=_BATCH, outcome=outcome, changes_only=self.changes_only)
+        return self.service.result_batches(self.job["id"], self.caller, cursor)

@@ -1,14 +1,13 @@
 """The exports that are lines of text."""
 
 import re
-from bisect import bisect_right
 from collections.abc import AsyncIterator
 
 import orjson
 
 from api.exports.job import ExportedJob
 from api.service import Json
-from common.markdown.passages import fences, split, text_of
+from common.markdown.passages import fences, text_of
 from models.store.results import Cursor
 
 _MARKUP = re.compile(r"[\\`*\[\]<]")
@@ -27,21 +26,6 @@ def json_line(value: Json) -> bytes:
 
 def jsonl(export: ExportedJob) -> AsyncIterator[bytes]:
     return export.each(json_line, outcome=None)
-
-
-def chunks(export: ExportedJob) -> AsyncIterator[bytes]:
-    def write(result: Json) -> bytes:
-        page = {name: result[name] for name in ("seq", "url", "title")}
-        offsets = result["metadata"].get("page_offsets")  # Only a PDF has them.
-        return b"".join(
-            json_line(
-                {"id": f"{page['seq']}-{number}", **page, "headings": headings, "text": text}
-                | ({"page": bisect_right(offsets, start)} if offsets else {})
-            )
-            for number, (headings, text, start) in enumerate(split(text_of(result), export.chunk_chars), 1)
-        )
-
-    return export.each(write)
 
 
 async def llms(export: ExportedJob) -> AsyncIterator[bytes]:

@@ -33,7 +33,6 @@ _REFUSED_FORMATS = {
     **dict.fromkeys(("json", "summary", "question", "highlights", "query", "branding"), MODEL),
     **dict.fromkeys(("deterministicJson", "product", "menu"), MODEL),
     **dict.fromkeys(("audio", "video"), CLOUD),
-    "changeTracking": "to compare two crawls, use `since` in POST /v1/crawl",
     "rawBase64": "a reply's bytes are not kept",
 }
 _REFUSED_ACTIONS = {"executeJavascript": "it runs no caller's scripts", "pdf": "it does not print pages"}
@@ -63,6 +62,20 @@ class Attribute(Options):
 class Attributes(Options):
     type: Literal["attributes"]
     selectors: list[Attribute] = Field(min_length=1, max_length=100)
+
+
+class ChangeTracking(Options):
+    type: Literal["changeTracking", "change_tracking"]
+    modes: list[Literal["git-diff", "json"]] = Field(default=[])
+    tag: str | None = Field(default=None, max_length=limits.PATTERN_LENGTH)
+    json_schema: NeedsModel = Field(default=None, alias="schema")
+    prompt: NeedsModel = None
+
+    @model_validator(mode="after")
+    def _no_model(self) -> Self:
+        if "json" in self.modes:
+            refuse("`changeTracking` mode `json`", "to see which fields changed, use `fields` and `since` in /v1")
+        return self
 
 
 class Wait(Options):
@@ -118,7 +131,9 @@ class Location(Options):
     languages: list[Annotated[str, Field(pattern=r"^[\w*;=. -]{1,64}$")]] = Field(default=[], max_length=50)
 
 
-Format = Annotated[Plain | Screenshot | Attributes, Field(discriminator="type"), typed(_REFUSED_FORMATS)]
+Format = Annotated[
+    Plain | Screenshot | Attributes | ChangeTracking, Field(discriminator="type"), typed(_REFUSED_FORMATS)
+]
 Step = Wait | Click | Write | Press | Scroll
 Action = Annotated[Step | Screenshot | Capture, Field(discriminator="type"), typed(_REFUSED_ACTIONS)]
 
@@ -157,6 +172,8 @@ class ScrapeOptions(Body):
     def _possible_mix(self) -> Self:
         if self.parsers == []:
             refuse("an empty `parsers`", "PDFs are always read, and never given as base64")
+        if self.tracking and not any(item.type == "markdown" for item in self.formats):
+            raise ValueError("the format `changeTracking` needs `markdown` too")
         if self.timeout and self.wait_for > self.timeout / 2:
             raise ValueError("`waitFor` may be at most half of `timeout`")
         if not all(isinstance(action, Step) for action in self.actions[: len(self._steps)]):
@@ -178,6 +195,10 @@ class ScrapeOptions(Body):
         return self.headers | ({"Accept-Language": languages} if languages and not given else {})
 
     @property
+    def tracking(self) -> ChangeTracking | None:
+        return next((item for item in self.formats if isinstance(item, ChangeTracking)), None)
+
+    @property
     def _steps(self) -> list[Step]:
         return [action for action in self.actions if isinstance(action, Step)]
 
@@ -191,6 +212,7 @@ class ScrapeOptions(Body):
         wait = [Wait(type="wait", milliseconds=self.wait_for)] if self.wait_for else []
         # The Python SDK sends a `maxAge` of four hours by default. Users who did not choose it get a fresh page.
         unasked = self.max_age == _SDK_MAX_AGE and origin.startswith("python-sdk")
+        is_fresh = unasked or self.tracking or not self.store_in_cache
         return self._outputs(extras) | {
             "extractor": "auto" if self.only_main_content else "full",
             "keep_selectors": self.include_tags,
@@ -201,7 +223,7 @@ class ScrapeOptions(Body):
             "viewport": f"{shot.viewport.width}x{shot.viewport.height}" if shot and shot.viewport else None,
             "full_page": shot.full_page if shot else True,
             "page_timeout": min(self.seconds, _MAX_PAGE_SECONDS),
-            "max_age": 0 if unasked or not self.store_in_cache else min(self.max_age / 1_000, _MAX_CACHE_SECONDS),
+            "max_age": 0 if is_fresh else min(self.max_age / 1_000, _MAX_CACHE_SECONDS),
         }
 
     def _outputs(self, more: dict[str, Any]) -> dict[str, Any]:
@@ -212,6 +234,8 @@ class ScrapeOptions(Body):
             images="images" in types,
             attributes=[(pair.selector, pair.attribute) for pair in selectors],
             captures=[action.type for action in self.actions[len(self._steps) :]],
+            change_tag=self.tracking.tag or "" if self.tracking else None,
+            change_diff=bool(self.tracking and self.tracking.modes),
             **more,
         )
         asked = {ours for ours, theirs in FORMATS.items() if theirs in types}

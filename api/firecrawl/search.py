@@ -78,9 +78,11 @@ class Category(Options):
 
 class HitOptions(ScrapeOptions):
     @model_validator(mode="after")
-    def _no_headers(self) -> Self:
+    def _fits_a_search(self) -> Self:
         if self.site_headers:
             refuse("`headers` or `location` in a search", "headers go only to sites that you name")
+        if self.tracking:
+            refuse("`changeTracking` in a search", "scrape the hits to track them")
         return self
 
 

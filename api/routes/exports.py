@@ -25,6 +25,8 @@ class ExportQuery(Schema):
     """The longest text of a chunk."""
     repeats: bool = False
     """In `csv` and `records`, give a row for each page that lists a thing, and not one for the thing."""
+    changes_only: bool | None = None
+    """For a job with `since`, in place of its request's: only the changes, or every page."""
 
 
 @router.get(
@@ -45,7 +47,7 @@ async def export(job_id: str, query: Annotated[ExportQuery, Query()], service: J
         "X-Content-Type-Options": "nosniff",
     }
     return StreamingResponse(
-        format.write(ExportedJob(service, caller, job, query.chunk_chars, query.repeats)),
+        format.write(ExportedJob(service, caller, job, query.chunk_chars, query.repeats, query.changes_only)),
         200,
         headers,
         format.media_type,

@@ -34,6 +34,8 @@ class ResultsQuery(Schema):
     """Cut each page's text to this length."""
     offset: int = Field(default=0, ge=0, le=_MAX_INT)
     """Start each page's text at this character."""
+    changes_only: bool | None = None
+    """For a job with `since`, in place of its request's: only the changes, or every page."""
     wait: float = Field(default=0, ge=0, le=3_600)
     """The most seconds to wait for a new result."""
 

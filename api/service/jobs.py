@@ -22,7 +22,7 @@ from models.requests.crawl import ResumeRequest, ScrapeRequest
 from models.requests.job import JobRequest, Webhook
 from models.requests.listing import JobFilter
 from models.results import ACTIVE
-from models.store import ending, jobs, listing, purge, results, resuming
+from models.store import earlier, ending, jobs, listing, purge, results, resuming
 from models.store.keys import Caller
 from models.store.results import Cursor
 
@@ -112,6 +112,20 @@ class JobService:
         page = results.read(conn, job, cursor)
         jobs.get(conn, job.id, caller)  # Raises if the job was deleted, so that no export looks whole but is not.
         return page
+
+    async def previous_versions(self, job_id: str, caller: Caller, seqs: list[int]) -> dict[int, Json]:
+        """What these changed or removed pages were before, by `seq`."""
+        found = await self.db.scan(results.previous_versions, job_id, seqs)
+        await self.db.read(jobs.get, job_id, caller)  # Raises if a deletion may have taken some of them.
+        return found
+
+    async def unsettled_pages(self, job_id: str, caller: Caller) -> AsyncIterator[list[Json]]:
+        """The last good versions of the pages that a job with `since` failed to read or did not reach."""
+        job, after = await self.db.read(jobs.get, job_id, caller), 0
+        while pages := await self.db.scan(earlier.unsettled, job, after):
+            yield list(pages.values())
+            after = max(pages)
+        await self.db.read(jobs.get, job_id, caller)  # Raises if a deletion may have taken some of them.
 
     async def failures(self, job_id: str, caller: Caller) -> dict[str, int]:
         await self.db.read(jobs.get, job_id, caller)

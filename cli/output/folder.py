@@ -1,45 +1,49 @@
-"""Results as a tree of Markdown files. Nothing is written outside the folder, even through symbolic links."""
+"""Results as a tree of Markdown files. A job with `since` brings an existing tree up to date."""
 
-import contextlib
-import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from pathlib import Path
+
+import orjson
 
 from cli.client import Json
+from cli.output.files import Files
+from cli.output.manifest import Manifest, Written, digest
+from cli.output.refresh import Refresh
 from cli.output.sinks import Sink
 from cli.output.terminal import as_json, count, say
-from common.markdown.tree import Target, Tree, relink, screenshot_file
-from models.errors import Invalid, Precondition
+from common.markdown.tree import Lookup, Target, Tree, relink, screenshot_file
 
-_URL_LIST = PurePosixPath("urls.txt")
+_URL_LIST = "urls.txt"
 # Other formats lie beside a page's file, as in `index.md.html`.
-_BESIDE = {"text": ".txt", "html": ".html", "raw_html": ".raw.html", "links": ".links.txt", "diff": ".diff"}
+_BESIDE = {"text": ".txt", "html": ".html", "raw_html": ".raw.html", "links": ".links.txt"}
 _END_OF_FRONT_MATTER = "\n---\n\n"
+_SELECTING = ("url", "urls", "scope", "include", "exclude", "max_depth", "external", "sitemap")
+_SAVE_EVERY = 200  # Pages.
 
 
 class Folder(Sink):
+    wants_unchanged = True
+
     def __init__(self, root: Path, quiet: bool = False) -> None:
-        self._root, self._quiet = root.expanduser(), quiet
-        try:
-            self._root.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror
-            raise Invalid("invalid_request", f"-o: {root} cannot be a folder: {reason}") from None
-        if not os.access(self._root, os.W_OK | os.X_OK):
-            raise Invalid("invalid_request", f"-o: {root} is not writable")
-        self._tree = Tree({})
-        self._pages = 0
-        self._unresolved: list[PurePosixPath] = []  # Files that link to a page which may still come.
+        self._files, self._quiet = Files(root), quiet
+        self._manifest, self._tree = Manifest(self._files), Tree({})
+        self._refresh: Refresh | None = None
+        self._pages = self._removed = 0
+        self._unresolved: list[Written] = []  # Files that link to a page which may still come.
         self._urls: list[str] = []
 
     def begin(self, job: Json) -> None:
-        self._is_map = job["kind"] == "map"
+        request = job["request"]
+        self._is_map, self._is_listed = job["kind"] == "map", job["kind"] in ("crawl", "scrape")
+        self._source = digest(orjson.dumps([request.get(name) for name in _SELECTING]))[:12]
         if not self._pages:  # Several questions share one tree.
-            self._tree = Tree(job["request"])
+            self._tree = Tree(request)
+        if self._is_listed and request.get("since"):
+            self._refresh = Refresh(self._manifest.load(), self._source)
 
     def add(self, results: list[Json]) -> None:
+        if self._refresh:
+            return self._refresh.add(results)
         for result in results:
             self._tree.note(result)
         for result in results:
@@ -47,6 +51,7 @@ class Folder(Sink):
                 self._urls.append(result["url"])
             elif result["outcome"] == "ok":
                 self._add_page(result)
+        self._manifest.save()
 
     def _add_page(self, result: Json) -> None:
         has_unresolved_links = False
@@ -58,69 +63,83 @@ class Folder(Sink):
             return target
 
         self._pages += 1
+        for entry, data in self._files_of(result, lookup):
+            self._write(entry, data)
+            if has_unresolved_links and entry.path.endswith(".md"):
+                self._unresolved.append(entry)
+
+    def _files_of(self, result: Json, lookup: Lookup) -> Iterator[tuple[Written, bytes]]:
         if not (file := self._tree.file(result, lookup)):
             return
-        path, text = PurePosixPath(file[0]), file[1]
-        self._write(path, text.encode())
-        if has_unresolved_links:
-            self._unresolved.append(path)
+        path, text = file
+        files = {path: text.encode()}
         for name, suffix in _BESIDE.items():
             if value := result.get(name):
-                self._write(PurePosixPath(f"{path}{suffix}"), (value if name != "links" else _lines(value)).encode())
+                files[f"{path}{suffix}"] = (value if name != "links" else _lines(value)).encode()
         for name in ("records", "data", "summary"):
             if value := result.get(name):
-                self._write(PurePosixPath(f"{path}.{name}.json"), as_json(value) + b"\n")
-        if screenshot := screenshot_file(result, str(path)):
-            self._write(PurePosixPath(screenshot[0]), screenshot[1])
+                files[f"{path}.{name}.json"] = as_json(value) + b"\n"
+        files.update(filter(None, [screenshot_file(result, path)]))
+        url, asked = result["url"], result.get("requested_url") or result["url"]
+        for path, data in files.items():
+            yield Written(path, url, asked, self._source, digest(data)), data
+
+    def end(self, job: Json) -> None:
+        if refresh := self._refresh:
+            refresh.place(self._tree, job)
+            stale = dict(refresh.written)
+            for number, result in enumerate(refresh.results(), 1):
+                self._update(result, stale)
+                if number % _SAVE_EVERY == 0:
+                    self._manifest.save()
+            for entry in stale.values():
+                if refresh.is_obsolete(entry, job):
+                    self._remove(entry)
+            refresh.close()
+
+    def _update(self, result: Json, stale: dict[str, Written]) -> None:
+        """Write those of a page's files that differ from what was written before, and take them out of `stale`."""
+        for entry, data in self._files_of(result, self._tree.find):
+            before = stale.pop(entry.path, None)
+            if not (before and before.digest == entry.digest and (self._files.root / entry.path).exists()):
+                self._write(entry, data)
+                self._pages += entry.path.endswith(".md")
+            elif before != entry:
+                self._manifest.add(entry)
+
+    def _remove(self, entry: Written) -> None:
+        self._manifest.drop(entry.path)
+        if (data := self._files.read(entry.path)) is None:
+            return
+        if digest(data) == entry.digest:
+            self._files.remove(entry.path)
+            self._removed += entry.path.endswith(".md")
+        else:
+            say(f"Kept {self._files.root / entry.path}: its page is gone, but the file has been edited")
 
     def close(self) -> None:
-        for path in self._unresolved:
-            head, mark, body = (self._root / path).read_bytes().decode().partition(_END_OF_FRONT_MATTER)
-            if (linked := relink(body, str(path), self._tree.find)) != body:
-                self._write(path, f"{head}{mark}{linked}".encode())
+        for entry in self._unresolved:
+            head, mark, body = (self._files.read(entry.path) or b"").decode().partition(_END_OF_FRONT_MATTER)
+            if (linked := relink(body, entry.path, self._tree.find)) != body:
+                data = f"{head}{mark}{linked}".encode()
+                self._write(entry._replace(digest=digest(data)), data)
+        self._manifest.close()
+        root = self._files.root
         if self._urls:
-            self._write(_URL_LIST, _lines(self._urls).encode())
-        if (self._pages or self._urls) and not self._quiet:
-            say(
-                f"Wrote {self._root / _URL_LIST}"
-                if self._urls
-                else f"Wrote {count(self._pages, 'page')} to {self._root}/"
-            )
+            self._files.write(_URL_LIST, _lines(self._urls).encode())
+        if self._quiet:
+            return
+        if self._urls:
+            say(f"Wrote {root / _URL_LIST}")
+        elif self._refresh:
+            say(f"Wrote {count(self._pages, 'page')} to {root}/ and removed {self._removed:,}")
+        elif self._pages:
+            say(f"Wrote {count(self._pages, 'page')} to {root}/")
 
-    def _write(self, path: PurePosixPath, data: bytes) -> None:
-        try:
-            with self._parent_of(path) as parent, replacing(path.name, parent) as file:
-                file.write(data)
-        except OSError as error:
-            link = next((folder for folder in path.parents[:-1] if (self._root / folder).is_symlink()), None)
-            reason = f"{self._root / link} is a link, which may lead out of the folder" if link else error.strerror
-            raise Precondition("cannot_write", f"Cannot write {self._root / path}: {reason}") from None
-
-    @contextmanager
-    def _parent_of(self, path: PurePosixPath) -> Iterator[int]:
-        with ExitStack() as opened:
-            folder = os.open(self._root, os.O_RDONLY | os.O_DIRECTORY)
-            opened.callback(os.close, folder)
-            for name in path.parts[:-1]:
-                with contextlib.suppress(FileExistsError):
-                    os.mkdir(name, dir_fd=folder)
-                folder = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)
-                opened.callback(os.close, folder)
-            yield folder
-
-
-@contextmanager
-def replacing(path: str, folder: int | None = None) -> Iterator[BinaryIO]:
-    """A file that takes the name `path` once it is whole. A symbolic link of that name is replaced, not followed."""
-    draft = str(PurePosixPath(path).with_name(f".longline-{os.urandom(6).hex()}"))
-    try:
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), "wb") as file:
-            yield file
-        os.replace(draft, path, src_dir_fd=folder, dst_dir_fd=folder)
-    except BaseException:
-        with contextlib.suppress(OSError):
-            os.unlink(draft, dir_fd=folder)
-        raise
+    def _write(self, entry: Written, data: bytes) -> None:
+        self._files.write(entry.path, data)
+        if self._is_listed:
+            self._manifest.add(entry)
 
 
 def _lines(urls: list[str]) -> str:

@@ -58,9 +58,10 @@ def causes(job: Json, insights: Json) -> Iterator[str]:
             yield f"To list the {outcome} pages: longline results {job['id']} --outcome {outcome}"
 
 
-def changes(job: Json, insights: Json) -> Iterator[str]:
-    if found := insights["changes"]:
-        yield f"Since {job['request']['since']}: {', '.join(f'{found.get(name, 0):,} {name}' for name in _CHANGES)}."
+def changes(job: Json) -> Iterator[str]:
+    if found := job["summary"].get("changes"):
+        base = f"Since {job['summary']['since']}" if "since" in job["summary"] else "With no earlier job"
+        yield f"{base}: {', '.join(f'{found.get(name, 0):,} {name}' for name in _CHANGES)}."
         if found.get("removed"):
             yield f"The removed pages are listed by: longline results {job['id']} --outcome skipped"
 
@@ -85,8 +86,6 @@ def notes(job: Json, out: Path | None = None, *, in_full: bool = False) -> Itera
     if in_full or job["counts"]["ok"] <= 1:
         for rule, samples in summary.get("left_out", {}).items():
             yield f"It left out links {_LEFT_OUT.get(rule, f'by the limit `{rule}`')}, such as {samples[0]}"
-    if out and job["request"].get("changes_only"):
-        yield "Links to unchanged pages stay absolute. To bring a whole tree up to date, leave out --changes-only."
     if _found_no_links(job):
         yield "It found no link to follow. If scripts write the links, add --render always"
     if job["status"] in ("partial", "cancelled"):

@@ -7,6 +7,8 @@ from cli.output.terminal import as_json, write
 class Sink:
     """For each job, `begin` is called, then `add` for each batch of results, then `end`. `close` comes last."""
 
+    wants_unchanged = False  # It gets the pages that `changes_only` hides, too.
+
     def begin(self, job: Json) -> None: ...
 
     def add(self, results: list[Json]) -> None: ...

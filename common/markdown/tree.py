@@ -84,6 +84,13 @@ class Tree:
             if (asked := result.get("requested_url") or url) != url:
                 self._alias(page_of(asked, *self._rules), page)
 
+    def reserve(self, path: str, url: str, asked: str) -> None:
+        """Learn of a file that is already there, for a page that is not among the results."""
+        page = page_of(url, *self._rules)
+        self._memory.setdefault(f"taken {_caseless(path)}", url)
+        self._memory.setdefault(f"page {page}", f"{path} ")
+        self._alias(page_of(asked, *self._rules), page)
+
     def find(self, url: str) -> Target | None:
         """The file that a URL leads to, however it is spelled, directly or by a redirect."""
         if place := self._memory.get(f"page {url}"):  # Most links are already in their normal form.

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, bindparam
 
 from common.urls.identity import page_of
 from common.urls.noise import without_noise
+from models.errors import Precondition
 from models.store import bulk, frontier, results, versions
 from models.store.locking import LockedJob, locked
 from models.tables import frontier as frontier_table
@@ -62,6 +63,14 @@ def find(conn: Connection, job: LockedJob, url: str) -> KnownPage | None:
     fields = {name: value for name, value in results.stored_fields(row).items() if name not in _OF_THE_VISIT}
     validators = fields.get("private", {}).get("validators") if row.reusable and row.url == url else None
     return KnownPage(row.id, row.key, row.url, row.version_id, row.base, fields, validators)
+
+
+def unsettled(conn: Connection, job: sa.Row[Any], after: int) -> dict[int, Fields]:
+    """By id, the next known pages that a job has neither read nor removed."""
+    if job.importing_from:
+        raise Precondition("job_not_started", f"Job {job.id} has read nothing yet: export the job before it")
+    query = ROWS.where(c.job_id == job.id, c.id > after, c.fate.is_(None)).order_by(c.id).limit(_BATCH)
+    return {row.id: results.stored_fields(row) for row in conn.execute(query)}
 
 
 def pack_against(page: KnownPage | None, fields: Fields) -> Fields:

@@ -10,8 +10,7 @@ import orjson
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from common.compression import compress, decompress
-from common.delta import compress_against, decompress_against
+from common.compression import compress, compress_against, decompress, decompress_against
 from common.times import timestamp
 from models import records
 from models.status import ACTIVE

@@ -55,9 +55,10 @@ def columns(request: JobRequest, shown: dict[str, Any], earlier: sa.Row[Any] | N
     summary: dict[str, Any] = {"changes": dict.fromkeys(CHANGES, 0)}
     if not earlier:
         return {"recrawl": recrawl, "summary": summary}
-    # A job that stopped early may not have come to its sitemaps.
-    inherited = earlier.status != "completed" and (earlier.recrawl or {}).get("had_sitemap", False)
-    recrawl["had_sitemap"] = earlier.has_sitemap or inherited
+    # The earlier job may have stopped before it came to the sitemaps, or have failed to read them.
+    before = earlier.recrawl or {}
+    is_unknown = earlier.status != "completed" or before.get("evidence") == "none"
+    recrawl["had_sitemap"] = earlier.has_sitemap or (is_unknown and before.get("had_sitemap", False))
     recrawl["reads_alike"] = _agree(request, shown, earlier.request, _OPERATIONAL | _SELECTING)
     return {
         "recrawl": recrawl,

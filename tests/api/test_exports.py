@@ -89,7 +89,7 @@ def test_chunks_are_cut_at_headings_and_capped(embedded):
     markdown = "# A\n\none\n\n```sh\n# not a heading\n```\n\n## B\n\n" + "A sentence. " * 50
     reply = export(embedded, seed(embedded.db, [page("/", markdown)]), "chunks", chunk_chars=300)
     first, *others = map(json.loads, reply.iter_lines())
-    source = {"id": "1-1", "seq": 1, "url": "https://e.example/", "title": "/"}
+    source = {"id": first["id"], "hash": first["hash"], "seq": 1, "url": "https://e.example/", "title": "/"}
     assert first == source | {"headings": ["A"], "text": markdown.partition("\n\n## B")[0]}
     assert len(others) == 3 and all(chunk["headings"] == ["A", "B"] and len(chunk["text"]) <= 300 for chunk in others)
 

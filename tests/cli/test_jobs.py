@@ -67,12 +67,10 @@ def test_a_search_of_a_job_waits_for_the_whole_index(served, site, monkeypatch):
     assert f"{site.url}/p1" in done.stdout and "0 of 3" in done.stderr
 
 
-def test_a_crawl_of_one_page_says_what_to_try(served, site, tmp_path):
+def test_a_crawl_of_one_page_says_what_to_try(served, site):
     site["/"] = html("Alone")
     stderr = served("crawl", site.url).stderr
     assert "add --render always" in stderr
-    again = served("crawl", site.url, "--since", re.search(r"Crawl (\w+)", stderr)[1], "--changes-only", "-o", tmp_path)
-    assert "leave out --changes-only" in again.stderr
 
 
 def test_a_resumed_jobs_time_leaves_out_the_pause():

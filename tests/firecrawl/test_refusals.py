@@ -8,7 +8,9 @@ URL = "http://127.0.0.1:9/"  # Never asked: each of these is refused before a jo
 SHOT = {"type": "screenshot"}
 REFUSED = [
     ("scrape", {"formats": ["markdown", {"type": "json", "prompt": "x"}]}, "`json`"),
-    *(("scrape", {"formats": [name]}, f"`{name}`") for name in ("summary", "audio", "changeTracking", "rawBase64")),
+    *(("scrape", {"formats": [name]}, f"`{name}`") for name in ("summary", "audio", "rawBase64")),
+    ("scrape", {"formats": ["changeTracking"]}, "needs `markdown`"),
+    ("scrape", {"formats": ["markdown", {"type": "changeTracking", "modes": ["json"]}]}, "mode `json`"),
     ("scrape", {"formats": [SHOT | {"quality": 50}]}, "quality"),
     ("scrape", {"formats": [SHOT], "actions": [SHOT | {"fullPage": True}]}, "screenshots"),
     ("scrape", {"actions": [SHOT, {"type": "press", "key": "a"}]}, "`screenshot`"),

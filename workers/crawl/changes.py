@@ -18,7 +18,6 @@ from workers.scheduling.runner import JobRunner
 
 Fields = dict[str, Any]
 
-_REMOVAL_DELAY = 8
 _RECHECKED = 1_000  # Added to a row's attempts for each time that it was put back to confirm a removal.
 _MANY = 10  # With this many pages still open, a part of the site may be down, so they get another, later check.
 
@@ -82,7 +81,7 @@ class Earlier:
             return
         checks = entry.attempts // _RECHECKED
         if checks < (2 if job.queued >= _MANY else 1):
-            seconds = _REMOVAL_DELAY * 3**checks
+            seconds = self._runner.context.settings.removal_delay * 3**checks
             visit.retry, visit.result = Retry(seconds, (checks + 1) * _RECHECKED, entry.outages), None
         elif is_exact and is_gone and not (job.kind == "crawl" and entry.role == "start"):
             visit.result |= results.pack(fields | {"outcome": "skipped"})
