@@ -15,6 +15,7 @@ def headline(job: Json) -> str:
     counts = job["counts"]
     tally = [f"{counts['ok']:,} {_NOUNS.get(job['kind'], 'result')}{'' if counts['ok'] == 1 else 's'}"]
     tally += [f"{counts[name]:,} {name}" for name in ("failed", "skipped", "queued") if counts[name]]
+    tally += [f"{count:,} {change}" for change, count in job["summary"].get("changes", {}).items() if count]
     return f"{job['kind'].capitalize()} {job['id']} {job['status']}: {', '.join(tally)}."
 
 

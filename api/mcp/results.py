@@ -44,7 +44,7 @@ async def add_results(service: Service, caller: Caller, job: Json, asked: Result
         if asked.seq and [result["seq"] for result in page["results"]] != [asked.seq]:
             raise NotFound("result_not_found", f"Job {job['id']} has no result {asked.seq}")
         for result in page["results"]:
-            if hides_skipped and result["outcome"] == "skipped":
+            if hides_skipped and result["outcome"] == "skipped" and not result.get("change"):
                 continue
             entry = entries.of_result(result, job["kind"])
             end = reply.add(entry, offset, asked.max_chars, call_of("results", job_id=job["id"], seq=entry.seq, **size))

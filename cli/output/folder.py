@@ -7,6 +7,7 @@ import orjson
 
 from cli.client import Json
 from cli.output.files import Files
+from cli.output.files import replacing as replacing
 from cli.output.manifest import Manifest, Written, digest
 from cli.output.refresh import Refresh
 from cli.output.sinks import Sink

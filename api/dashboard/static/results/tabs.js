@@ -12,14 +12,15 @@ const SOURCE_CHARS = 200_000; // Laying out more would freeze the page for secon
 
 /** Functions that build each tab, by its name, the most telling first. `hitOffset` is null unless a search led here. */
 export function tabsOf(jobId, result, hitOffset) {
-  const { markdown, diff, text, html, raw_html, links, screenshot, error, metadata, records, data, ...rest } = result;
-  const { preview, preview_line, part, parts, previous_offset, next_offset, ...fields } = rest;
+  const { markdown, text, html, raw_html, links, screenshot, error, metadata, records, data, ...rest } = result;
+  const { preview, preview_line, part, parts, previous_offset, next_offset, diff, word_diff, ...fields } = rest;
   const { anchors, ...declared } = metadata ?? {}; // Anchors are for programs, and may run to thousands.
   const json = (name, value) =>
     value && Object.keys(value).length && (() => source(name, JSON.stringify(value, null, 2)));
   const tabs = {
     Error: error && (() => empty(error.code, error.message)),
     Changes: diff && (() => changes(diff)),
+    "Changed words": word_diff && (() => changedWords(word_diff)),
     Markdown: markdown && (() => h("div.beside", rendered(preview), markdownSource(jobId, result))),
     Snippet: rest.snippet && !markdown && (() => source("Snippet", rest.snippet)),
     Text: text && (() => source("Text", text, { target: markdown ? 0 : (hitOffset ?? 0) })),
@@ -68,6 +69,18 @@ function changes(diff) {
   const lines = diff.split("\n").slice(2);
   const states = { "+": "new", "-": "removed", "@": "queued" };
   const shown = lines.slice(0, DIFF_LINES).map((line) => h("div", { "data-state": states[line[0]] }, line));
+  const rest = lines.length > DIFF_LINES && h("p.muted", `The JSON Lines export has all ${count(lines.length)} lines.`);
+  return pane(h("div.diff", shown), rest);
+}
+
+function changedWords(diff) {
+  const mark = (part, index) => {
+    if (index % 2 === 0) return part;
+    const [tag, state] = part[0] === "[" ? ["del", "removed"] : ["ins", "new"];
+    return h(tag, { "data-state": state }, part.slice(2, -2));
+  };
+  const lines = diff.split("\n");
+  const shown = lines.slice(0, DIFF_LINES).map((line) => h("div", line.split(/(\[-.*?-\]|\{\+.*?\+\})/).map(mark)));
   const rest = lines.length > DIFF_LINES && h("p.muted", `The JSON Lines export has all ${count(lines.length)} lines.`);
   return pane(h("div.diff", shown), rest);
 }
