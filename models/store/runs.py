@@ -35,9 +35,8 @@ _schedule, _run = schedules_table.c, jobs_table.c
 _sibling = schedules_table.alias().c
 _is_active = _run.status.in_(ACTIVE)
 _running = sa.exists().where(_run.schedule_id == _schedule.id, _is_active)
-_monitor_running = sa.exists().where(
-    _sibling.monitor_id == _schedule.monitor_id, _run.schedule_id == _sibling.id, _is_active
-)
+_sibling_running = sa.exists().where(_run.schedule_id == _sibling.id, _is_active)
+_monitor_running = sa.exists().where(_sibling.monitor_id == _schedule.monitor_id, _sibling_running)
 # A schedule that is still running stays due, so its next run starts when this one ends.
 _IS_DUE = (_schedule.due_at <= sa.bindparam("now"), ~_running, ~_monitor_running)
 _ANY_DUE = sa.select(_schedule.id).where(*_IS_DUE).limit(1)

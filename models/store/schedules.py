@@ -68,7 +68,7 @@ def _request_columns(request: JobRequest) -> Json:
     for name, value in request.secrets().items():
         if _has_mask(value):
             raise Invalid("invalid_request", f"request.{name}: {jobs.MASK} stands for a hidden value; give it in full")
-    return {"request": jobs.shown(request), "full_request": request.model_dump(mode="json", exclude_defaults=True)}
+    return {"request": jobs.shown(request), "full_request": request.model_dump(mode="json")}
 
 
 def _has_mask(value: Any) -> bool:

@@ -161,3 +161,12 @@ def test_retention_spares_a_schedules_latest_run(keyed, site):
     with keyed.db.transaction() as conn:
         purge.expire(conn, 1)
     assert [job["id"] for job in history(keyed, schedule_id)] == ids[1:]
+
+
+def test_a_run_has_the_request_that_a_single_job_would(embedded, site):
+    """`fields` turns Markdown off unless `formats` is given, even with its default value."""
+    site.fan(0)
+    for more in ({}, {"formats": ["markdown"]}):
+        request = {"urls": [site.url], "fields": {"name": "h1"}, **more}
+        run = run_now(embedded, create(embedded, "scrape", request))
+        assert run["request"] == embedded.run("scrape", **request, since="none")["request"]

@@ -8,6 +8,9 @@ import { h } from "./lib/dom.js";
 import { keyName } from "./lib/format.js";
 import { RETRY, markStale, watch } from "./lib/poll.js";
 import { overviewView } from "./overview/view.js";
+import { editScheduleView, newScheduleView } from "./schedules/editor.js";
+import { schedulesView } from "./schedules/list.js";
+import { scheduleView } from "./schedules/view.js";
 import { signInView } from "./sign-in.js";
 
 // A view fills `root` and works until `signal` aborts. It stays open while its pattern matches the same text.
@@ -16,6 +19,10 @@ const VIEWS = [
   [/^\/jobs(?=\?|$)/, jobsView],
   [/^\/jobs\/(\w+)/, jobView],
   [/^\/new(?:\/(\w+))?(?:\?(.*))?$/, formView],
+  [/^\/schedules(?=\?|$)/, schedulesView],
+  [/^\/schedules\/new(?:\/(\w+))?(?:\?(.*))?$/, newScheduleView],
+  [/^\/schedules\/(\w+)\/edit$/, editScheduleView],
+  [/^\/schedules\/(\w+)(?=\?|$)/, scheduleView],
   [/^.*/, () => Promise.reject(new Error("There is no such page."))],
 ];
 const $ = (selector) => document.querySelector(selector);

@@ -3,11 +3,13 @@ import { address, get, isSignedIn, post } from "../lib/api.js";
 import { card, choice, copyButton, form, notice } from "../lib/components.js";
 import { h } from "../lib/dom.js";
 import { label } from "../lib/format.js";
+import { SCHEDULED_KINDS } from "../schedules/parts.js";
 import { curl } from "./curl.js";
 import { SECRETS, draft } from "./draft.js";
 import { control, request } from "./fields.js";
+import { layOut } from "./layout.js";
 import { sendChecked } from "./problems.js";
-import { KINDS, SECTIONS, chosen, fieldsOf } from "./schema.js";
+import { KINDS, chosen, fieldsOf } from "./schema.js";
 
 const DEPTH_FROM_SEEDS = "3"; // The API's default of 1 suits search hits, and would hardly leave a site's front page.
 const SUGGESTED = ["depth", "formats"];
@@ -65,16 +67,10 @@ function editor(kind, fields, wanted, redraw) {
     if (draft.get(name) !== undefined) input.set(draft.get(name));
     element.addEventListener("input", () => draft.update({ [name]: input.get() }));
   }
-  // A value that came from another kind of job must not hide under "More options".
-  const filled = controls.filter(({ check, read }) => check() || read() !== undefined).map(({ name }) => name);
-  const first = [...new Set([...usual.split(" "), ...wanted, ...filled])].map(named).filter(Boolean);
-  const others = controls.filter((control) => !first.includes(control));
-  const sections = inSections(others);
+  const { elements, inOrder } = layOut(controls, [...usual.split(" "), ...wanted]);
 
   async function submit() {
-    const job = await sendChecked([...first, ...sections.flatMap(([, some]) => some)], (body) =>
-      post(`v1/${kind}`, body),
-    );
+    const job = await sendChecked(inOrder, (body) => post(`v1/${kind}`, body));
     draft.markUsed();
     location.hash = `#/jobs/${job.id}`;
   }
@@ -83,10 +79,11 @@ function editor(kind, fields, wanted, redraw) {
     redraw();
   }
   const element = form(
-    [h("p.muted", purpose), grid(first), h("details", h("summary", "More options"), sections.map(section))],
+    [h("p.muted", purpose), elements],
     `Start ${kind}`,
     submit,
     h("button", { type: "button", onclick: clear }, "Clear"),
+    SCHEDULED_KINDS.includes(kind) && h("a.button", { href: `#/schedules/new/${kind}?draft` }, "Schedule…"),
   );
 
   const command = h("pre.command", { tabindex: 0 });
@@ -108,15 +105,4 @@ function suggest(named) {
   const isFilled = (name) => Boolean(named(name).input.get().trim());
   if (named("seeds") && !draft.has("depth")) named("depth").input.set(isFilled("seeds") ? DEPTH_FROM_SEEDS : "");
   if (named("fields") && !draft.has("formats")) named("formats").input.set(isFilled("fields") ? [] : ["markdown"]);
-}
-
-const grid = (controls) => h("div.fields", ...controls.map(({ element }) => element));
-const section = ([title, controls]) => h("section", title && h("h3", title), grid(controls));
-
-/** Pairs of a title and its controls. */
-function inSections(controls) {
-  const named = (name) => controls.filter((control) => control.name === name);
-  const sections = Object.entries(SECTIONS).map(([title, names]) => [title, names.split(" ").flatMap(named)]);
-  const rest = controls.filter((control) => !sections.some(([, some]) => some.includes(control)));
-  return [["", rest], ...sections].filter(([, some]) => some.length);
 }

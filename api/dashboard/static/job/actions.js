@@ -7,6 +7,7 @@ import { post, remove } from "../lib/api.js";
 import { ask, tell, withCode } from "../lib/components.js";
 import { h } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
+import { SCHEDULED_KINDS } from "../schedules/parts.js";
 import { canExport, showExports } from "./exports.js";
 import { done, isActive, isQueryJob } from "./progress.js";
 import { applies, canResume, neededChanges } from "./resume.js";
@@ -63,12 +64,16 @@ export function jobActions(root, id, changed) {
     buttons(job, changes) {
       const link = (text, query) => h("a.button", { "data-key": text, href: `#/new/${job.kind}?${query}=${id}` }, text);
       const canRepeat = !isActive(job) && !(job.request.urls?.length >= SHOWN_URLS);
+      const scheduleLink = (text, path) => h("a.button", { "data-key": text, href: `#/schedules/${path}` }, text);
+      const canSchedule = canRepeat && !job.schedule && SCHEDULED_KINDS.includes(job.kind);
       return h(
         "div.row",
         isActive(job) && button("Cancel", () => post(`${path}/cancel`)),
         canResume(job) && button("Resume with…", () => askToResume(job, neededChanges(job))),
         canRepeat && link("Run again", "like"),
         canRepeat && "since" in job.request && job.counts.ok > 0 && link("Check for changes", "since"),
+        canSchedule && scheduleLink("Schedule…", `new/${job.kind}?like=${id}`),
+        job.schedule && scheduleLink("Its schedule", job.schedule),
         canExport(job, changes) && button("Export", () => showExports(root, job, changes)),
         button("Delete", () => askToDelete(job)),
       );

@@ -39,6 +39,7 @@ export function get(path, parameters, signal) {
 }
 
 export const post = (path, body = {}) => call(address(path), { method: "POST", body: JSON.stringify(body) });
+export const patch = (path, body) => call(address(path), { method: "PATCH", body: JSON.stringify(body) });
 export const remove = (path) => call(address(path), { method: "DELETE" });
 
 /** For a link, which the browser streams to disk. */
