@@ -39,7 +39,8 @@ class Page:
     nofollow: list[str] = field(default_factory=list)  # The links with `rel="nofollow"`.
     robots: str = ""  # What its meta tags tell crawlers.
     is_shell: bool = False  # Scripts have yet to write the content.
-    redirect: str | None = None  # Where a page that is only a meta refresh points.
+    is_incomplete: bool = False  # It can be read as it is, but scripts or frames are likely to add its main part.
+    redirect: str | None = None  # Where a page that is only a refresh points.
     first_text: str | None = None  # If only records were asked for: enough of the text to tell a page from a notice.
 
 

@@ -68,21 +68,24 @@ class Reader:
         self, document: Document, admit: Admit | None = None, asked: str | None = None
     ) -> tuple[Document, Page]:
         """Extract a reply, going on to the browser if it is a shell, or to where it refreshes."""
-        in_hand, after_shell, admit = [document], False, self._guarded(admit)
+        in_hand, in_browser, admit = [document], False, self._guarded(admit)
 
         async def request(target: str) -> tuple[Document, Page]:
-            nonlocal after_shell
+            nonlocal in_browser
             if in_hand:
                 reply = in_hand.pop()
             else:
-                reply = await self.fetcher.request(target, admit, render=after_shell or self._wants_browser(target))
+                reply = await self.fetcher.request(target, admit, render=in_browser or self._wants_browser(target))
             page = await self._page(reply)
             if page.redirect and page.redirect != reply.url:
                 raise Redirect(page.redirect)
             if page.is_shell:
                 self._note_shell(reply)
-                after_shell = True
+                in_browser = True
                 raise Redirect(reply.url)
+            if page.is_incomplete and self._options.render == "auto" and not upload_id_of(reply.url):
+                in_browser = True
+                return await self._completed(reply, page, admit)
             if not reply.rendered and self._shells:
                 self._shells.pop(origin_of(reply.url), None)
             return reply, page
@@ -108,6 +111,18 @@ class Reader:
                 await admit(url)
 
         return admit_safe if self._options.has_credentials else admit
+
+    async def _completed(self, document: Document, page: Page, admit: Admit | None) -> tuple[Document, Page]:
+        """The page as the browser shows it. What plain HTTP gave must do if there is no browser, or it fails."""
+        try:
+            rendered = await self.fetcher.request(document.url, admit, render=True)
+        except PageError as error:
+            if error.retryable or isinstance(error, Skipped) or error.url not in (None, document.url):
+                raise
+            page.metadata["warning"] = f"Scripts or frames may add to this page, but rendering failed: {error.message}"
+            return document, page
+        whole = await self._page(rendered)
+        return (document, page) if whole.is_shell else (rendered, whole)
 
     def _wants_browser(self, url: str) -> bool:
         if self._options.render != "auto" or self._options.needs_browser:

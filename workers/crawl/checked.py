@@ -161,6 +161,7 @@ class CheckedReader:
             self._hosts = {host: health for host, health in self._hosts.items() if host in busy}
         for host in job.outages:
             self._of(host)
+            self._visitor.fetcher.session.doubt_robots(host)
         for host, health in self._hosts.items():
             if not health.has_news:
                 outage = job.outages.get(host)

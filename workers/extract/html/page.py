@@ -1,5 +1,7 @@
 """An HTML document, read from end to end."""
 
+from itertools import chain
+
 import turbohtml
 from turbohtml import Element
 
@@ -11,6 +13,7 @@ from workers.extract.content import choose
 from workers.extract.content.unscored import is_manual
 from workers.extract.html import clean, load
 from workers.extract.html.anchors import Anchors, names_its_heading
+from workers.extract.html.controls import control_addresses
 from workers.extract.html.dom import KEPT, attr, body_of, holds, remove, words
 from workers.extract.html.formats import render
 from workers.extract.html.markdown import Writer
@@ -42,10 +45,12 @@ def read_html(document: Document, options: ReadOptions, *, content: bool, anchor
     page.links, page.anchors = links_of(tree, resolver, anchors=anchors)
     page.robots = f"{metadata.first('robots')},{metadata.first('longline')}"
     page.nofollow = resolver.links(attr(link, "href") for link in tree.select("a[rel~=nofollow]"))
-    if "refresh" in metadata and (target := classifier.refresh(resolver.base)):
+    refresh = document.headers.get("refresh")
+    if (refresh or "refresh" in metadata) and (target := classifier.refresh(resolver.base, refresh)):
         url = resolver.followable(target)
         page.redirect = url if url not in (document.url, resolver.base) else None
     page.is_shell = not page.redirect and classifier.is_shell(rendered=document.rendered)
+    page.is_incomplete = not (page.redirect or page.is_shell or document.rendered) and classifier.is_incomplete()
     if not content:
         return page
 
@@ -56,7 +61,7 @@ def read_html(document: Document, options: ReadOptions, *, content: bool, anchor
     if isinstance(options, RecordOptions) and (options.fields or "data" in options.formats):
         page.formats = read_records(tree, document.url, metadata.title or "", resolver, options)
     has_more_than_text = page.links or document.screenshot or page.formats.get("data")
-    if not (page.is_shell or page.redirect or has_more_than_text) and classifier.is_blank():
+    if not (page.is_shell or page.is_incomplete or page.redirect or has_more_than_text) and classifier.is_blank():
         raise PageError("no_text", "the page is empty", status_code=document.status_code)
     if is_records_only:
         page.first_text = first_text(tree, SHORT_TEXT + 1)
@@ -83,7 +88,7 @@ def links_of(tree: turbohtml.Document, resolver: Resolver, *, anchors: bool) -> 
         found, hrefs = head + body, [*map(_address, head), *(link.attr("href") for link in body)]
     if any(names_its_heading(link) for link, href in zip(found, hrefs, strict=True) if href and "?id=" in href):
         hrefs = [href.partition("?id=")[0] if href and "#/" in href else href for href in hrefs]
-    links = resolver.links(href for href in hrefs if href is not None)
+    links = resolver.links(chain((href for href in hrefs if href is not None), control_addresses(tree)))
     if not anchors:
         return links, {}
     pairs = zip(hrefs, found, strict=True)

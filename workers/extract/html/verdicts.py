@@ -4,13 +4,15 @@ Each has little text of its own, so an article about any of them is cleared by i
 """
 
 import copy
+import html
 import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
-from turbohtml import Document, Element
+from turbohtml import Document, Element, parse
 
+from workers.extract.html import gaps
 from workers.extract.html.dom import HEADINGS, attr, body_of, words
 from workers.extract.html.visibility import DIALOGS
 
@@ -21,18 +23,15 @@ _CHROME = (
 )
 _PICTURES = "img, amp-img, canvas, video, math"
 _ENOUGH = 1_200  # Characters of prose that no stand-in has.
+_NOTICE = 400  # Characters that an error notice, or a note that the page has moved, may have.
 _FEW_LINKS = 30
+_MANY_LINKS = 200  # More than an introduction has, menus included. Larger pages are slow to look through.
 
 _MOUNTS = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #q-app, #svelte, #swagger-ui, #react-root, #app-root, app-root, redoc, "
     "[ng-view], [ui-view], router-outlet, [data-reactroot], main, [role=main], #main, #content"
 )
 _BUSY = "[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i], [class*=loading i], .loader"
-_WAITING = re.compile(
-    r"\W*(?:loading|please wait|one moment|initiali[sz]ing|cargando|chargement|carregando|caricamento|wird geladen|"
-    r"laden|загрузка|読み込み中|加载中|로딩)\b(?:[\w ,]{0,30}(?:\.\.\.|…)|\W*(?:please wait\W*)?)",
-    re.I,
-)
 _WANTS_SCRIPTS = re.compile(
     r"(?:enable|activate|turn on|requires?|needs?|without)\W+(?:\w+\W+){0,2}javascript|"
     r"javascript\W+(?:\w+\W+){0,3}(?:required|disabled|enabled|needed|aktivieren)",
@@ -46,7 +45,7 @@ _CHALLENGE_PARTS = (
     "script[src*='captcha-delivery.com'], iframe[src*='captcha-delivery.com'], iframe[src*=_Incapsula_Resource], "
     "script[src*='/orchestrate/'][src*=challenge-platform], form[action*=validateCaptcha], form#captcha-form"
 )
-_CHALLENGE_SCRIPT = re.compile(r"_cf_chl_opt|AwsWafIntegration\.|sucuri_cloudproxy_js")
+_CHALLENGE_SCRIPT = re.compile(r"_cf_chl_opt|AwsWafIntegration\.|window\.gokuProps|sucuri_cloudproxy_js")
 _CAPTCHA = ".g-recaptcha, .h-captcha, .cf-turnstile, iframe[src*=captcha], script[src*=captcha]"
 _CHALLENGE_TITLE = re.compile(
     r"(?:just a moment|one more step|attention required|checking your browser.*|security check(?:point)?|"
@@ -104,11 +103,11 @@ class PageClassifier:
         own, text = self._own, self._text
         if len(text) >= 300 or own.select_one("pre, video"):
             return False
-        is_waiting = bool(_WAITING.fullmatch(text))
+        is_waiting = bool(gaps.WAITING.fullmatch(text))
         if rendered or is_waiting or self.is_blank():
             return is_waiting or self.is_blank()
         prose = _visible(copy.deepcopy(own).remove(f"a, button, label, {HEADINGS}, {_BUSY}"))
-        is_bare = len(text) < 100 and (not prose or bool(_WAITING.fullmatch(prose)))
+        is_bare = len(text) < 100 and (not prose or bool(gaps.WAITING.fullmatch(prose)))
         if frames and is_bare and not own.select_one("img"):
             return True
         if not scripts:
@@ -126,6 +125,21 @@ class PageClassifier:
             or any(_WANTS_SCRIPTS.search(noscript.text) for noscript in tree.select("noscript"))
             or any(_WRITES.search(script.text) for script in scripts)
         )
+
+    def is_incomplete(self) -> bool:
+        """Whether it has text of its own, but a browser would add its main part or go on to another page."""
+        tree = self._tree
+        scripts = tree.select("script")
+        if not (scripts or tree.select("iframe")) or len(tree.select("a")) > _MANY_LINKS:
+            return False
+        if scripts and any(gaps.is_empty_table(table) and not table.closest(_CHROME) for table in tree.select("table")):
+            return not self._has_prose(3 * _ENOUGH)
+        if self._has_prose(_ENOUGH) or len(self._text) > 2 * _ENOUGH:
+            return False
+        if any(gaps.may_hold_text(frame) and not frame.closest(_CHROME) for frame in tree.select("iframe")):
+            return True
+        is_leaving = len(self._text) < _NOTICE and gaps.redirects(scripts)
+        return bool(scripts) and (is_leaving or gaps.has_waiting_box(self._own, scripts))
 
     def is_blank(self) -> bool:
         return not (self._has_prose(1) or self._seen.text.strip() or self._seen.select_one(_PICTURES))
@@ -155,7 +169,7 @@ class PageClassifier:
         """The heading of an error page that was sent as a success."""
         for title in self._titles:
             if match := _ERROR_TITLE.fullmatch(title):
-                if self._has_prose(400) or len(self._text) > 400 or self._own.select_one("pre, code, table"):
+                if self._has_prose(_NOTICE) or len(self._text) > _NOTICE or self._own.select_one("pre, code, table"):
                     return None
                 rest = _visible(copy.deepcopy(self._own).remove(f"a, button, address, center, {HEADINGS}"))
                 is_named = match["named"] or "forbidden" in title.lower()
@@ -163,10 +177,11 @@ class PageClassifier:
                     return title
         return None
 
-    def refresh(self, base: str) -> str | None:
-        """Where the page goes at once, if it says little more than that."""
-        found = self._tree.meta_refresh(base)
-        if not found or found[0] > 5 or self._has_prose(400) or len(self._text) > 400:
+    def refresh(self, base: str, header: str | None = None) -> str | None:
+        """Where a Refresh header or its `meta` element sends the page at once, if it says little more than that."""
+        tree = parse(f'<meta http-equiv=refresh content="{html.escape(header)}">') if header else self._tree
+        found = tree.meta_refresh(base)
+        if not found or found[0] > 5 or self._has_prose(_NOTICE) or len(self._text) > _NOTICE:
             return None
         return found[1]
 
@@ -216,4 +231,4 @@ def _visible(element: Element) -> str:
 
 def _is_unfilled(element: Element) -> bool:
     text = words(element)
-    return (not text or bool(_WAITING.fullmatch(text))) and not element.select_one("img, canvas, input")
+    return (not text or bool(gaps.WAITING.fullmatch(text))) and not element.select_one("img, canvas, input")

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import math
-import os
 from collections.abc import Awaitable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic
@@ -97,8 +96,6 @@ class Chromium:
         playwright = None
         try:
             await self._open_proxy()
-            # Playwright's driver is a Node program, which starts sooner once it has been compiled.
-            os.environ.setdefault("NODE_COMPILE_CACHE", str(self._settings.data_dir / "node-cache"))
             playwright = await async_playwright().start()
             self.browser = await launch.start(playwright, self._settings, self.proxy.url)
             self.browser.on("disconnected", lambda _: self.retire(at_once=True))
