@@ -1,10 +1,12 @@
-"""Renders with timeouts and cancels mixed in, and whether memory and processes come back to where they began."""
+"""Renders with timeouts and cancels mixed in, and whether the memory of the idle stack levels off."""
 
 import argparse
 import sys
 import time
 from collections import Counter
 from contextlib import suppress
+from itertools import count
+from statistics import linear_regression
 
 import psutil
 
@@ -20,7 +22,7 @@ def state(stack):
     for process in stack.processes():
         with suppress(psutil.NoSuchProcess):  # Tabs come and go.
             sizes.append(process.memory_full_info().pss)
-    return [len(sizes), f"{sum(sizes) >> 20:,}"]
+    return [len(sizes), sum(sizes) >> 20]
 
 
 def batch(stack, url, number):
@@ -33,25 +35,43 @@ def batch(stack, url, number):
     return job_id
 
 
+def idle_state(stack):
+    """Once every worker has closed its Chromium."""
+    until(lambda: not any("run-driver" in " ".join(command(process)) for process in stack.processes()), 120)
+    time.sleep(IDLE)
+    return state(stack)
+
+
+def command(process):
+    with suppress(psutil.Error):
+        return process.cmdline()
+    return []
+
+
 def main(arguments=()):
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--renders", type=int, default=2_000)
+    parser.add_argument("--renders", type=int, default=10_000)
+    parser.add_argument("--steps", type=int, default=10, help="how often to let the stack go idle, and measure it")
     options = parser.parse_args(arguments)
     with sites.serving(sites.app) as url, longline(LONGLINE_BROWSER_IDLE_SECONDS=str(IDLE)) as stack:
-        rows = [["At the start", *state(stack)]]
-        stack.finish(batch(stack, url, 0))
-        time.sleep(4 * IDLE)
-        rows.append(["Idle after 50 renders, with the browser's code loaded", *state(stack)])
-        outcomes, jobs = Counter(), []
-        while outcomes.total() < options.renders:
-            jobs.append(batch(stack, url, len(jobs) + 1))
-            until(lambda: stack.job(jobs[-1])["counts"]["queued"] <= 2 or stack.job(jobs[-1])["finished_at"])
-            outcomes.update(result["outcome"] for result in stack.results(jobs[-1]))
-        outcomes = Counter(result["outcome"] for job_id in jobs for result in stack.finish(job_id)["results"])
-        rows.append([f"After {outcomes['ok']:,} pages and {outcomes['failed']} timeouts", *state(stack)])
-        time.sleep(4 * IDLE)
-        rows.append(["Idle again", *state(stack)])
-    show("The whole stack", ["", "Processes", "Memory (PSS), MiB"], rows)
+        outcomes, batches = Counter(), count()
+        rows, samples = [[0, 0, "", "", *state(stack)]], []
+        for step in range(1, options.steps + 1):
+            jobs, seen = [], outcomes.total()
+            while seen < options.renders * step / options.steps:
+                jobs.append(batch(stack, url, next(batches)))
+                until(lambda: (job := stack.job(jobs[-1]))["counts"]["queued"] <= 2 or job["finished_at"])  # noqa: B023
+                seen += len(stack.results(jobs[-1]))
+            busy = state(stack)
+            outcomes.update(result["outcome"] for job_id in jobs for result in stack.finish(job_id)["results"])
+            idle = idle_state(stack)
+            rows.append([f"{outcomes['ok']:,}", outcomes["failed"], *busy, *idle])
+            samples.append((outcomes.total() / 1_000, idle[1]))
+    show("The whole stack", ["Pages", "Timeouts", "Processes, busy", "MiB (PSS)", "Processes, idle", "MiB (PSS)"], rows)
+    for name, half in (("first", samples[: len(samples) // 2]), ("second", samples[len(samples) // 2 :])):
+        if len({renders for renders, _ in half}) > 1:
+            slope = linear_regression(*zip(*half, strict=True)).slope
+            print(f"In the {name} half, idle memory changed by {slope:+.1f} MiB for each 1,000 renders.")
 
 
 if __name__ == "__main__":

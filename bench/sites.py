@@ -66,7 +66,10 @@ def generated(size):
 
 
 def app(_):
-    """Script-built pages, each of which waits 50 ms for its data. Those under `/stuck` never get it."""
+    """Script-built pages, each of which waits 50 ms for its data. Those under `/stuck` never get it.
+
+    Those under `/plain` have no script.
+    """
 
     async def serve(request):
         if request.path == "/app.js":
@@ -74,6 +77,8 @@ def app(_):
         if request.path.startswith("/data/"):
             await asyncio.sleep(60 if "stuck" in request.path else 0.05)
             return web.json_response({"title": f"Loaded {request.path[5:]}", "text": _text(request.path, 200)})
+        if request.path.startswith("/plain/"):
+            return web.Response(text=f"<h1>Plain</h1><p>{_text(request.path, 200)}", content_type="text/html")
         known = request.path.startswith(("/page/", "/stuck/"))
         return web.Response(text=_SHELL, content_type="text/html") if known else web.Response(status=404)
 
