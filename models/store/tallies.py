@@ -7,20 +7,21 @@ from models.records import Json, is_model_error
 from models.store.locking import LockedJob
 
 
-def add(job: LockedJob, tallies: list[Json]) -> None:
+def add(job: LockedJob, tallies: list[Json], *, sign: int = 1) -> None:
+    """With a `sign` of -1, take back the tallies of results that no longer count."""
     if not tallies:
         return
     before = job.summary.get("records", {})
-    count = before.get("count", 0) + sum(tally["rows"] for tally in tallies)
-    pages = before.get("pages", 0) + sum(tally["rows"] > 0 for tally in tallies)
+    count = before.get("count", 0) + sign * sum(tally["rows"] for tally in tallies)
+    pages = before.get("pages", 0) + sign * sum(tally["rows"] > 0 for tally in tallies)
     filled = Counter({name: field["filled"] for name, field in before.get("fields", {}).items()})
     errors = Counter(before.get("errors", {}))
     for tally in tallies:
-        filled.update(tally["filled"])
-        errors.update(tally["errors"])
+        filled.update({name: sign * number for name, number in tally["filled"].items()})
+        errors.update({code: sign * number for code, number in tally["errors"].items()})
     names = list(filled)[: limits.RECORD_FIELDS]  # A model that has no schema may make up any number of them.
-    fields = {name: {"filled": filled[name], "rate": round(filled[name] / count, 4)} for name in names}
-    job.set_summary("records", {"count": count, "pages": pages, "fields": fields, "errors": dict(errors)})
+    fields = {name: {"filled": filled[name], "rate": round(filled[name] / max(count, 1), 4)} for name in names}
+    job.set_summary("records", {"count": count, "pages": pages, "fields": fields, "errors": dict(+errors)})
 
 
 def shortfall(job: LockedJob) -> str | None:

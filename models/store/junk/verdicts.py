@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from common.markdown.listings import is_listing, targets, without_targets
 from common.urls import mask, origin_of
 from common.urls.shapes import parameters, path_of, shape_of, without
+from models.records import is_filled, rows_of
 from models.store import frontier, results
 from models.store.frontier import Link, Trust
 from models.store.junk import texts
@@ -140,7 +141,7 @@ class Judge:
     def _disowned(self) -> Verdict:
         entry = self._entry
         is_like_real_pages = entry.trust == Trust.LISTED or self._shapes.has_real_pages(shape_of(self._url))
-        if (is_like_real_pages and entry.suspicion != "tool") or self._is_article() or self._has_whole_record():
+        if (is_like_real_pages and entry.suspicion != "tool") or self._is_article() or self._has_records():
             return Verdict("noindex")
         if "noindex" in self._visit.signals:
             return Verdict("junk", "It is marked noindex, and is unlike the site's articles")
@@ -157,10 +158,11 @@ class Judge:
         own = texts.own_prose(self._text, source)
         return own >= _PROSE_SHARE * len(without_targets(self._text)) and (is_plain or own >= _ARTICLE_CHARS)
 
-    def _has_whole_record(self) -> bool:
-        """Whether the job's `fields` found all that they ask for. Any page has a title, so one field shows nothing."""
-        records = self._page.get("records") or () if self._entry.trust >= Trust.NORMAL else ()
-        return any(len(record) > 1 and None not in record.values() for record in records)
+    def _has_records(self) -> bool:
+        """Whether it has what the job looks for. Any page has a title, so one value about the page shows nothing."""
+        records = rows_of(self._page) if self._entry.trust >= Trust.NORMAL else []
+        is_about_itself = self._page.get("record_urls", [self._url]) == [self._url] and len(records) == 1
+        return any(sum(map(is_filled, record.values())) > is_about_itself for record in records)
 
     # Traps.
 

@@ -22,6 +22,7 @@ Record = dict[str, Any]
 _URL_ATTRIBUTES = ("href", "src", "action", "poster", "cite", "data-url", "data-original")
 # Where an element that shows no text keeps its value.
 _VALUE_ATTRIBUTES = {"meta": "content", "input": "value", "img": "src", "link": "href"}
+_LINK = "a[href]:not([href^='#'], [href^='javascript:'], [href=''])"
 _ERRORS_PER_PAGE = 100
 
 
@@ -44,8 +45,8 @@ class SelectorReader:
         """A match that holds the page's main heading is about the page. Any other is about its first link."""
         if (heading := scope.select_one("h1")) and not heading.select_one("a[href]"):
             return url
-        link = scope if scope.tag == "a" else scope.select_one("a[href]:not([href^='#'])")
-        return self._resolver.followable(attr(link, "href")) if link else None
+        link = scope if scope.matches(_LINK) else scope.select_one(_LINK)
+        return self._resolver.absolute(attr(link, "href")) if link else None
 
     def _record(self, number: int, scope: Element) -> Record:
         record: Record = {}

@@ -6,7 +6,9 @@ The libraries are slow to load, so each is imported on first use.
 import re
 import unicodedata
 from datetime import date, datetime
-from functools import lru_cache
+from functools import cache, lru_cache, partial
+from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from workers.extract.html.dates import find_date
@@ -20,6 +22,8 @@ _NUMBER = re.compile(
     r"(?:\d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?|(?:(?<![\w.])\.)?\d+(?:[.,]\d+)*(?:€\d\d(?!\d))?)"
     r"(?P<scale>[kKMB]\b|[eE][-+]?\d| ?(?i:[mb]illion|thousand|mio|mrd)|[万亿億])?"
 )
+_GROUP_MARKS = str.maketrans("", "", " '’")
+_MARK = re.compile("[.,€]")
 _PLAIN = re.compile(r"-?\d+(?:\.\d+)?")
 _GROUPED = re.compile(r"(?:\d*|\d{1,3}(?:(?:,\d\d)*(?:,\d{3})+|(?:\.\d{3})+))(?:[.,€]\d+)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
@@ -34,25 +38,23 @@ def read_number(text: str, locale: str, *, is_certain: bool = False) -> int | fl
 
     `locale` settles whether `1.299` has decimals. A page's own is not `is_certain`: many keep their theme's.
     """
-    from price_parser.parser import extract_currency_symbol, parse_number
-
     text = unicodedata.normalize("NFKC", text[:_LENGTH].replace("²", " ").replace("³", " "))
     numbers = list(_NUMBER.finditer(text))
     if not numbers:
         raise ValueError("holds no number")
-    found = next((number for number in numbers if _touches_currency(text, number)), numbers[0])
+    found = max(numbers, key=partial(_touches_currency, text)) if len(numbers) > 1 else numbers[0]
     if found["scale"]:
         raise ValueError("is an abbreviated number")
-    digits = re.sub("[ '’]", "", found[0])
+    digits = found[0].translate(_GROUP_MARKS)
     if not _GROUPED.fullmatch(digits):
         raise ValueError("holds no number")
     if doubt := _THOUSANDS_OR_DECIMALS.fullmatch(found[0]):
-        is_money = not is_certain and bool(extract_currency_symbol(text, None))
+        is_money = not is_certain and bool(_prices().extract_currency_symbol(text, None))
         decimal = doubt[1] if _has_decimals(doubt[1], locale, is_money=is_money) else "." if doubt[1] == "," else ","
     else:
-        marks = re.findall("[.,€]", digits)
+        marks = _MARK.findall(digits)
         decimal = marks[-1] if marks and marks.count(marks[-1]) == 1 else None
-    amount = parse_number(digits, decimal)
+    amount = _prices().parse_number(digits, decimal)
     if amount is None:
         raise ValueError("holds no number")
     amount = -amount if _MINUS.search(text[: found.start()]) else amount
@@ -65,6 +67,11 @@ def read_declared_number(text: str, locale: str) -> int | float:
     if _PLAIN.fullmatch(text) and len(text) < 19:
         return float(text) if "." in text else int(text)
     return read_number(text, locale)
+
+
+@cache
+def _prices() -> ModuleType:
+    return import_module("price_parser.parser")
 
 
 def _touches_currency(text: str, number: re.Match[str]) -> bool:
