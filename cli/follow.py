@@ -83,9 +83,6 @@ class Follower:
         failures: list[Json] = []
         incomplete: list[Json] = []  # PDFs with scanned pages that could not be read.
         query = {"limit": _BATCH, "wait": _POLL_SECONDS if follow else 0, **self._output.cursor, **filters}
-        hides_unchanged = job["request"].get("changes_only", False)
-        if hides_unchanged and any(sink.wants_unchanged for sink in self._sinks):
-            query["changes_only"] = False
         for sink in self._sinks:
             sink.begin(job)
         try:
@@ -93,7 +90,7 @@ class Follower:
                 if self.interrupted:
                     self._cancel()
                 page = self._client.get(f"{path}/results", after=after, **query)
-                self._write(page["results"], hides_unchanged)
+                self._write(page["results"])
                 failures += [result for result in page["results"] if result["outcome"] != "ok"]
                 failures = sorted(failures, key=lambda result: result["outcome"])[: report.FAILURES_SHOWN]
                 incomplete += [result for result in page["results"] if "unread_pages" in result["metadata"]]
@@ -109,20 +106,27 @@ class Follower:
             self._progress.clear()
         job = self._client.get(path)
         for sink in self._sinks:
+            if sink.waits_for_end:
+                self._read_again(sink, path, query)
             sink.end(job)
         for result in incomplete:
             say(f"{result['url']}: {result['metadata']['warning']}")
         self._report(job, None if any(filters.values()) else failures)
         return job
 
-    def _write(self, results: list[Json], hides_unchanged: bool) -> None:
+    def _write(self, results: list[Json]) -> None:
         if results:
             if self._output.is_text or (os.isatty(1) and (self._output.json or self._output.jsonl)):
                 self._progress.clear()
-            shown = [result for result in results if not hides_unchanged or result.get("change") != "same"]
             for sink in self._sinks:
-                if batch := results if sink.wants_unchanged else shown:
-                    sink.add(batch)
+                if not sink.waits_for_end:
+                    sink.add(results)
+
+    def _read_again(self, sink: Sink, path: str, query: Json) -> None:
+        after, query = 0, query | {"wait": 0, "changes_only": False}
+        while (page := self._client.get(f"{path}/results", after=after, **query))["results"]:
+            sink.add(page["results"])
+            after = page["next"]
 
     def _report(self, job: Json, failures: list[Json] | None) -> None:
         lines = list(report.notes(job, self._output.out))

@@ -77,6 +77,10 @@ class _Pages(_Records):
     images: bool = True
     max_age: float = 0
     """Accept a cached page of at most this many seconds."""
+    since: JobId | None = None
+    """Mark each page new, changed, same or removed against this job id, or `last`: the same call before."""
+    changes_only: bool = False
+    """With `since`, leave out the unchanged pages."""
 
 
 class Scrape(_Pages):

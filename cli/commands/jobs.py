@@ -15,7 +15,7 @@ from cli.connect import connect
 from cli.flags import Request, takes
 from cli.follow import Follower
 from cli.output import progress, report
-from cli.output.folder import replacing
+from cli.output.files import replacing
 from cli.output.options import Detach, Output
 from cli.output.sinks import Sink
 from cli.output.terminal import count, one_line, say, show, show_json, show_table, write, write_text
@@ -84,7 +84,7 @@ def _show(client: Client, job: Json, as_json: bool) -> None:
     error = job["error"] and f"{one_line(job['error']['message'])} [{job['error']['code']}]"
     insights = client.get(f"{job_path(job['id'])}/insights")
     lines = [report.headline(job), _subject(job), error, progress.waiting(job)]
-    lines += [*report.changes(job, insights), *report.causes(job, insights), *report.notes(job, in_full=True)]
+    lines += [*report.changes(job), *report.causes(job, insights), *report.notes(job, in_full=True)]
     show("\n".join(filter(None, lines)))
 
 

@@ -7,7 +7,6 @@ import orjson
 
 from cli.client import Json
 from cli.output.files import Files
-from cli.output.files import replacing as replacing
 from cli.output.manifest import Manifest, Written, digest
 from cli.output.refresh import Refresh
 from cli.output.sinks import Sink
@@ -23,8 +22,6 @@ _SAVE_EVERY = 200  # Pages.
 
 
 class Folder(Sink):
-    wants_unchanged = True
-
     def __init__(self, root: Path, quiet: bool = False) -> None:
         self._files, self._quiet = Files(root), quiet
         self._manifest, self._tree = Manifest(self._files), Tree({})
@@ -41,6 +38,7 @@ class Folder(Sink):
             self._tree = Tree(request)
         if self._is_listed and request.get("since"):
             self._refresh = Refresh(self._manifest.load(), self._source)
+            self.waits_for_end = True
 
     def add(self, results: list[Json]) -> None:
         if self._refresh:

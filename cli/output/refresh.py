@@ -16,7 +16,7 @@ _HASHED_NAME = re.compile(r"-[0-9a-f]{6}\.md$")
 
 
 class Refresh:
-    """Holds the results in a temporary file until the job has ended, since any page may link to one that has moved."""
+    """Holds the results in a temporary file until all have come, since any page may link to one that has moved."""
 
     def __init__(self, written: dict[str, Written], source: str) -> None:
         self.written, self._source = written, source

@@ -58,7 +58,7 @@ def causes(job: Json, insights: Json) -> Iterator[str]:
             yield f"To list the {outcome} pages: longline results {job['id']} --outcome {outcome}"
 
 
-def changes(job: Json, _insights: Json | None = None) -> Iterator[str]:
+def changes(job: Json) -> Iterator[str]:
     if found := job["summary"].get("changes"):
         base = f"Since {job['summary']['since']}" if "since" in job["summary"] else "With no earlier job"
         yield f"{base}: {', '.join(f'{found.get(name, 0):,} {name}' for name in _CHANGES)}."

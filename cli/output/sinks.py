@@ -7,7 +7,7 @@ from cli.output.terminal import as_json, write
 class Sink:
     """For each job, `begin` is called, then `add` for each batch of results, then `end`. `close` comes last."""
 
-    wants_unchanged = False  # It gets the pages that `changes_only` hides, too.
+    waits_for_end = False  # It gets the results as the job left them, with those that `changes_only` hides.
 
     def begin(self, job: Json) -> None: ...
 

@@ -11,7 +11,7 @@ from models.store.results import ROWS, unpack
 from models.tables import results
 
 _FORMATS = {"markdown", "text", "html", "raw_html", "links", "screenshot", "data", "summary"}
-_CONTENT = _FORMATS | {"diff", "metadata", "record_urls", "private"}
+_CONTENT = _FORMATS | {"diff", "word_diff", "metadata", "record_urls", "private"}
 _SCANNED = 2_000  # Titles are stored compressed, so a find reads each result. This many keep a request short.
 
 

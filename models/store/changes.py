@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from common.urls import mask
 from models.errors import GONE_CODES
-from models.store import earlier, frontier, results
+from models.store import earlier, frontier, results, versions
 from models.store.frontier import Link
 from models.store.locking import LockedJob
 from models.tables import State, known_pages
@@ -49,6 +49,16 @@ def settle(conn: Connection, job: LockedJob, after: int, asked: Collection[str])
             results.replace(conn, job, row.seq, _remove(conn, job, page, fields))
 
 
+def withdraw(conn: Connection, job: LockedJob, seq: int, fields: Fields) -> None:
+    """Turn a saved page into a `skipped` result with these fields. A known page is thereby removed."""
+    compared = conn.scalar(
+        sa.select(sa.func.coalesce(r.version_id, r.previous_id)).where(r.job_id == job.id, r.seq == seq)
+    )
+    page = conn.execute(sa.select(known_pages).where(c.version_id == compared, c.job_id == job.id)).first()
+    results.withdraw(conn, job, seq, _remove(conn, job, page, fields) if page else results.pack(fields))
+    versions.release(conn, [compared])
+
+
 def _keep(conn: Connection, job: LockedJob, rows: list[sa.Row[Any]]) -> None:
     compared = {row.version_id or row.previous_id for row in rows} - {None}
     theirs = (c.version_id.in_(compared), c.job_id == job.id)
@@ -57,7 +67,9 @@ def _keep(conn: Connection, job: LockedJob, rows: list[sa.Row[Any]]) -> None:
     counts: Counter[str] = Counter()
     for row in rows:
         if (row.version_id or row.previous_id) in back:  # This job has already reported it as removed.
-            fields = {name: value for name, value in results.stored_fields(row).items() if "diff" not in name}
+            fields = {
+                name: value for name, value in results.stored_fields(row).items() if name not in earlier.OF_THE_CHANGE
+            }
             fields.pop("record_changes", None)
             results.replace(conn, job, row.seq, results.pack(fields | {"change": "new"}))
             counts["new"] += 1

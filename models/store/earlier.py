@@ -23,8 +23,9 @@ Fields = dict[str, Any]
 
 _BATCH = 200  # Both jobs are locked meanwhile.
 _DELETE_BATCH = 2_000
-# These describe one visit, and not the page.
-_OF_THE_VISIT = ("requested_url", "depth", "referrer", "change", "diff", "word_diff", "record_changes", "previous_url")
+# These fields describe one visit, and not the page.
+OF_THE_CHANGE = ("change", "diff", "word_diff", "record_changes", "previous_url")
+_OF_THE_VISIT = ("requested_url", "depth", "referrer", *OF_THE_CHANGE)
 
 c = known_pages.c
 ROWS = sa.select(known_pages, versions_table.c.body.label("base")).join(

@@ -59,7 +59,9 @@ def columns(request: JobRequest, shown: dict[str, Any], earlier: sa.Row[Any] | N
     before = earlier.recrawl or {}
     is_unknown = earlier.status != "completed" or before.get("evidence") == "none"
     recrawl["had_sitemap"] = earlier.has_sitemap or (is_unknown and before.get("had_sitemap", False))
-    recrawl["reads_alike"] = _agree(request, shown, earlier.request, _OPERATIONAL | _SELECTING)
+    # A request that lacks fields was stored by an older release, which extracted pages in its own way.
+    is_current = shown.keys() <= earlier.request.keys()
+    recrawl["reads_alike"] = is_current and _agree(request, shown, earlier.request, _OPERATIONAL | _SELECTING)
     return {
         "recrawl": recrawl,
         "summary": summary | {"since": earlier.id},

@@ -1,6 +1,7 @@
 """A store and a folder that are fed only by changes end up equal to a fresh crawl."""
 
 import random
+from copy import deepcopy
 from hashlib import sha256
 
 import pytest
@@ -78,9 +79,15 @@ class ChangingSite:
     def remove(self):
         self.pages.pop(self.inner(), None)
 
+    def copy(self):
+        """A crawl keeps one of the two, until either is edited."""
+        original, parent, path = self.inner(), self.any(), self.path()
+        self.pages[parent]["links"].append(path)
+        self.pages[path] = deepcopy(self.pages.get(original) or self.page())
+
     def change(self):
         steps = [self.add, self.add, self.edit, self.edit, self.retitle, self.link, self.unlink, self.move, self.remove]
-        for step in self.chance.choices(steps, k=self.chance.randint(0, 5)):
+        for step in self.chance.choices([*steps, self.copy], k=self.chance.randint(0, 5)):
             step()
 
 

@@ -112,6 +112,23 @@ def test_a_burst_of_404s_in_one_section_removes_nothing(embedded, site):
     assert again(embedded, site, first)["summary"]["changes"] == {"new": 0, "changed": 0, "same": 31, "removed": 0}
 
 
+def test_a_page_that_becomes_a_copy_is_removed_unless_that_passes(embedded, site):
+    site.fan(2)
+    site["/p0"] = long = html("Long", text="A sentence that is long enough to be no notice. " * 60)
+    first, own = embedded.run("crawl", url=site.url, concurrency=1), site.pages["/p1"]
+    replies = iter([long])
+
+    async def passing(_):
+        return next(replies, own)
+
+    site["/p1"] = passing
+    second = again(embedded, site, first, concurrency=1)
+    assert set(changes(second, site).values()) == {"same"}
+    site["/p1"] = long
+    third = again(embedded, site, second, concurrency=1, changes_only=True)
+    assert changes(third, site) == {"/p1": "removed"} and third["results"][0]["error"]["code"] == "duplicate"
+
+
 def test_a_site_whose_start_page_is_gone_loses_nothing(embedded, site):
     site.fan(2)
     first, pages = embedded.run("crawl", url=site.url), site.pages

@@ -11,7 +11,7 @@ from common.urls.noise import without_noise
 from models.errors import GONE_CODES
 from models.store import changes, earlier, results, tagged
 from models.store.earlier import KnownPage
-from models.store.frontier import Retry
+from models.store.frontier import Entry, Retry
 from models.store.visits import Visit
 from workers.crawl.comparison import compare
 from workers.scheduling.runner import JobRunner
@@ -28,6 +28,11 @@ class Earlier:
     def __init__(self, runner: JobRunner) -> None:
         self._runner, self._db = runner, runner.context.db
         self._found: LRUCache[str, KnownPage | None] = LRUCache(64)  # A visit asks for its page several times.
+
+    @property
+    def had_sitemap(self) -> bool:
+        job = self._runner.job
+        return bool(job and job.recrawl and job.recrawl.get("had_sitemap"))
 
     async def find(self, url: str) -> KnownPage | None:
         """The page that was at this URL, or that it led to."""
@@ -53,9 +58,10 @@ class Earlier:
         if entry.role == "maybe_unlinked":
             visit.links = []
 
-        is_missing = visit.result["outcome"] != "failed" or visit.result["error_code"] in GONE_CODES
-        if known and is_missing and not (compared and compared.id == known.id):
-            self._confirm_removal(visit, known, fields)
+        if known and not (compared and compared.id == known.id):
+            self._review_absence(visit, known, fields)
+        elif compared and visit.result["change"] == "changed":
+            visit.result["recheck"] = self._recheck(entry)  # In case it is judged to be junk, which would remove it.
         return visit
 
     async def _compare(self, fields: Fields, *candidates: KnownPage | None) -> tuple[KnownPage | None, Fields]:
@@ -72,19 +78,25 @@ class Earlier:
                     return page, change | ({"previous_url": page.url} if page.url != url else {})
         return None, {"change": "new"}
 
-    def _confirm_removal(self, visit: Visit, known: KnownPage, fields: Fields) -> None:
-        """Put the row back for a later check, or after the last check let its result stand as a removal."""
+    def _review_absence(self, visit: Visit, known: KnownPage, fields: Fields) -> None:
+        """The URL did not give its known page. Check again later, or after the last check let that stand."""
         entry, job = visit.entry, self._runner.job
         assert job and visit.result
-        is_exact, is_gone = known.key == self._key(entry.url), visit.result["error_code"] in GONE_CODES
-        if not (is_exact or is_gone):  # It led to another page before, too.
-            return
-        checks = entry.attempts // _RECHECKED
-        if checks < (2 if job.queued >= _MANY else 1):
-            seconds = self._runner.context.settings.removal_delay * 3**checks
-            visit.retry, visit.result = Retry(seconds, (checks + 1) * _RECHECKED, entry.outages), None
-        elif is_exact and is_gone and not (job.kind == "crawl" and entry.role == "start"):
+        is_own_url, is_gone = known.key == self._key(entry.url), visit.result["error_code"] in GONE_CODES
+        if visit.result["outcome"] == "failed" and not is_gone:
+            visit.result["keeps_last_version"] = True  # So it is not judged to be junk, which would remove it.
+        elif (is_own_url or is_gone) and (recheck := self._recheck(entry)):
+            visit.retry, visit.result = recheck, None
+        elif is_own_url and is_gone and not (job.kind == "crawl" and entry.role == "start"):
             visit.result |= results.pack(fields | {"outcome": "skipped"})
+
+    def _recheck(self, entry: Entry) -> Retry | None:
+        """The next check that a removal needs, if any."""
+        assert self._runner.job
+        checks = entry.attempts // _RECHECKED
+        if checks >= (2 if self._runner.job.queued >= _MANY else 1):
+            return None
+        return Retry(self._runner.context.settings.removal_delay * 3**checks, (checks + 1) * _RECHECKED, entry.outages)
 
     def _key(self, url: str) -> bytes:
         assert self._runner.job

@@ -75,7 +75,9 @@ class SiteVisitor(Visitor):
         return Visit(entry, links=await self._listed(reading, entry.level), is_sitemap=bool(reading.links))
 
     async def give_up(self, entry: Entry, error: PageError) -> Visit:
-        is_absent = entry.role == "guess" and not (error.retryable and error.status_code)
+        # A sitemap that the earlier crawl read is not taken for absent just because it timed out.
+        may_exist = error.retryable and (error.status_code or (self.earlier and self.earlier.had_sitemap))
+        is_absent = entry.role == "guess" and not may_exist
         if is_absent or entry.role == "session":
             return Visit(entry)
         visit = Visit(entry, packed(entry, error_fields(entry, error)))

@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 
 from common.urls import mask
 from common.urls.shapes import shape_of
-from models.store import results, visits
-from models.store.frontier import Entry, Link, Trust
+from models.store import changes, results, visits
+from models.store.frontier import Entry, Link, Retry, Trust
 from models.store.junk.shapes import Shape, Shapes
 from models.store.junk.verdicts import Judge, Verdict
 from models.store.locking import LockedJob
@@ -40,6 +40,12 @@ def judge_some(conn: Connection, job: LockedJob, identify: Callable[[str], str],
         assert visit.result
         page = results.decode(visit.result["body"])
         verdict = Judge(conn, job, shapes, identify, visit, page).verdict()
+        # With `since`, either verdict would remove a page, although the new text may be a passing notice.
+        if (verdict.original or not verdict.is_kept) and (recheck := visit.result.get("recheck")):
+            visits.save_judged(conn, job, Visit(visit.entry, retry=Retry(*recheck)))
+            continue
+        if not verdict.is_kept and visit.result.get("keeps_last_version"):
+            verdict = Verdict("error")
         is_counted = verdict.is_kept and not verdict.original and page.get("outcome") != "skipped"
         if is_counted and job.budget <= least_budget:
             has_room = False
@@ -60,9 +66,7 @@ def _kept(conn: Connection, job: LockedJob, visit: Visit, verdict: Verdict) -> V
         url = visit.result["url"]
         copy = {name: original.get(name) for name in ("url", "requested_url", "depth", "referrer", "status_code")}
         error = {"code": "duplicate", "message": f"It is a copy of {mask(url)}"}
-        results.withdraw(
-            conn, job, original["seq"], results.pack(copy | {"outcome": "skipped", "error": error, "duplicate_of": url})
-        )
+        changes.withdraw(conn, job, original["seq"], copy | {"outcome": "skipped", "error": error, "duplicate_of": url})
     shape = None if verdict.kind == "noindex" else visit.shape
     return replace(visit, fingerprint=verdict.fingerprint or visit.fingerprint, shape=shape)
 
