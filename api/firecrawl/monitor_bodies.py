@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from api.firecrawl.bodies import BatchBody, CrawlBody
-from api.firecrawl.scrape_options import ScrapeOptions
+from api.firecrawl.scrape_options import ChangeTracking, ScrapeOptions
 from api.firecrawl.validation import CLOUD, Body, Options, Url, refuse, refused
 from common import limits
 from models.firecrawl import present
@@ -103,7 +103,12 @@ class PageTarget(Target):
 
     @property
     def options(self) -> Json:
-        return self.scrape_options.model_dump(by_alias=True, exclude_unset=True)
+        """A check always compares and gives a diff of the Markdown, so `changeTracking` has nothing to add."""
+        given = self.scrape_options.model_dump(by_alias=True, exclude_unset=True)
+        others = [item for item in self.scrape_options.formats if not isinstance(item, ChangeTracking)]
+        return given | {
+            "formats": ["markdown", *(item.model_dump(by_alias=True, exclude_unset=True) for item in others)]
+        }
 
 
 class ScrapeTarget(PageTarget):

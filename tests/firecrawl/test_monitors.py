@@ -31,6 +31,7 @@ def test_a_monitor_reports_what_changed_in_each_target(stack, site):
     site["/price"] = html("Price", text="It costs 19 dollars a month.")
     pages = {"type": "scrape", "urls": [f"{site.url}/price"], "scrapeOptions": {"headers": {"X-Key": "5e1f-secret"}}}
     crawl = {"type": "crawl", "url": site.url, "crawlOptions": {"limit": 20}}
+    crawl["scrapeOptions"] = {"formats": ["markdown", {"type": "changeTracking", "modes": ["git-diff"]}]}
     monitor = sdk.create_monitor("Shop", TIMES | {"timezone": "Asia/Tokyo"}, [pages, crawl])
     assert (monitor.status, monitor.retention_days, monitor.last_run_at) == ("active", 30, None)
     assert monitor.id in [found.id for found in sdk.list_monitors()] and "5e1f" not in monitor.model_dump_json()
