@@ -3,10 +3,10 @@
 from collections.abc import AsyncIterator, Callable
 from typing import Literal, NamedTuple
 
-from api.exports import archive, chunks, csv, texts
+from api.exports import archive, broken_links, chunks, csv, texts
 from api.exports.job import ExportedJob
 
-Name = Literal["jsonl", "zip", "llms", "llms-full", "chunks", "csv", "records"]
+Name = Literal["jsonl", "zip", "llms", "llms-full", "chunks", "csv", "records", "broken-links"]
 _TEXT = ("markdown", "text")
 
 
@@ -26,4 +26,5 @@ FORMATS: dict[Name, Format] = {
     "chunks": Format(chunks.chunks, "-chunks.jsonl", "application/x-ndjson", _TEXT),
     "csv": Format(csv.records_csv, ".csv", "text/csv; charset=utf-8", needs_records=True),
     "records": Format(csv.records_jsonl, "-records.jsonl", "application/x-ndjson", needs_records=True),
+    "broken-links": Format(broken_links.broken_links, "-broken-links.jsonl", "application/x-ndjson"),
 }

@@ -105,5 +105,9 @@ async def build_document(result: Json, extras: Extras) -> Json:
 
 
 def _is_harmless_skip(result: Json) -> bool:
-    """Media links and duplicates are skipped, but Firecrawl's clients do not expect them among the errors."""
-    return result["outcome"] == "skipped" and result["error"]["code"] in ("duplicate", "unsupported_type")
+    """Media links, duplicates and traps are skipped, but Firecrawl's clients do not expect them among the errors."""
+    return result["outcome"] == "skipped" and result["error"]["code"] in (
+        "duplicate",
+        "not_content",
+        "unsupported_type",
+    )

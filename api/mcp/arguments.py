@@ -108,6 +108,8 @@ class _Site(Arguments):
     """Follow only these paths: globs such as /docs/*, or `re:` and a regular expression."""
     exclude: Texts = Field(default=[])
     sitemap: Literal["include", "skip", "only"] = "include"
+    skip_junk: bool = True
+    """Leave out copies and traps."""
 
 
 class Map(_Site):

@@ -114,12 +114,12 @@ def results(
 def export(
     job_id: JobId,
     format: Annotated[
-        Literal["jsonl", "zip", "llms", "llms-full", "chunks", "csv", "records"] | None,
+        Literal["jsonl", "zip", "llms", "llms-full", "chunks", "csv", "records", "broken-links"] | None,
         typer.Option("--format", help="Without it, zip or csv for a FILE that ends so, and otherwise jsonl."),
     ] = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write here, once whole.")] = None,
 ) -> None:
-    """Export a job: JSONL, a zip of Markdown files, llms.txt, llms-full.txt, chunks for retrieval, or its records."""
+    """Export a job: JSONL, a zip of Markdown, llms.txt, llms-full.txt, chunks, its records, or its broken links."""
     path = f"{job_path(job_id)}/export"
     format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "", "jsonl")
     if format == "zip" and not out and os.isatty(1):

@@ -18,6 +18,7 @@ _OPERATIONAL = frozenset(
 # These choose the pages, but do not change how a page is read.
 _SELECTING = frozenset(
     {"url", "max_depth", "scope", "include", "exclude", "ignore_query", "fold_similar", "external", "sitemap", "note"}
+    | {"skip_junk"}
 )
 
 

@@ -12,6 +12,7 @@ _LETTER = re.compile(r"[^\W\d_]")
 _STEP = re.compile(r"\[[^\[\]]{0,20}\]\(https?://[^/]*/[^\s)]*[12]\d{3}[^)\n]*\)")  # A link such as "« April".
 # A year, with the names and numbers around it: "Monday, 3 May 2031", "2031-05-03", "2031年5月".
 _DATE = re.compile(r"(?:[^\W_]{1,12}[ ,./-]{1,2}){0,3}(?<!\d)[12]\d{3}(?!\d)(?:\D\d\d?(?!\d)){0,2}")
+_IMAGE = re.compile(r"!\[[^\]]*\]\(([^\s)]*)")
 _SHARED = 0.8
 _LONG_LINE = 60  # Characters. A shorter line is a label, and a longer one is prose.
 
@@ -35,6 +36,14 @@ def lines(markdown: str) -> list[str]:
     """The words of each line that is more than links."""
     found = (line for line in markdown.split("\n") if _WORD.search(unlinked(line)))
     return [" ".join(words(without_targets(line))) for line in found]
+
+
+def unlinked_lines(markdown: str) -> set[str]:
+    return {" ".join(words(line)) for line in unlinked(markdown).split("\n")} - {""}
+
+
+def images(markdown: str) -> set[str]:
+    return set(_IMAGE.findall(markdown))
 
 
 def have_one_title(first: str | None, second: str | None) -> bool:

@@ -1,5 +1,6 @@
 """Whether a doubtful page is kept. Losing a real page is worse than keeping junk, so junk needs positive evidence."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
@@ -11,6 +12,7 @@ from sqlalchemy import Connection
 from common.markdown.listings import is_listing, targets, without_targets
 from common.urls import mask, origin_of
 from common.urls.shapes import parameters, path_of, shape_of, without
+from models.errors import GONE_CODES
 from models.records import is_filled, rows_of
 from models.store import frontier, results
 from models.store.frontier import Link, Trust
@@ -22,12 +24,15 @@ from models.tables import frontier as table
 
 Fields = dict[str, Any]
 
+_TOOL = "It is a form, a history or another tool for a page"
+_FORM = re.compile(r"=(?:edit|login|register|reply|quote)(?:&|$)")
 _FEW_WORDS = 20  # What a filter's or an archive's own labels come to.
 _PROSE_SHARE = 0.5
 _ARTICLE_CHARS = 300
 _SHORT_ARTICLES = 2  # Of one shape, kept although they are marked noindex.
 _COMPARED = 30  # Pages that are read back for one verdict.
 _ITEMS = 3  # Links of one shape that make a page a list of such items.
+_CONTROLS = 2  # Further parameters that a page offers for itself, which make it a filtered list.
 _ALIKE_DATES = 2  # Kept before the next page with the same template is taken for an empty one.
 _ARCHIVES = 10  # Kept in a job although they only repeat their pages.
 
@@ -71,6 +76,8 @@ class Judge:
     def verdict(self) -> Verdict:
         entry = self._entry
         if self._page.get("error"):
+            if entry.suspicion == "tool" and self._page["error"]["code"] not in GONE_CODES:
+                return Verdict("junk", _TOOL)
             if entry.trust == Trust.FROM_JUNK:
                 return Verdict("junk", "Only pages that are not content link to it, and it could not be read")
             return Verdict("error")
@@ -126,26 +133,31 @@ class Judge:
         """The page of which this is another presentation, such as for printing."""
         is_print = self._entry.suspicion == "print"
         for other in filter(None, [self._canonical, *self._bases, self._referrer if is_print else None]):
-            text = text_of(other)
-            adds_nothing = texts.have_one_title(other["title"], self._page["title"]) and {*self._items} <= {
-                *targets(text)
-            }
             if self._page.get("records") != other.get("records"):
                 continue
-            if (is_print or adds_nothing) and texts.is_near_copy(self._text, text, may_differ=is_print):
+            if texts.is_near_copy(self._text, text_of(other), may_differ=is_print) and (
+                is_print or self._matches(other)
+            ):
                 return other
         return None
+
+    def _matches(self, other: Fields) -> bool:
+        """Whether the other page has its title, and links to every page that it does."""
+        more = set(self._items) - set(targets(text_of(other)))
+        return texts.have_one_title(other["title"], self._page["title"]) and not any(map(self._is_page, more))
 
     # Pages that the site does not want indexed, and tools such as edit forms.
 
     def _disowned(self) -> Verdict:
-        entry = self._entry
-        is_like_real_pages = entry.trust == Trust.LISTED or self._shapes.has_real_pages(shape_of(self._url))
-        if (is_like_real_pages and entry.suspicion != "tool") or self._is_article() or self._has_records():
-            return Verdict("noindex")
-        if "noindex" in self._visit.signals:
-            return Verdict("junk", "It is marked noindex, and is unlike the site's articles")
-        return Verdict("junk", "It is a form, a history or another tool for a page")
+        entry, is_noindex = self._entry, "noindex" in self._visit.signals
+        if entry.suspicion == "tool":
+            if is_noindex or _FORM.search(self._url) or not self._is_article():
+                return Verdict("junk", _TOOL)
+        elif not (entry.trust == Trust.LISTED or self._shapes.has_real_pages(shape_of(self._url))):
+            is_barred = entry.trust == Trust.FROM_JUNK and "nofollow" in self._visit.signals
+            if is_barred or not (self._is_article() or self._has_records()):
+                return Verdict("junk", "It is marked noindex, and is unlike the site's articles")
+        return Verdict("noindex")
 
     def _is_article(self) -> bool:
         """Whether it is mostly prose of its own. The first few pages with plain addresses may be short."""
@@ -207,14 +219,28 @@ class Judge:
             return False
         if self._shapes.is_filtered(self._shape.name):
             return self._only_repeats(bases)
-        for base in bases:
-            listed = list(filter(self._is_item, dict.fromkeys(targets(text_of(base)) or base["private"]["links"])))
-            kinds = {shape for shape, count in Counter(map(shape_of, listed)).items() if count >= _ITEMS}
-            ours, theirs = ([url for url in urls if shape_of(url) in kinds] for urls in (self._items, listed))
-            # The same links on a page that lacks the listing's text may be only the site's navigation.
-            if ours and (ours != theirs or not texts.own_words(text_of(base), self._url, [self._text])):
-                return self._only_repeats(bases)
-        return False
+        return any(self._lists_items_of(base) or self._restyles(base) for base in bases) and self._only_repeats(bases)
+
+    def _lists_items_of(self, base: Fields) -> bool:
+        listed = list(filter(self._is_item, dict.fromkeys(targets(text_of(base)) or base["private"]["links"])))
+        kinds = {shape for shape, count in Counter(map(shape_of, listed)).items() if count >= _ITEMS}
+        # A filtered list may pass its filter on to its items, in their query.
+        items = (path_of(url) if shape_of(url) not in kinds else url for url in self._items)
+        ours, theirs = ([url for url in urls if shape_of(url) in kinds] for urls in (items, listed))
+        # The same links on a page that lacks the listing's text may be only the site's navigation.
+        return bool(ours) and (ours != theirs or not texts.own_words(text_of(base), self._url, [self._text]))
+
+    def _restyles(self, base: Fields) -> bool:
+        """Whether it has the title and images of `base`, and either no other line or controls to filter it further."""
+        text, own = text_of(base), set(parameters(self._url))
+        if base["title"] != self._page["title"] or not texts.images(self._text) <= texts.images(text):
+            return False
+        variants = (set(parameters(link.url)) for link in self._visit.links if self._is_control(link))
+        added = {name for pairs in variants if pairs > own for name, _ in pairs - own}
+        return len(added) >= _CONTROLS or texts.unlinked_lines(self._text) <= texts.unlinked_lines(text)
+
+    def _is_control(self, link: Link) -> bool:
+        return link.suspicion == "query" and path_of(link.url) == path_of(self._url)
 
     def _covers_records(self, base: Fields) -> bool:
         """Whether a listing has this page's records, or has further saved pages, which then have them."""
@@ -227,15 +253,17 @@ class Judge:
 
     def _only_repeats(self, bases: list[Fields]) -> bool:
         """Whether the crawl knows every page that it lists, and its text is in those pages or in `bases`."""
-        links = filter(None, (self._links.get(self._identify(url)) for url in self._items))
-        pages = (
-            link for link in links if link.trust == Trust.NORMAL or self._shapes.has_real_pages(shape_of(link.url))
-        )
-        keys = {frontier.link_key(self._job, link) for link in pages if link.fetched}
+        links = (self._links.get(self._identify(url)) for url in self._items if self._is_page(url))
+        keys = {frontier.link_key(self._job, link) for link in links if link and link.fetched}
         if len(frontier.known(self._conn, list(keys))) < len(keys):
             return False
         text = self._text.partition(self._items[_COMPARED])[0] if len(self._items) > _COMPARED else self._text
         return texts.own_words(text, self._url, [text_of(page) for page in (*bases, *self._linked)]) <= _FEW_WORDS
+
+    def _is_page(self, url: str) -> bool:
+        """Whether a link is likely to lead to a real page."""
+        link = self._links.get(self._identify(url))
+        return not link or link.trust >= Trust.NORMAL or self._shapes.has_real_pages(shape_of(url))
 
     def _is_item(self, url: str) -> bool:
         """Whether a link leads to another page of the site, and not to a further filter, archive or date."""
@@ -258,7 +286,7 @@ class Judge:
 
     @cached_property
     def _linked(self) -> list[Fields]:
-        return list(filter(None, map(self._saved, self._items[:_COMPARED])))
+        return list(filter(None, (self._saved(url) or self._saved(path_of(url)) for url in self._items[:_COMPARED])))
 
     @cached_property
     def _bases(self) -> list[Fields]:
