@@ -46,7 +46,7 @@ class Reading:
         reading = cls(document.url, page_result(document, page), page.links, document=document)
         if reading.fields and not document.cached_at:
             reply = reading.reply = Reply.of_page(entry.url, reading.fields, page.links)
-            if reply.signature and shows_sign_in(document, page):
+            if reply.is_slight and shows_sign_in(document, page):
                 reading.reply = reply._replace(is_sign_in=True)
         return reading
 
