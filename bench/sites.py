@@ -16,6 +16,7 @@ MANUALS = {
     "python": Path("/usr/share/doc/python3.11/html"),
 }
 APP_PAGES = 100
+PRODUCTS = 24  # On each page of the shop.
 
 _WORDS = [
     f"{a}{b}{c}" for a in ("ta", "mo", "ri", "ven", "sol", "ku") for b in ("l", "ran", "de", "sh") for c in "aeiou"
@@ -61,6 +62,40 @@ def generated(size):
         page = f"<!doctype html><title>Page {number}</title><nav><ul>{menu}</ul></nav>"
         page += f"<main><h1>Page {number}</h1>{text}<ul>{links}</ul></main>"
         return web.Response(text=page, content_type="text/html")
+
+    return serve
+
+
+def shop(size):
+    """A tree of `size` listings of 20 KB, in the markup of a common shop theme, each with a menu and a footer."""
+    size = int(size)
+    menu = "".join(f'<li class="menu-item"><a href="/category/{word}/">{word}</a></li>' for word in _WORDS[:60])
+    texts = [_text(seed, 25) for seed in range(997)]
+
+    def product(number):
+        price = f"{number * 7919 % 200_000 / 100:,.2f}"
+        return (
+            f'<li class="product type-product post-{number}"><a class="product-link" href="/product/{number}/">'
+            f'<img src="/uploads/{number}-300x300.jpg" width="300" height="300" alt="" loading="lazy">'
+            f'<h2 class="product-title">{texts[number % 997][:20].strip()} {number}</h2><span class="price">'
+            f'<span class="amount"><bdi><span class="currency">$</span>{price}</bdi></span></span></a>'
+            f'<p class="about">{texts[number % 997]}</p><p class="stock">{number % 40} in stock</p>'
+            f'<button class="button add-to-cart" data-id="{number}">Add to cart</button></li>'
+        )
+
+    def listing(number):
+        products = "".join(map(product, range(number * PRODUCTS, (number + 1) * PRODUCTS)))
+        pages = "".join(f'<a href="/page/{n}">{n}</a>' for n in range(10 * number + 1, 10 * number + 11) if n < size)
+        page = f'<!doctype html><html lang="en"><title>Shop, page {number}</title><script src="/shop.js"></script>'
+        page += f'<header><nav><ul>{menu}</ul></nav></header><main><h1>Shop</h1><ul class="products">{products}</ul>'
+        return f"{page}<nav>{pages}</nav></main><footer><p>{texts[0]}</p></footer>".encode()
+
+    listings = {f"/page/{number}" if number else "/": listing(number) for number in range(size)}
+
+    async def serve(request):
+        if request.path not in listings:
+            return web.Response(status=404)
+        return web.Response(body=listings[request.path], content_type="text/html", charset="utf-8")
 
     return serve
 

@@ -10,9 +10,10 @@ from cli.client import Client, Json, error_of, job_path
 from cli.flags import in_flags
 from cli.output import progress, report
 from cli.output.options import Output
+from cli.output.records import fill_rates, save_csv
 from cli.output.sinks import Sink
 from cli.output.terminal import say
-from models.errors import Cancelled, LonglineError
+from models.errors import Cancelled, Invalid, LonglineError
 from models.status import ACTIVE
 
 _BATCH = 500
@@ -65,6 +66,8 @@ class Follower:
 
     def deliver(self, jobs: list[Json], *, follow: bool = True, **filters: Any) -> None:
         """Pass each job's results to the sinks. With `follow`, wait for their ends, and raise if one ended badly."""
+        if self._output.csv and any(filters.values()):
+            raise Invalid("invalid_request", "A CSV holds all of a job's records, so it takes no filter")
         ended = [self._read(job, follow, filters) for job in jobs]
         for sink in self._sinks:
             sink.close()
@@ -109,6 +112,8 @@ class Follower:
             if sink.waits_for_end:
                 self._read_again(sink, path, query)
             sink.end(job)
+        if self._output.csv:
+            save_csv(self._client, job, self._output.csv, self._output.quiet)
         for result in incomplete:
             say(f"{result['url']}: {result['metadata']['warning']}")
         self._report(job, None if any(filters.values()) else failures)
@@ -134,6 +139,6 @@ class Follower:
         if failures is not None and not explained:
             lines[:0] = report.failures(job, failures)
         if not self._output.quiet:
-            lines[:0] = report.changes(job)
+            lines[:0] = [*report.changes(job), *fill_rates(job)]
         if not self._output.quiet or job["status"] != "completed" or lines:
             say("\n".join([report.headline(job), *lines]))

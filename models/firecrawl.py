@@ -5,7 +5,7 @@ import hmac
 import re
 from collections.abc import Iterable, Iterator
 from http.client import responses
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import ada_url
 import turbohtml
@@ -17,7 +17,7 @@ from models.status import ACTIVE
 Json = dict[str, Any]
 
 # Our names, and Firecrawl's.
-FORMATS = {"markdown": "markdown", "html": "html", "raw_html": "rawHtml", "links": "links", "screenshot": "screenshot"}
+FORMATS = {**{name: name for name in ("markdown", "html", "links", "screenshot", "summary")}, "raw_html": "rawHtml"}
 _METADATA = {
     **{name: name for name in ("description", "language", "author")},
     "published": "publishedTime",
@@ -55,6 +55,7 @@ class Extras(Schema):
     tells_failure: bool = True  # The webhook takes `failed` events.
     change_tag: str | None = None  # Set, if only to an empty string, by the format `changeTracking`.
     change_diff: bool = False
+    json_shape: Literal["object", "array"] | None = None  # Set by the format `json`.
 
     @classmethod
     def of(cls, job: Json) -> Self:
@@ -127,7 +128,12 @@ def document(result: Json, extras: Extras) -> Json:
                 {"selector": selector, "attribute": name, "values": _values(tree, selector, name)}
                 for selector, name in extras.attributes
             ]
-    warning = ours.get("warning", "").replace("keep_selectors", "includeTags")
+    failures = [error["message"] for error in result.get("record_errors", ())]
+    if extras.json_shape and ((records := result.get("records") or []) or not failures):
+        shown["json"] = records if extras.json_shape == "array" or len(records) > 1 else next(iter(records), {})
+    if failures:  # The page is kept, even if only the model's answer was asked for.
+        shown |= present(markdown=result.get("markdown"))
+    warning = " ".join(filter(None, [ours.get("warning", "").replace("keep_selectors", "includeTags"), *failures]))
     return shown | tracking | present(warning=warning or None, metadata=metadata)
 
 

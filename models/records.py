@@ -1,6 +1,5 @@
 """A result's records as rows of a table, and the counts that a job keeps of them."""
 
-from collections import Counter
 from typing import Any
 
 Json = dict[str, Any]
@@ -26,11 +25,11 @@ def is_model_error(code: str) -> bool:
 
 
 def tally(result: Json) -> Json:
-    """What a result adds to its job's `summary.records`: its rows, those with a value by field, and errors by code."""
+    """What a result adds to its job's `summary.records`: its rows, those with a value by field, and its errors."""
     rows = rows_of(result)
     filled: dict[str, int] = {}
     for row in rows:
         for name, value in row.items():
             filled[name] = filled.get(name, 0) + is_filled(value)
-    errors = Counter(error["code"] for error in result.get("record_errors", ()))
+    errors = [(error["code"], error["message"]) for error in result.get("record_errors", ())]
     return {"rows": len(rows), "filled": filled, "errors": errors}

@@ -14,6 +14,7 @@ from models.requests import CrawlRequest, MapRequest, ScrapeRequest
 from models.requests.fields import Headers, JobId, ShortText
 
 _MAX_CONCURRENCY = 1_024
+_MODEL_SECONDS = 180
 _MAP_LINKS = 100_000
 
 
@@ -62,6 +63,7 @@ class ScrapeBody(ScrapeOptions):
     def request(self) -> ScrapeRequest:
         urls = [web_url(self.url)]
         timeout = self.seconds if self.timeout else 2 * self.seconds  # Leaves time for one retry.
+        timeout += _MODEL_SECONDS if self.uses_model and not self.timeout else 0
         return ScrapeRequest(urls=urls, timeout=timeout, **self.page_fields(urls, self.origin, meta_tags=True))
 
 

@@ -24,13 +24,14 @@ from common.urls import origin_of
 from models.errors import TooLarge
 from models.firecrawl import FORMATS, Extras
 from models.requests.fields import Headers, Selector, ShortText
+from models.requests.records import JsonSchema, Prompt
 
 _SDK_MAX_AGE = 14_400_000
 _MAX_CACHE_SECONDS = 365 * 86_400
 _PAGE_SECONDS, _MAX_PAGE_SECONDS = 30, 600
 _WHOLE_PDF = "a PDF is read whole, as one text"
 _REFUSED_FORMATS = {
-    **dict.fromkeys(("json", "summary", "question", "highlights", "query", "branding"), MODEL),
+    **dict.fromkeys(("question", "highlights", "query", "branding"), MODEL),
     **dict.fromkeys(("deterministicJson", "product", "menu"), MODEL),
     **dict.fromkeys(("audio", "video"), CLOUD),
     "rawBase64": "a reply's bytes are not kept",
@@ -39,7 +40,20 @@ _REFUSED_ACTIONS = {"executeJavascript": "it runs no caller's scripts", "pdf": "
 
 
 class Plain(Options):
-    type: Literal["markdown", "html", "rawHtml", "links", "images"]
+    type: Literal["markdown", "html", "rawHtml", "links", "images", "summary"]
+
+
+class JsonFormat(Options):
+    type: Literal["json"]
+    json_schema: JsonSchema | None = Field(default=None, alias="schema")
+    prompt: Prompt | None = None
+    check_prompt_injection: NeedsModel = None
+
+    @model_validator(mode="after")
+    def _asks_something(self) -> Self:
+        if not (self.json_schema or self.prompt):
+            raise ValueError("the format `json` needs a `schema`, a `prompt` or both")
+        return self
 
 
 class Viewport(Options):
@@ -132,7 +146,7 @@ class Location(Options):
 
 
 Format = Annotated[
-    Plain | Screenshot | Attributes | ChangeTracking, Field(discriminator="type"), typed(_REFUSED_FORMATS)
+    Plain | JsonFormat | Screenshot | Attributes | ChangeTracking, Field(discriminator="type"), typed(_REFUSED_FORMATS)
 ]
 Step = Wait | Click | Write | Press | Scroll
 Action = Annotated[Step | Screenshot | Capture, Field(discriminator="type"), typed(_REFUSED_ACTIONS)]
@@ -174,6 +188,8 @@ class ScrapeOptions(Body):
             refuse("an empty `parsers`", "PDFs are always read, and never given as base64")
         if self.tracking and not any(item.type == "markdown" for item in self.formats):
             raise ValueError("the format `changeTracking` needs `markdown` too")
+        if any(item != self._json for item in self.formats if item.type == "json"):
+            refuse("several `json` formats", "a page is extracted once")
         if self.timeout and self.wait_for > self.timeout / 2:
             raise ValueError("`waitFor` may be at most half of `timeout`")
         if not all(isinstance(action, Step) for action in self.actions[: len(self._steps)]):
@@ -197,6 +213,14 @@ class ScrapeOptions(Body):
     @property
     def tracking(self) -> ChangeTracking | None:
         return next((item for item in self.formats if isinstance(item, ChangeTracking)), None)
+
+    @property
+    def uses_model(self) -> bool:
+        return any(item.type in ("json", "summary") for item in self.formats)
+
+    @property
+    def _json(self) -> JsonFormat | None:
+        return next((item for item in self.formats if isinstance(item, JsonFormat)), None)
 
     @property
     def _steps(self) -> list[Step]:
@@ -236,12 +260,14 @@ class ScrapeOptions(Body):
             captures=[action.type for action in self.actions[len(self._steps) :]],
             change_tag=self.tracking.tag or "" if self.tracking else None,
             change_diff=bool(self.tracking and self.tracking.modes),
+            json_shape=self._json and ("array" if (self._json.json_schema or {}).get("type") == "array" else "object"),
             **more,
         )
         asked = {ours for ours, theirs in FORMATS.items() if theirs in types}
-        needed = (asked | extras.sources()) or {"links"}
+        needed = (asked | extras.sources() | ({"markdown"} if self.uses_model else set())) or {"links"}
         extras.hidden = sorted(needed - asked)
-        return {"formats": sorted(needed), "note": extras.note()}
+        extract = {"extract": {"schema": self._json.json_schema, "prompt": self._json.prompt}} if self._json else {}
+        return {"formats": sorted(needed), "note": extras.note(), **extract}
 
 
 def _by_origin(headers: dict[str, str], urls: Iterable[str]) -> dict[str, dict[str, str]]:

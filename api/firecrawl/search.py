@@ -81,6 +81,8 @@ class HitOptions(ScrapeOptions):
     def _fits_a_search(self) -> Self:
         if self.site_headers:
             refuse("`headers` or `location` in a search", "headers go only to sites that you name")
+        if self.uses_model:
+            refuse("`json` or `summary` in a search", "scrape the hits for those")
         if self.tracking:
             refuse("`changeTracking` in a search", "scrape the hits to track them")
         return self

@@ -12,7 +12,7 @@ from api.firecrawl.errors import BadRequest
 from common.urls import parse_url
 from models.requests.fields import Schema
 
-MODEL = "it needs a language model"
+MODEL = "it uses its language model only for the formats `json` and `summary`"
 OTHER_MODEL = "it needs a model that this server does not run"
 CLOUD = "it needs Firecrawl's cloud"
 

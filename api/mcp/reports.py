@@ -34,6 +34,8 @@ def explain(reply: Reply, job: Json, too_deep: str | None) -> None:
         reply.note(f"Stopped by {reason} ({bound}) with more to read. If this is too little, raise it{longer}.")
     elif outage := summary.get("outage"):
         reply.note(f"Stopped by {reason}, so pages are missing. The user can resume the job. Cause:", outage["cause"])
+    elif reason in ("max_tokens", "provider_failed") and "records" in summary:
+        reply.note(f"Every page was kept, but the language model left some out ({reason}): see their record_errors.")
     elif reason:
         reply.note(_REASONS.get(reason, f"Stopped by the limit `{reason}`."))
     elif too_deep:
@@ -41,6 +43,9 @@ def explain(reply: Reply, job: Json, too_deep: str | None) -> None:
         reply.note(f"Stopped by max_depth ({request['max_depth']}). Raise it for deeper links, such as", too_deep)
     elif "max_depth" in summary.get("left_out", {}):
         reply.note(f"Links on pages at max_depth ({request['max_depth']}) were not followed.")
+    if records := summary.get("records"):
+        rates = ", ".join(f"{name} {field['rate']:.0%}" for name, field in records["fields"].items())
+        reply.note(f"{records['count']:,} records. The share of them that has each field:", rates or "none")
     if waiting := summary.get("waiting"):
         reply.note(f"It is waiting ({waiting.get('reason', 'throttled')}) for this host:", waiting["host"])
     if job["kind"] in SITE_KINDS:

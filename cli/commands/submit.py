@@ -104,7 +104,19 @@ def _submit(requests: Sequence[Request], detach: bool, options: dict[str, Any], 
         return scheduling.create(requests[0], timing, output)
     if "screenshot" in requests[0].body.get("formats", ()) and output.is_text and not detach:
         raise Invalid("invalid_request", "A screenshot needs -o DIR, --json or --jsonl")
+    _ask_for_what_is_written(requests[0], output)
     run(f"/v1/{requests[0].schema}", requests, output, detach, files)
+
+
+def _ask_for_what_is_written(request: Request, output: Output) -> None:
+    """A CSV needs records, and a folder needs Markdown."""
+    body = request.body
+    if output.csv and request.schema not in ("crawl", "scrape"):
+        raise Invalid("invalid_request", f"-o: a {request.schema} has no records for a CSV; crawl and scrape have")
+    if output.csv and not (body.get("fields") or body.get("extract")):
+        body["formats"] = list(dict.fromkeys([*body.get("formats", ()), "data"]))
+    elif output.out and not output.csv and body.get("fields"):
+        body.setdefault("formats", ["markdown"])
 
 
 def run(path: str, requests: Sequence[Request], output: Output, detach: bool, files: Sequence[Path] = ()) -> None:

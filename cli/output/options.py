@@ -8,6 +8,7 @@ import typer
 
 from cli.client import Json
 from cli.output.folder import Folder
+from cli.output.records import check_writable, is_csv
 from cli.output.sinks import JsonLines, JsonObject, Sink
 from cli.output.text import Text
 from models.errors import Invalid
@@ -17,6 +18,8 @@ def _option(*names: str, **more: Any) -> Any:
     return typer.Option(*names, rich_help_panel="Output", show_default=False, **more)
 
 
+_OUT = "Write a tree of Markdown files into this folder, or the records into a file that ends in .csv."
+
 Detach = Annotated[bool, _option("--detach", help="Print the job's id and leave it running. Needs a server.")]
 
 
@@ -24,7 +27,7 @@ Detach = Annotated[bool, _option("--detach", help="Print the job's id and leave 
 class Output:
     """The flags of every command that gives results."""
 
-    out: Annotated[Path | None, _option("--out", "-o", metavar="DIR", help="Write a tree of Markdown files.")] = None
+    out: Annotated[Path | None, _option("--out", "-o", metavar="PATH", help=_OUT)] = None
     json: Annotated[bool, _option("--json", help="Print one object: {job, results}.")] = False
     jsonl: Annotated[bool, _option("--jsonl", help="Print each result as a line of JSON, as it arrives.")] = False
     max_chars: Annotated[int | None, _option(min=0, metavar="N", help="Cut each page's text to this length.")] = None
@@ -48,6 +51,10 @@ class Output:
         return {name: value for name in ("max_chars", "offset") if (value := getattr(self, name)) is not None}
 
     @property
+    def csv(self) -> Path | None:
+        return self.out if is_csv(self.out) else None
+
+    @property
     def is_text(self) -> bool:
         return not (self.out or self.json or self.jsonl)
 
@@ -55,4 +62,7 @@ class Output:
         if self.is_text:
             return [Text(several)]
         printed: list[Sink] = [JsonObject(several)] if self.json else [JsonLines(several)] if self.jsonl else []
+        if self.csv:
+            check_writable(self.csv)
+            return printed
         return [Folder(self.out, self.quiet), *printed] if self.out else printed

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from cli.client import Json
+from cli.output import records
 from cli.output.terminal import count, one_line
 from models.status import FRONTIER_KINDS
 
@@ -86,6 +87,9 @@ def notes(job: Json, out: Path | None = None, *, in_full: bool = False) -> Itera
     if in_full or job["counts"]["ok"] <= 1:
         for rule, samples in summary.get("left_out", {}).items():
             yield f"It left out links {_LEFT_OUT.get(rule, f'by the limit `{rule}`')}, such as {samples[0]}"
+    if in_full:
+        yield from records.fill_rates(job)
+    yield from records.problems(job)
     if _found_no_links(job):
         yield "It found no link to follow. If scripts write the links, add --render always"
     if job["status"] in ("partial", "cancelled"):
@@ -111,6 +115,8 @@ def _how_to_continue(job: Json, out: Path | None) -> Iterator[str]:
         yield f"It stopped because {one_line(outage['host'])} {OUTAGES[reason]}: {one_line(outage['cause'])}"
         if reason == "login_required":
             yield "Resume it with new credentials: --cookie, --header or --login."
+    elif reason in ("max_tokens", "provider_failed") and "records" in job["summary"]:
+        yield f"Every page was kept. To ask the model only for what is missing, run it again with --since {job['id']}"
     elif reason:
         yield _REASONS.get(reason, f"It reached the limit `{reason}`.")
     if job["kind"] not in FRONTIER_KINDS:

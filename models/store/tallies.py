@@ -16,12 +16,16 @@ def add(job: LockedJob, tallies: list[Json], *, sign: int = 1) -> None:
     pages = before.get("pages", 0) + sign * sum(tally["rows"] > 0 for tally in tallies)
     filled = Counter({name: field["filled"] for name, field in before.get("fields", {}).items()})
     errors = Counter(before.get("errors", {}))
+    examples = dict(before.get("examples", {}))
     for tally in tallies:
         filled.update({name: sign * number for name, number in tally["filled"].items()})
-        errors.update({code: sign * number for code, number in tally["errors"].items()})
+        for code, message in tally["errors"]:
+            errors[code] += sign
+            examples.setdefault(code, message)
     names = list(filled)[: limits.RECORD_FIELDS]  # A model that has no schema may make up any number of them.
     fields = {name: {"filled": filled[name], "rate": round(filled[name] / max(count, 1), 4)} for name in names}
-    job.set_summary("records", {"count": count, "pages": pages, "fields": fields, "errors": dict(+errors)})
+    problems = {"errors": dict(+errors), "examples": examples}
+    job.set_summary("records", {"count": count, "pages": pages, "fields": fields, **problems})
 
 
 def shortfall(job: LockedJob) -> str | None:

@@ -7,9 +7,9 @@ from models.errors import TooLarge
 URL = "http://127.0.0.1:9/"  # Never asked: each of these is refused before a job is made.
 SHOT = {"type": "screenshot"}
 REFUSED = [
-    ("scrape", {"formats": ["markdown", {"type": "json", "prompt": "x"}]}, "`json`"),
-    *(("scrape", {"formats": [name]}, f"`{name}`") for name in ("summary", "audio", "rawBase64")),
-    ("scrape", {"formats": ["changeTracking"]}, "needs `markdown`"),
+    ("scrape", {"formats": ["markdown", {"type": "question", "question": "x"}]}, "`question`"),
+    ("search", {"scrapeOptions": {"formats": ["summary"]}}, "`summary` in a search"),
+    *(("scrape", {"formats": [name]}, f"`{name}`") for name in ("audio", "rawBase64")),
     ("scrape", {"formats": ["markdown", {"type": "changeTracking", "modes": ["json"]}]}, "mode `json`"),
     ("scrape", {"formats": [SHOT | {"quality": 50}]}, "quality"),
     ("scrape", {"formats": [SHOT], "actions": [SHOT | {"fullPage": True}]}, "screenshots"),
@@ -35,6 +35,9 @@ REFUSED = [
     ("search", {"scrapeOptions": {"headers": {"A": "b"}}}, "`headers`"),
 ]
 WRONG = [
+    ("scrape", {"formats": ["changeTracking"]}, "needs `markdown`"),
+    ("scrape", {"formats": ["json"]}, "needs a `schema`"),
+    ("scrape", {"formats": [{"type": "json", "schema": {"type": "text"}}]}, "schema: not a JSON Schema"),
     ("scrape", {"onlyMain": True}, "onlyMain: no such option"),
     ("scrape", {"url": "ftp://127.0.0.1/"}, "url: "),
     ("scrape", {"formats": ["markup"]}, "'markup'"),
@@ -78,7 +81,7 @@ def test_bad_json_and_unknown_routes(server):
 
 
 def test_the_sdk_shows_why_a_route_is_refused(sdk):
-    with pytest.raises(BadRequestError, match="params-preview: it needs a language model"):
+    with pytest.raises(BadRequestError, match="params-preview: it uses its language model only"):
         sdk.crawl_params_preview(URL, "the blog")
 
 

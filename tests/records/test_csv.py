@@ -19,6 +19,7 @@ def test_a_crawl_gives_records_fill_rates_and_a_row_for_each_thing(stack, site):
         "pages": 2,
         "fields": {"price": {"filled": 4, "rate": 0.8}, "stock": {"filled": 0, "rate": 0}},
         "errors": {"bad_number": 1},
+        "examples": {"bad_number": "'ask' holds no number"},
     }
     front, cheap = f"{site.url}/", f"{site.url}/cheap"
     assert [tuple(row.values()) for row in table(stack, job["id"])] == [

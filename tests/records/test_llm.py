@@ -99,3 +99,11 @@ def test_the_cap_holds_over_all_workers_and_a_re_crawl_pays_only_for_what_is_mis
     assert len(llm.calls) == 62 and again["summary"]["records"]["count"] == 61
     (changed,) = [page for page in again["results"] if page["change"] != "same"]
     assert changed["record_changes"] == [{"record": 0, "url": None, "field": "price", "old": 5, "new": 6}]
+
+
+def test_without_an_endpoint_the_refusal_names_the_setting(new_stack, site):
+    http = new_stack(workers=0, LONGLINE_LLM_URL="").http
+    own = http.post("/v1/scrape", json={"urls": [site.url], "extract": {"prompt": "The price"}})
+    theirs = http.post("/v2/scrape", json={"url": site.url, "formats": ["summary"]})
+    assert (own.status_code, theirs.status_code) == (422, 400)
+    assert "LONGLINE_LLM_URL" in own.text and "LONGLINE_LLM_URL" in theirs.text

@@ -2,7 +2,7 @@
 import { download, get } from "../lib/api.js";
 import { card, table, webLink } from "../lib/components.js";
 import { h, show } from "../lib/dom.js";
-import { cause, count, counted, readableUrl } from "../lib/format.js";
+import { count, counted, readableUrl } from "../lib/format.js";
 
 const ROWS = 100;
 const CELL_CHARS = 500;
@@ -28,7 +28,9 @@ export function recordsCard(signal) {
     const notes = [
       `${counted(records.count, "record")} on ${counted(records.pages, "page")}.`,
       more && `The first ${ROWS} rows are shown.`,
-      ...Object.entries(records.errors).map(([code, number]) => `Not read (${cause(code)}): ${count(number)}.`),
+      ...Object.entries(records.errors).map(
+        ([code, number]) => `${count(number)} not read, such as: ${records.examples[code]}.`,
+      ),
       tokens && `The model used ${counted(tokens.total, "token")}.`,
     ];
     const save = rows.length > 0 && h("a.button", { href: csv, download: true }, "Download CSV");
