@@ -27,10 +27,10 @@ class Members:
         site.fallback = self._answer
 
     async def _answer(self, request):
-        if request.path == "/login":
-            return await self._sign_in(request)
         if self.is_down:
             return html("Back soon")
+        if request.path == "/login":
+            return await self._sign_in(request)
         if request.path == "/":
             number, links = 1, [f"/p{number}" for number in range(self.count)]
         elif request.path.startswith("/p"):
@@ -44,8 +44,6 @@ class Members:
         return html(request.path, *links, text="For all. " * 250) if number % 2 else web.Response(status=404)
 
     async def _sign_in(self, request):
-        if self.is_down:
-            return web.Response(status=503)
         if request.method == "POST":
             self.attempts += 1
             if (await request.post())["pass"] == self.password:
@@ -106,6 +104,16 @@ def test_a_site_that_is_down_is_not_taken_for_a_wrong_password(embedded, site):
     until(lambda: embedded.job(job_id)["summary"].get("waiting", {}).get("reason") == "site_unavailable")
     members.is_down = False
     assert_whole(embedded.finish(job_id), 41)
+
+
+def test_an_application_that_refuses_the_password_is_not_asked_again(embedded, site):
+    site[
+        "/login"
+    ] = """<input id=user><input id=pass><button>Go</button><script>document.querySelector('button').onclick =
+        () => fetch('/session', {method: 'POST'}).then(() => document.body.append('Wrong password'))</script>"""
+    site.reply("/session", 401)
+    job = embedded.run("scrape", urls=[site.url], login=login(f"{site.url}/login", "#account"))
+    assert (job["error"]["code"], site.fetched.count("/session")) == ("login_failed", 1)
 
 
 @pytest.mark.parametrize("start", ["/products/", "/admin/"])

@@ -92,6 +92,19 @@ async def test_a_body_that_is_cut_short_fails_and_may_be_retried(job, raw, name)
 
 
 @in_loop
+async def test_the_browser_takes_no_cut_body_for_whole_either(job, raw):
+    session = job()
+    for name in ("length", "no last chunk", "gzip 0", "gzip 1", "gzip 2"):
+        with pytest.raises(PageError) as caught:
+            await session.render((await raw(CUT[name])).url)
+        assert (caught.value.code, caught.value.retryable) == ("connection_error", True)
+    for end, requests in ((b"</html>", 1), (b"", 2)):
+        site = await raw(reply(gzip.compress(PAGE + end), "Content-Encoding: gzip"))
+        assert "Hours" in (await session.render(site.url)).body
+        assert len(site.requests) == requests
+
+
+@in_loop
 async def test_what_is_not_http_fails_and_an_error_needs_no_body(job, raw):
     for answer in (b"SSH-2.0\r\n", reply(PAGE, "Content-Length: 1"), reply(PAGE, "A: " + "b" * 300_000)):
         with pytest.raises(PageError, match="not valid HTTP"):

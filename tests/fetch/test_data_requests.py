@@ -24,6 +24,7 @@ LACKING = {
     "empty table": (f"{INTRO}<table><tr><th>Place<tbody id=rows></table>", "fill('/429', 'rows')", 429),
     "still loading": (f"{INTRO}<p id=box>Загрузка…</p>", "fill('/403', 'box')", 403),
     "second request": ("<div id=app></div>", "get('/data').then(() => fill('/500', 'app', 'Try again'))", 500),
+    "not json": ("<div id=app></div>", "fetch('/data').then(r => r.json()).catch(() => app.append('Error'))", None),
     "network": (f"{MENU}<div id=app></div>", "fill('/reset', 'app', 'You are offline')", None),
 }
 WHOLE = {
@@ -58,3 +59,10 @@ async def test_only_the_request_for_the_content_fails_a_page(job, serve):
     outcomes = dict(zip(cases, await asyncio.gather(*map(outcome, range(len(cases)))), strict=True))
     failures = {name: (f"http_{s}" if s else "connection_error", s, True) for name, (*_, s) in LACKING.items()}
     assert outcomes == failures | dict.fromkeys(WHOLE)
+
+
+async def test_wait_for_is_not_blamed_for_a_failed_request(job, serve):
+    site = await serve({"/": f"{GET}<div id=app></div><script>fill('/data', 'app')</script>", "/data": {"status": 502}})
+    with pytest.raises(PageError, match="/data answered 502") as caught:
+        await job(wait_for="article", page_timeout=3).render(site.url + "/")
+    assert caught.value.retryable

@@ -59,7 +59,7 @@ class Login:
         try:
             reading = await read()
         except PageError as error:
-            if not error.retryable or error.status_code in (401, 403):
+            if not _is_temporary(error):
                 await self._confirm(session)
             raise
         if reading.document and self._matches(reading.document):
@@ -93,8 +93,8 @@ class Login:
         # With no cookies, so that the site shows its form whatever is left of the last session.
         fresh = self._runner.context.web.session(self._request, self._runner.trusted)
         try:
-            if self.state.sign_ins and self._form.actions:  # A site that is down must not pass for a wrong password.
-                await self._load(self._form.url, fresh)
+            if self.state.sign_ins:
+                await self._expect_form(fresh)
             landed = await self._fill_in_form(fresh)
             self._fetcher.session.jar.adopt(fresh.jar)
         finally:
@@ -109,14 +109,22 @@ class Login:
             f"{' or '.join(map(mask, candidates))}. Choose a selector that every signed-in page matches.",
         )
 
+    async def _expect_form(self, session: Session) -> None:
+        """Raises while the site shows no form, so that an outage does not pass for a wrong password."""
+        if selector := next(filter(None, (getattr(action, "selector", None) for action in self._form.actions)), None):
+            page = await self._load(self._form.url, session, self._plain)
+            if "html" not in page.content_type or parse(page).select_one(selector) is None:
+                raise page.error("error_page", "does not show the sign-in form")
+
     async def _fill_in_form(self, session: Session) -> Document:
         steps = self._plain.model_copy(update={"actions": self._form.actions})
         try:
             landed = await self._load(self._form.url, session, steps)
         except PageError as error:
-            if error.retryable or not error.status_code:
+            if _is_temporary(error) or not (error.status_code or error.code == "action_failed"):
                 raise
-            raise PageError("login_failed", f"{error.message}. Check the URL, user name and password.") from None
+            problem = error.message.rstrip(".")
+            raise PageError("login_failed", f"{problem}. Check the user name, the password and the actions.") from None
         if not self._matches(landed):
             problem = f"`success` does not match {mask(landed.url.partition('?')[0])}, where the actions led"
             raise PageError("login_failed", f"{problem}. Check the user name, the password and the selector.")
@@ -150,7 +158,7 @@ class Login:
                 self._checks_in_browser = True
                 return True
         except PageError as error:
-            if error.retryable and error.status_code not in (401, 403):
+            if _is_temporary(error):
                 raise
         return False
 
@@ -176,3 +184,8 @@ class Login:
         if "html" not in document.content_type:
             return False
         return parse(document).select_one(self._form.success) is not None
+
+
+def _is_temporary(error: PageError) -> bool:
+    """Whether it says nothing of the login. A script's request that is refused is retryable, but it does."""
+    return error.retryable and error.status_code not in (401, 403)

@@ -197,5 +197,5 @@
     }
   };
 
-  Object.defineProperty(window, "__longline", { value: Object.freeze({ read, scroll, frames }) });
+  Object.defineProperty(window, "__longline", { value: Object.freeze({ read, scroll, frames, failedRequest: requests.failedRequest }) });
 }

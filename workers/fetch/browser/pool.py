@@ -10,7 +10,8 @@ from workers.document import Document
 from workers.fetch.browser.chromium import Chromium, crashed
 from workers.fetch.browser.context import Context
 from workers.fetch.browser.tab import Tab
-from workers.fetch.browser.visit import Visit
+from workers.fetch.browser.visit import Visit, has_end_tag
+from workers.fetch.errors import cut_short
 from workers.fetch.http import Http
 from workers.fetch.redirects import Admit, NotAPage, Redirect
 
@@ -77,7 +78,9 @@ class Browser:
                 raise
             context.give_back(tab, clear=visit.is_active)
             self._renders += 1
-            return document
+        if visit.may_be_cut:
+            await _check_whole(job, document.url)
+        return document
 
     def _chromium(self) -> Chromium:
         self._running = [chromium for chromium in self._running if not chromium.task.done()]
@@ -95,3 +98,17 @@ class Browser:
             if not context.closed:
                 context.chromium.retire()
             raise crashed() from None
+
+
+async def _check_whole(job: Http, url: str) -> None:
+    """For a rendered page without an end tag: plain HTTP shows if it is still cut short, or should have had one."""
+    try:
+        again = await job.get(url)
+    except Redirect:
+        return
+    except PageError as error:
+        if error.retryable:
+            raise
+        return
+    if again.status_code == 200 and isinstance(again.body, bytes) and has_end_tag(again.body):
+        raise cut_short()

@@ -36,6 +36,17 @@
     },
   });
 
+  // A reply that began well may be cut short, or be a maintenance notice where JSON was expected.
+  for (const name of ["json", "text"]) {
+    Response.prototype[name] = new Proxy(Response.prototype[name], {
+      apply: (original, response, values) =>
+        Reflect.apply(original, response, values).catch((error) => {
+          if (response.url && response.status === 200 && error?.name !== "AbortError") ended(response.url, 0);
+          throw error;
+        }),
+    });
+  }
+
   const addresses = new WeakMap();
   XMLHttpRequest.prototype.open = new Proxy(XMLHttpRequest.prototype.open, {
     apply(original, request, values) {

@@ -107,6 +107,13 @@ async def settle(tab: Tab, until: float) -> Snapshot:
             return snapshot
 
 
+async def failed_request(tab: Tab) -> FailedRequest | None:
+    """The same as a snapshot gives, for a page that was never read."""
+    with suppress(ValidationError):
+        return FailedRequest.model_validate(await tab.ask("__longline.failedRequest()"))
+    return None
+
+
 def _overdue(call: Call, unfinished: bool) -> float:
     if call.kind == "frame":
         return call.began + _FRAME_SECONDS

@@ -74,11 +74,12 @@ class Tab:
         if self.page.url != "about:blank":
             await self.page.goto("about:blank", wait_until="commit")
 
-    async def is_responsive(self) -> bool:
-        """False while a script keeps the page's thread to itself."""
+    async def ask(self, expression: str) -> Any:
+        """An expression's value in the page, or None if a script keeps the page too busy to answer."""
         with suppress(Error, TimeoutError):
-            return bool(await asyncio.wait_for(self.cdp.send("Runtime.evaluate", {"expression": "0"}), _ANSWER_SECONDS))
-        return False
+            asking = self.cdp.send("Runtime.evaluate", {"expression": expression, "returnByValue": True})
+            return (await asyncio.wait_for(asking, _ANSWER_SECONDS))["result"].get("value")
+        return None
 
     def _lose(self, _: Page) -> None:
         self.lost = True

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from time import monotonic
 
 from multidict import CIMultiDict
-from playwright.async_api import Error
+from playwright.async_api import Error, Response
 
 from common import limits
 from common.urls import mask, origin_of
@@ -17,11 +17,12 @@ from workers.document import Document
 from workers.fetch import errors, http, redirects
 from workers.fetch.browser import actions
 from workers.fetch.browser.chromium import crashed
-from workers.fetch.browser.settle import FailedRequest, Snapshot, settle
+from workers.fetch.browser.settle import FailedRequest, Snapshot, failed_request, settle
 from workers.fetch.browser.tab import Tab
 from workers.fetch.redirects import NotAPage
 
 _HTML = ("text/html", "application/xhtml+xml")
+_TAIL_BYTES = 16_384  # Scripts and comments may follow the end tag.
 _NET_ERROR = re.compile(r"ERR_\w+")
 # The site answered, but with something that a browser does not show: a download, a bare status, a login prompt.
 _UNSHOWN = re.compile(r"ABORTED|HTTP_RESPONSE_CODE|AUTH|INVALID_RESPONSE|UNSAFE_PORT")
@@ -30,6 +31,7 @@ _UNSHOWN = re.compile(r"ABORTED|HTTP_RESPONSE_CODE|AUTH|INVALID_RESPONSE|UNSAFE_
 class Visit:
     def __init__(self, url: str, options: PageRequest, admit: redirects.Admit | None) -> None:
         self.is_active = True  # The page would go on running if it were left in its tab.
+        self.may_be_cut = False  # Chromium shows a compressed page that ends early, and reports no error.
         self._first = self._url = redirects.without_anchor(url)
         self._first_as_sent = ""  # Chromium escapes a few more characters than the standard does.
         self._options = options
@@ -67,7 +69,7 @@ class Visit:
         tab, options = self._tab, self._options
         if "#" in self._url:  # The tab's last page might take it for one of its own routes, and not reload.
             await tab.clear()
-        await self._open()
+        response = await self._open()
         if options.wait_for and self._status < 400:
             with self._step("wait_for_timeout", f"`wait_for` ({options.wait_for})"):
                 await actions.wait_for(tab.page, options.wait_for)
@@ -81,18 +83,22 @@ class Visit:
             raise errors.too_large()
         if snapshot.failed_request and self._status < 400:
             raise self._data_error(snapshot.failed_request)
+        if response and "content-encoding" in self._headers and self._status < 400:
+            with suppress(Error):  # The page has navigated since, or Chromium has dropped its source.
+                self.may_be_cut = not has_end_tag(await response.body())
         document = Document(self._url, snapshot.html, self._status, "text/html", None, self._headers, rendered=True)
         if "screenshot" in options.formats:
             document.screenshot = await actions.screenshot(tab.page, options.full_page)
         self.is_active = snapshot.is_active or bool(tab.traffic.in_flight or tab.page.main_frame.child_frames)
         return document
 
-    async def _open(self) -> None:
+    async def _open(self) -> Response | None:
         try:
-            await self._tab.page.goto(self._url, wait_until="commit")
+            return await self._tab.page.goto(self._url, wait_until="commit")
         except Error as error:
             if "interrupted by another navigation" not in error.message:
                 raise
+        return None
 
     async def _act(self, snapshot: Snapshot) -> Snapshot:
         for number, action in enumerate(self._options.actions, 1):
@@ -133,9 +139,11 @@ class Visit:
 
     async def _explain_timeout(self) -> PageError:
         """A slow site may be quicker next time. A page whose scripts keep the browser busy would only do so again."""
+        if self._on_timeout.code == "wait_for_timeout" and (request := await failed_request(self._tab)):
+            return self._data_error(request)
         if self._on_timeout.retryable and self._status:
             awaits_site = any(call.is_own or call.kind == "navigation" for call in self._tab.traffic.in_flight)
-            if not (awaits_site and await self._tab.is_responsive()):
+            if not (awaits_site and await self._tab.ask("true")):
                 return PageError("timeout", f"The page was still busy after {self._options.page_timeout:g} s.")
         return self._on_timeout
 
@@ -151,6 +159,8 @@ class Visit:
         name = found[0]
         if _UNSHOWN.search(name):
             return NotAPage(self._url)
+        if "DECODING" in name:
+            return errors.cut_short()
         if "CERT" in name or "SSL" in name:
             return PageError("tls_error", f"No secure connection could be made ({name}).")
         if "REDIRECT" in name:
@@ -208,6 +218,10 @@ class Visit:
 
     def tab_lost(self) -> None:
         self._stop(crashed())
+
+
+def has_end_tag(source: bytes) -> bool:
+    return b"</html" in source[-_TAIL_BYTES:].lower()
 
 
 def _summary(message: str) -> str:
