@@ -66,9 +66,7 @@ def _pages(conn: Connection, step: int) -> Json:
     """Pages by outcome in each `step` seconds from `start` until `now`, and the current `rate` in pages a second."""
     now = time.time()
     start = (int(now) // step + 1 - POINTS) * step
-    rate_end = (
-        int(now) // monitoring.SAMPLE_SECONDS * monitoring.SAMPLE_SECONDS
-    )  # The sample after this is still filling.
+    rate_end = int(now - now % monitoring.SAMPLE_SECONDS)  # The sample after this is still filling.
     ok, failed, latest = [0] * POINTS, [0] * POINTS, 0
     for sample in conn.execute(sa.select(samples).where(samples.c.at.between(start, int(now)))):
         ok[(sample.at - start) // step] += sample.ok

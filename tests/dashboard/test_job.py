@@ -9,6 +9,7 @@ from html import escape
 from playwright.sync_api import expect
 
 from tests.dashboard.conftest import on_both_stacks, rows
+from tests.support import outages
 from tests.support.jobs import page as saved
 from tests.support.jobs import seed
 from tests.support.site import html
@@ -59,6 +60,38 @@ def test_a_resume_asks_for_the_secrets_that_were_erased(page, visit, team, site)
     page.get_by_role("button", name="Resume", exact=True).click()
     expect(rows(page)).to_have_count(2)
     assert site.page_hits[-1].headers["X-Token"] == "second"
+
+
+def test_a_job_that_was_signed_out_says_so_and_resumes_with_new_cookies(page, visit, team, site):
+    async def members_only(request):
+        if request.path == "/login" or (len(site.page_hits) > 12 and request.cookies.get("id") == "old"):
+            return await outages.to_sign_in(request)
+        return pages[request.path]
+
+    site.fan(20)
+    pages, site.pages = site.pages, dict.fromkeys([*site.pages, "/login"], members_only)
+    job = team.run("crawl", url=site.url, cookies={"id": "old"}, concurrency=1, outage_timeout=0.1)
+    visit(f"/jobs/{job['id']}")
+    expect(page.get_by_role("status")).to_contain_text(re.compile("Gave up: .* asks for a login"))
+    page.get_by_role("button", name="Resume with credentials").click()
+    page.get_by_label("Cookies").fill('{"id": "new"}')
+    page.get_by_role("button", name="Resume", exact=True).click()
+    expect(page.get_by_text("Completed")).to_be_visible()
+    expect(rows(page)).to_have_count(21)
+
+
+def test_dead_links_copies_and_left_out_links_are_traced(page, visit, team, site):
+    site["/"] = html("Front", "/gone", "/a", "/copy", "/private/1", "/private/2")
+    site["/a"] = site["/copy"] = html("The same", text="These words stand on two pages of the site. " * 20)
+    visit(f"/jobs/{team.run('crawl', url=site.url, exclude=['/private/*', '/typo/*'])['id']}")
+    expect(rows(page).filter(has_text="http_404")).to_contain_text("Linked from")
+    expect(rows(page).filter(has_text="duplicate")).to_contain_text("A copy of")
+    expect(page.locator("summary", has_text="Matched exclude").locator("b")).to_have_text("2")
+    expect(page.get_by_text("/typo/* in exclude matched no link")).to_be_visible()
+    page.get_by_role("button", name="Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Broken links").click()
+    assert f"{site.url}/gone" in download.value.path().read_text()
 
 
 def test_a_double_click_resumes_once(page, visit, team, site):
