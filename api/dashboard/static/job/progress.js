@@ -37,7 +37,8 @@ export function pace(job) {
   samplesByJob.set(job.id, samples);
   const [then, before] = samples[0];
   const rate = now - then > 1.5 ? Math.max(0, done(job) - before) / (now - then) : average;
-  return { rate, left: rate && remaining(job) ? remaining(job) / rate : undefined };
+  const isSiteDown = Boolean(job.summary.waiting?.cause); // Then nobody can tell how long it will take.
+  return { rate, left: rate && remaining(job) && !isSiteDown ? remaining(job) / rate : undefined };
 }
 
 export function progressBar(job) {

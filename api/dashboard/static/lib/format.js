@@ -49,6 +49,6 @@ export function ago(time) {
 
 /** `max_pages` becomes "Max pages". */
 export function label(name) {
-  const words = name.replaceAll("_", " ").replace(/\burl/g, "URL");
+  const words = name.replaceAll("_", " ").replace(/\burl/g, "URL").replace("llms txt", "Use llms.txt");
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
