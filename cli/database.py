@@ -33,6 +33,16 @@ def transaction(settings: Settings) -> Iterator[Connection]:
         database.engine.dispose()
 
 
+def erase_log() -> None:
+    """Empty SQLite's log, which keeps copies of erased credentials while a server has the database open."""
+    from models.store import purge
+
+    database = Database(read_settings())
+    with database.connect() as conn:
+        purge.shrink(conn)
+    database.engine.dispose()
+
+
 @contextmanager
 def operator() -> Iterator[Connection]:
     """A transaction for a command that has no route, because only the database's owner may run it."""

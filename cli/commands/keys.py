@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cli.database import operator
+from cli.database import erase_log, operator
 from cli.group import new_app
 from cli.output.terminal import one_line, say, show, show_json, show_table
 from models.errors import Invalid
@@ -68,4 +68,5 @@ def revoke(key_id: Annotated[str, typer.Argument(metavar="ID", help="As `longlin
     """Revoke a key, which stops its schedules. Its jobs stay."""
     with operator() as conn:
         keys.revoke(conn, key_id)
+    erase_log()
     say(f"Revoked key {key_id}.")

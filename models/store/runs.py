@@ -28,7 +28,8 @@ from models.tables import schedules as schedules_table
 
 log = logging.getLogger(__name__)
 
-_BATCH = 20  # Runs that one transaction starts, which takes about 30 ms.
+_BATCH = 5  # Runs that one transaction starts. Their owners' submissions wait for it.
+_PRUNED = 20  # Old runs that one new run may delete, which matters after `keep_runs` is lowered.
 _ADVISORY_LOCK = 8738
 
 _schedule, _run = schedules_table.c, jobs_table.c
@@ -48,7 +49,7 @@ _RUNS = (
 )
 _PREVIOUS = _RUNS.where(_run.started_at.is_not(None)).limit(1)
 _owes_webhook = sa.exists().where(outbox.c.job_id == _run.id, outbox.PENDING)
-_OLD = _RUNS.add_columns(_owes_webhook).offset(sa.bindparam("kept")).limit(_BATCH)
+_OLD = _RUNS.add_columns(_owes_webhook).offset(sa.bindparam("kept")).limit(_PRUNED)
 
 
 def any_due(conn: Connection) -> bool:
