@@ -5,7 +5,8 @@ import re
 from common.urls import origin_of
 from common.urls.shapes import path_of
 
-_TARGET = re.compile(r"\]\((http[^\s)]*)[^)\n]*\)")
+_TARGET = re.compile(r"\]\(http[^)]*+\)")
+_ADDRESS = re.compile(r"\]\((http[^\s)#]*)")
 _LABEL = re.compile(r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]")
 _HEADING = re.compile(r"(?:[-*] )?(#{1,6}) ")
 _STARTS_WITH_LINK = re.compile(r"[\W\d_]*\[")
@@ -15,7 +16,7 @@ _CAPTION = 80  # Characters of a date, a price or the like, that go with the lin
 
 
 def targets(markdown: str) -> list[str]:
-    return [target.partition("#")[0] for target in _TARGET.findall(markdown)]
+    return _ADDRESS.findall(markdown)
 
 
 def without_targets(markdown: str) -> str:

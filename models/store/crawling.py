@@ -98,6 +98,8 @@ def advance(
         given.urgent = is_idle and changes.check_unlinked(conn, job)
         if not given.urgent:
             _conclude_if_done(conn, job)
+    if job.active and junk.has_read_too_much(job):
+        ending.conclude(conn, job, "max_pages")
     if job.active and job.deadline and time.time() >= job.deadline:
         ending.conclude(conn, job, "timeout")
     if not job.active or job.importing_from or not progress.wanted:

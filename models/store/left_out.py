@@ -1,6 +1,7 @@
 """What a crawl's summary says about its links: how many each rule left out, and which patterns matched none."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,14 +9,15 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from common.urls import mask
-from models.db import upsert
-from models.store import frontier
+from models.store import bulk, frontier
 from models.store.locking import LockedJob
 from models.tables import frontier as frontier_table
 from models.tables import left_out
 
 _SAMPLES = 5
 _SHOWN_LENGTH = 300
+_BATCH = 2_000
+_COUNTED = sa.select(left_out.c.key).where(left_out.c.key.in_(sa.bindparam("keys", expanding=True)))
 
 
 class LeftOut(NamedTuple):
@@ -56,11 +58,12 @@ def _count(conn: Connection, job: LockedJob, links: list[LeftOut]) -> None:
     # A link past `max_depth` may lead back to a page that is nearer.
     for key in frontier.known(conn, [key for key, link in by_key.items() if link.rule == "max_depth"]):
         del by_key[key]
-    if not by_key:
+    new = by_key.keys() - {key for batch in _batches(list(by_key)) for key in conn.scalars(_COUNTED, {"keys": batch})}
+    if not new:
         return
-    insert = upsert(conn, left_out).on_conflict_do_nothing().returning(left_out.c.key)
-    rows = [{"key": key, "job_id": job.id, "is_too_deep": link.rule == "max_depth"} for key, link in by_key.items()]
-    new = set(conn.scalars(insert, rows))
+    bulk.insert(
+        conn, left_out, [{"key": key, "job_id": job.id, "is_too_deep": by_key[key].rule == "max_depth"} for key in new]
+    )
     counts, samples = _counts(job), dict(job.summary.get("left_out", {}))
     for link in (link for key, link in by_key.items() if key in new):
         counts[link.rule, link.pattern] += 1
@@ -68,6 +71,10 @@ def _count(conn: Connection, job: LockedJob, links: list[LeftOut]) -> None:
             samples[link.rule] = [*shown, mask(link.url[:_SHOWN_LENGTH])]
     job.set_summary("left_out", samples)
     _set_counts(job, counts)
+
+
+def _batches(keys: list[bytes]) -> Iterator[list[bytes]]:
+    return (keys[start : start + _BATCH] for start in range(0, len(keys), _BATCH))
 
 
 def recount_too_deep(conn: Connection, job: LockedJob) -> None:

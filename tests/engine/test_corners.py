@@ -74,7 +74,7 @@ def test_sitemaps_alone_need_no_front_page(embedded, site):
 def test_a_sitemap_that_is_too_long_for_one_turn_is_queued_whole(embedded, site):
     site.reply("/sitemap.txt", body="\n".join(f"{site.url}/{n}" for n in range(45_000)), content_type="text/plain")
     site.fallback = html("Page")
-    job = embedded.run("crawl", url=f"{site.url}/sitemap.txt", max_pages=3)
+    job = embedded.run("crawl", url=f"{site.url}/sitemap.txt", max_pages=3, skip_junk=False)
     assert job["counts"] == {"ok": 3, "failed": 0, "skipped": 0, "queued": 44_997}
     assert paths(job, site) == ["/0", "/1", "/2"]
 

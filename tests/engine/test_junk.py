@@ -9,6 +9,7 @@ import pytest
 from tests.support import traps
 from tests.support.servers import until
 from tests.support.site import html
+from tests.support.software.base import prose
 
 OTHERS = 20
 
@@ -71,6 +72,14 @@ def test_junk_does_not_spend_max_pages(stack, site):
     job = crawl(stack, site, generated, max_pages=len(generated.real))
     check(job, site, generated.real, others=0)
     assert skips(job) == {"duplicate": 5, "not_content": 25}
+
+
+def test_a_site_of_nothing_but_copies_is_not_read_to_its_end(embedded, site):
+    site.reply("/sitemap.txt", body="\n".join(f"{site.url}/{n}" for n in range(5_000)), content_type="text/plain")
+    site.fallback = traps.article(1, f"<p>{prose(2, 20)}</p>")
+    job = embedded.run("crawl", url=f"{site.url}/sitemap.txt", max_pages=30, concurrency=32)
+    assert (job["status"], job["stop_reason"], job["counts"]["ok"]) == ("partial", "max_pages", 1)
+    assert len(site.fetched) < 1_000
 
 
 def test_max_pages_holds_among_samples_and_a_resume_goes_on(stack, site):

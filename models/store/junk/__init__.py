@@ -17,6 +17,8 @@ from models.tables import State
 
 _FEWEST_PENDING = 50
 _MOST_PENDING = 20_000
+_JUNK_PER_PAGE = 10  # Of `max_pages`.
+_LEAST_JUNK = 500
 
 
 def advance(conn: Connection, job: LockedJob, identify: Callable[[str], str], *, exact_depth: bool) -> bool:
@@ -41,3 +43,10 @@ def relieve(conn: Connection, job: LockedJob, identify: Callable[[str], str], ro
     most = min(max(4 * job.budget, _FEWEST_PENDING), _MOST_PENDING)
     if not job.is_sampling and judging.has_pending(conn, job, most):
         judging.judge_some(conn, job, identify, room)
+
+
+def has_read_too_much(job: LockedJob) -> bool:
+    """Junk does not spend `max_pages`, so this bounds a crawl of a site that has little else."""
+    return bool(job.queued) and job.summary.get("junk_read", 0) > max(
+        _JUNK_PER_PAGE * (job.max_pages or 0), _LEAST_JUNK
+    )

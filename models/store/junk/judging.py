@@ -51,6 +51,8 @@ def judge_some(conn: Connection, job: LockedJob, identify: Callable[[str], str],
             has_room = False
             break
         _learn(shapes, visit.entry, verdict)
+        if not verdict.is_kept:
+            job.set_summary("junk_read", job.summary.get("junk_read", 0) + 1)
         visits.save_judged(
             conn, job, _kept(conn, job, visit, verdict) if verdict.is_kept else _junk(shapes, visit, verdict)
         )

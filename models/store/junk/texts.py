@@ -1,7 +1,7 @@
 """Comparing the texts of two pages."""
 
 import re
-from hashlib import blake2b
+from hashlib import sha256
 from urllib.parse import unquote_plus
 
 from common.markdown.listings import targets, unlinked, without_targets
@@ -20,7 +20,7 @@ _LONG_LINE = 60  # Characters. A shorter line is a label, and a longer one is pr
 def fingerprint(job_id: str, text: str) -> bytes:
     """Equal for a job's pages that have the same text. Links count by their text, since copies differ in targets."""
     data = without_targets(text).encode(errors="replace")
-    return job_id.encode()[:8] + blake2b(data, digest_size=12, key=job_id.encode()).digest()
+    return job_id.encode()[:8] + sha256(job_id.encode() + data).digest()[:12]
 
 
 def words(text: str) -> list[str]:

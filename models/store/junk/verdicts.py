@@ -154,7 +154,7 @@ class Judge:
             if is_noindex or _FORM.search(self._url) or not self._is_article():
                 return Verdict("junk", _TOOL)
         elif not (entry.trust == Trust.LISTED or self._shapes.has_real_pages(shape_of(self._url))):
-            is_barred = entry.trust == Trust.FROM_JUNK and "nofollow" in self._visit.signals
+            is_barred = entry.trust < Trust.NORMAL and "nofollow" in (*self._visit.signals, entry.suspicion)
             if is_barred or not (self._is_article() or self._has_records()):
                 return Verdict("junk", "It is marked noindex, and is unlike the site's articles")
         return Verdict("noindex")
