@@ -76,13 +76,14 @@ class Tree:
         page = page_of(url, *self._rules)
         if landed := result.get("duplicate_of"):
             self._alias(page, page_of(landed, *self._rules))
-        elif result["outcome"] == "ok":
-            if (first := self._first_copy(page, result)) != page:
-                self._alias(page, first)
-            else:
-                self._place(page, result)
-            if (asked := result.get("requested_url") or url) != url:
-                self._alias(page_of(asked, *self._rules), page)
+        elif result["outcome"] != "ok":
+            return
+        elif (first := self._first_copy(page, result)) != page:
+            self._alias(page, first)
+        else:
+            self._place(page, result)
+        if (asked := result.get("requested_url") or url) != url:
+            self._alias(page_of(asked, *self._rules), page)
 
     def reserve(self, path: str, url: str, asked: str) -> None:
         """Learn of a file that is already there, for a page that is not among the results."""

@@ -54,11 +54,10 @@ def pack(fields: dict[str, Any]) -> dict[str, Any]:
 def pack_shared(fields: dict[str, Any], version_id: int, base: bytes) -> dict[str, Any]:
     """The row for a result that is like a stored version, whose body is `base`. Only the difference will be stored."""
     plain = decompress(base)
-    shared = {
-        "delta": compress_against(_encoded(fields), plain),
-        "shares_url": orjson.loads(plain)["url"] == fields["url"],
-    }
-    return pack(fields) | {"version_id": version_id, **shared}
+    stored = orjson.loads(plain)
+    is_equal = stored | {"change": fields["change"]} == fields  # `change` is read from its column.
+    delta = b"" if is_equal else compress_against(_encoded(fields), plain)
+    return pack(fields) | {"version_id": version_id, "delta": delta, "shares_url": stored["url"] == fields["url"]}
 
 
 def _columns(row: dict[str, Any]) -> dict[str, Any]:
@@ -139,6 +138,8 @@ def withdraw(conn: Connection, job: LockedJob, seq: int, row: dict[str, Any]) ->
 
 def unpack(row: sa.Row[Any], body: bytes | None = None) -> dict[str, Any]:
     fields: dict[str, Any] = orjson.loads(body or _json_of(row))
+    if row.change:
+        fields["change"] = row.change
     head = {"seq": row.seq, "url": row.url, "requested_url": row.url, "outcome": row.outcome}
     return {**head, **_BLANK, "metadata": {}, "fetched_at": timestamp(row.fetched_at), **fields}
 

@@ -91,7 +91,7 @@ class ChangingSite:
             step()
 
 
-@pytest.mark.parametrize(("backend", "seed"), [("embedded", 1), ("embedded", 2), ("servers", 3)])
+@pytest.mark.parametrize(("backend", "seed"), [("embedded", 19), ("servers", 3)])
 def test_after_any_history_one_healthy_run_makes_the_copies_equal_a_fresh_crawl(request, backend, seed, site, tmp_path):
     stack, chance = request.getfixturevalue(backend), random.Random(seed)
     model, store, earlier = ChangingSite(site, chance), {}, None

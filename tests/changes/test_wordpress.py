@@ -69,7 +69,7 @@ def test_a_schedule_keeps_a_folder_and_a_store_equal_to_a_fresh_crawl(new_stack,
         blog.edit(posts[4], post_status="draft")
         last = follow(schedules.next_run(stack, schedule))
         assert last["summary"]["changes"]["removed"] and last["summary"]["changes"]["same"]
-        assert follow(schedules.next_run(stack, schedule))["results"] == []
+        assert chunks(stack, follow(schedules.next_run(stack, schedule))) == []
         fresh = stack.run("crawl", url=blog.url, concurrency=2)
 
     assert store == applied({}, chunks(stack, fresh))

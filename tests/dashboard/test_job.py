@@ -203,6 +203,15 @@ def test_a_recrawl_shows_what_changed(page, visit, team, site):
     expect(rows(page)).to_have_count(1)
     rows(page).get_by_role("link").click()
     expect(page.locator(".diff [data-state=new]")).to_have_text("+Other words stand here now.")
+    page.get_by_text("Changed words").click()
+    expect(page.locator(".diff ins")).to_contain_text(["Other words stand here now"])
+
+    later = team.http.get("/v1/jobs").json()["jobs"][0]["id"]
+    team.http.delete(f"/v1/jobs/{job}").raise_for_status()
+    page.goto(page.url.partition("#")[0] + f"#/jobs/{later}")
+    page.get_by_role("link", name="Run again").click()
+    page.get_by_role("button", name="Start crawl").click()
+    expect(page.get_by_role("link", name="an earlier crawl")).to_have_attribute("href", f"#/jobs/{later}")
 
 
 def test_research_results_show_their_evidence(page, visit, team, site):

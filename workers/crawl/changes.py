@@ -18,6 +18,7 @@ from workers.scheduling.runner import JobRunner
 
 Fields = dict[str, Any]
 
+_CACHED = 512  # A visit asks for its known page several times, and this many may be under way.
 _RECHECKED = 1_000  # Added to a row's attempts for each time that it was put back to confirm a removal.
 _MANY = 10  # With this many pages still open, a part of the site may be down, so they get another, later check.
 
@@ -27,7 +28,7 @@ class Earlier:
 
     def __init__(self, runner: JobRunner) -> None:
         self._runner, self._db = runner, runner.context.db
-        self._found: LRUCache[str, KnownPage | None] = LRUCache(64)  # A visit asks for its page several times.
+        self._found: LRUCache[str, KnownPage | None] = LRUCache(_CACHED)
 
     @property
     def had_sitemap(self) -> bool:
@@ -51,10 +52,12 @@ class Earlier:
 
         known, compared = await self.find(entry.url), None
         if visit.result["outcome"] == "ok":
-            if "private" in fields:
-                fields["private"]["unlinked"] = entry.role == "maybe_unlinked"
+            fields.get("private", {}).pop("unlinked", None)  # After a 304, these are the earlier job's fields.
+            if entry.role == "maybe_unlinked":
+                fields["private"]["unlinked"] = True
             compared, change = await self._compare(fields, await self.find(fields["url"]), known)
             visit.result |= earlier.pack_against(compared, fields | change)
+        self._found.pop(entry.url, None)
         if entry.role == "maybe_unlinked":
             visit.links = []
 

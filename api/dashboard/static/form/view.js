@@ -18,12 +18,14 @@ const SUGGESTED = ["depth", "formats"];
 export async function formView({ root, signal }, kind = "crawl", query = "") {
   if (!Object.hasOwn(KINDS, kind)) throw new Error("There is no such kind of job.");
   document.title = `New ${kind} job · Longline`;
-  const { since, like = since } = Object.fromEntries(new URLSearchParams(query));
+  const { since: base, like = base } = Object.fromEntries(new URLSearchParams(query));
   // Without `like`, the second call only finds out before anything is typed whether a key is needed.
   const [fields, earlier] = await Promise.all([
     fieldsOf(`/v1/${kind}`),
     get(`v1/jobs${like ? `/${encodeURIComponent(like)}` : "?limit=1"}`, {}, signal),
   ]);
+  // The job that it was compared with may have been deleted, and the latest one is the better base anyway.
+  const since = base ?? (earlier.request?.since && "last");
   const copied = like ? chosen(fields, { ...earlier.request, ...(since && { since }) }) : {};
   const secrets = SECRETS.filter((name) => JSON.stringify(copied[name])?.includes("***"));
 
