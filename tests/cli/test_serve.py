@@ -39,7 +39,7 @@ def test_keys_work_and_a_killed_supervisor_leaves_no_orphans(longline, capfd):
     key = longline.json("keys", "create", "ci")
     server = longline.serve("--workers", 1)
     longline("jobs", code=5)
-    assert longline.json("jobs", env={"LONGLINE_API_KEY": key["key"]}) == {"jobs": []}
+    assert longline.json("jobs", env={"LONGLINE_API_KEY": key["key"]}) == {"jobs": [], "total": 0}
     longline("keys", "revoke", key["id"])
     assert "revoked" in longline("jobs", code=5, env={"LONGLINE_API_KEY": key["key"]}).stderr
     children = family(server, 3)
