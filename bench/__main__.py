@@ -8,7 +8,9 @@ from bench.sites import MANUALS
 
 parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
 parser.add_argument("names", nargs="*")
-parser.add_argument("--data", help="the labelled pages for `extraction` (see docs/content-model.md)")
+parser.add_argument(
+    "--data", nargs="+", default=[], help="the labelled pages for `extraction` (see docs/content-model.md)"
+)
 options = parser.parse_args()
 
 ARGUMENTS = {
@@ -21,7 +23,7 @@ ARGUMENTS = {
     "declared": [options.data],
     "schedules": [],
     "manuals": list(MANUALS.values()),
-    "extraction": [options.data, "--cross-validate"],
+    "extraction": [*options.data, "--cross-validate"],
 }
 names = options.names or list(ARGUMENTS)
 if unknown := set(names) - set(ARGUMENTS):

@@ -12,18 +12,19 @@ from bench.train.data import Record, words
 from bench.train.labels import match_reference, match_snippets
 from workers.extract.content import prepare
 from workers.extract.content.blocks import Blocks
-from workers.extract.content.features import Features, features, words_of
+from workers.extract.content.features import Features, features
+from workers.extract.content.marks import WORDS
 from workers.extract.content.model import KINDS, ROUNDS, Network
 from workers.extract.content.outline import TAGS, Outline
 from workers.extract.html import load
 from workers.extract.html.metadata import Metadata
 
 WORD_DOMAINS = 8  # A word must be used on this many domains, so that no weight belongs to one site.
-TEXT_DOMAINS = 25
-WORD_WIDTH, STATE_WIDTH, MESSAGE_WIDTH = 12, 48, 8
-EPOCHS, BATCH_PAGES, LEARNING_RATE, WEIGHT_DECAY = 12, 8, 0.004, 0.1
-WORD_DROPOUT, DROPOUT = 0.3, 0.1
-KIND_LOSS, WORD_PENALTY = 0.1, 0.005
+WORD_WIDTH, STATE_WIDTH, MESSAGE_WIDTH = 8, 48, 8
+EPOCHS, BATCH_PAGES, LEARNING_RATE, WEIGHT_DECAY = 24, 8, 0.004, 0.1
+INPUT_DROPOUT, WORD_DROPOUT, DROPOUT = 0.1, 0.3, 0.1
+F1_LOSS, KIND_LOSS = 0.3, 0.1
+WORD_PENALTY = 0.005  # Without it, the network learns sites by their class names and does far worse on others.
 SNIPPET_WEIGHT, INFERRED_WEIGHT = 0.2, 0.5  # Of a block with a snippet, and of all that a page's snippets imply.
 MAX_BLOCKS = 1_500  # Larger pages cost much and teach no more.
 
@@ -40,7 +41,8 @@ class Example:
 def example_of(record: Record) -> Example | None:
     tree = load(record.document)
     metadata = Metadata(tree, record.document.url)
-    page = Outline(prepare(tree), metadata)
+    links = len(tree.select("a"))
+    page = Outline(prepare(tree, metadata.headline), metadata, links)
     if not page.texts or record.reference == "":
         return None
     blocks = Blocks(page)
@@ -63,6 +65,8 @@ def fold_of(domain: str, folds: int) -> int:
 
 
 class Training(Network):
+    """The network on tensors, with dropout."""
+
     def layer(self, name, inputs):
         outputs = torch.addmm(self.weights[f"{name}_bias"], inputs, self.weights[name]).relu()
         return outputs * (torch.rand_like(outputs) > DROPOUT) / (1 - DROPOUT)
@@ -84,25 +88,18 @@ def fit(examples: list[Example]) -> dict[str, np.ndarray]:
     torch.manual_seed(0)
     random = np.random.default_rng(0)
     examples = [each for each in examples if len(each.target) <= MAX_BLOCKS]
-    used = Counter(word for _, word in {(each.domain, word) for each in examples for word in words_of(each.blocks)})
-    vocabulary = [
-        b"",
-        *sorted(
-            word for word, domains in used.items() if domains >= (TEXT_DOMAINS if word.isupper() else WORD_DOMAINS)
-        ),
-    ]
+    used = Counter(word for _, word in {(each.domain, word) for each in examples for word in each.blocks.page.words})
+    vocabulary = [*WORDS, *sorted(word for word in used.keys() - WORDS if used[word] >= WORD_DOMAINS)]
     numbers = {word: number for number, word in enumerate(vocabulary)}
-    pages = [features(each.blocks, numbers) for each in examples]
+    pages = [features(each.blocks)._replace(words=each.blocks.page.numbered_words(numbers)) for each in examples]
     weights = _initial_weights(len(vocabulary), pages[0])
+    means = np.mean([page.numbers.mean(0) for page in pages], 0)
     network, steps = Training(weights), len(examples) // BATCH_PAGES
     optimiser = torch.optim.AdamW(weights.values(), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, EPOCHS * steps, pct_start=0.15)
     for _ in range(EPOCHS):
         for chosen in np.array_split(random.permutation(len(examples)), steps):
-            batch = _batch([pages[at] for at in chosen])
-            batch = batch._replace(
-                words=batch.words * (torch.rand(len(batch.words)) > WORD_DROPOUT * random.random() * 2)
-            )
+            batch = _batch([_with_dropout(pages[at], means, random) for at in chosen])
             optimiser.zero_grad()
             penalty = WORD_PENALTY * weights["word_vectors"].square().sum()
             (_loss(network(batch), [examples[at] for at in chosen]) + penalty).backward()
@@ -112,8 +109,15 @@ def fit(examples: list[Example]) -> dict[str, np.ndarray]:
     return {name: each.detach().numpy() for name, each in weights.items()} | {"vocabulary": np.array(vocabulary)}
 
 
+def _with_dropout(page: Features, means: np.ndarray, random: np.random.Generator) -> Features:
+    """Hide some of a page's words and measures, since other sites will lack them."""
+    words = page.words * (random.random(len(page.words)) > random.uniform(0, 2 * WORD_DROPOUT))
+    numbers = np.where(random.random(len(means)) > INPUT_DROPOUT, page.numbers, means)
+    return page._replace(words=words, numbers=numbers)
+
+
 def _initial_weights(vocabulary: int, page: Features) -> dict[str, torch.Tensor]:
-    layers = {"input": (page.numbers.shape[1] + 5 * WORD_WIDTH, STATE_WIDTH), "output": (STATE_WIDTH, 1 + len(KINDS))}
+    layers = {"input": (page.numbers.shape[1] + 4 * WORD_WIDTH, STATE_WIDTH), "output": (STATE_WIDTH, 1 + len(KINDS))}
     layers |= {
         f"round{step}": (STATE_WIDTH + page.spans.shape[2] * MESSAGE_WIDTH, STATE_WIDTH) for step in range(ROUNDS)
     }
@@ -146,6 +150,10 @@ def _loss(scores: torch.Tensor, examples: list[Example]) -> torch.Tensor:
     weight = torch.from_numpy(np.concatenate([each.weight for each in examples], dtype=np.float32))
     loss = functional.binary_cross_entropy_with_logits(scores[:, 0], target, weight, reduction="sum")
     sizes = [len(each.target) for each in examples]
+    for each, page_scores, page_target in zip(examples, scores[:, 0].split(sizes), target.split(sizes), strict=True):
+        if each.kind:  # The page is labelled in full, so its F1 can be optimised directly.
+            size, chance = torch.from_numpy(each.blocks.size), page_scores.sigmoid()
+            loss = loss - F1_LOSS * 2 * (chance * page_target) @ size / ((chance + page_target) @ size + 1)
     kind_scores = torch.stack([part.mean(0) for part in scores[:, 1:].split(sizes)])
     kinds = torch.tensor([KINDS.index(each.kind or "article") for each in examples])
     return (loss + KIND_LOSS * functional.cross_entropy(kind_scores, kinds, reduction="sum")) / len(examples)

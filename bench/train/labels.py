@@ -8,6 +8,7 @@ import numpy as np
 
 from bench.train.data import words
 from workers.extract.content.blocks import Blocks
+from workers.extract.content.marks import Mark
 from workers.extract.content.outline import Outline
 
 
@@ -77,7 +78,9 @@ def match_snippets(blocks: Blocks, wanted: list[str], unwanted: list[str]) -> tu
     kept = content.copy()
     kept[blocks.title] |= bool(page.headline)
     # The set counts captions and bylines as boilerplate, and Longline does not.
-    is_ours = blocks.marked("caption", "figcaption", "byline") & ~blocks.marked("card", "related", "comments")
+    is_ours = blocks.marked(Mark.CAPTION | Mark.FIGCAPTION | Mark.BYLINE) & ~blocks.marked(
+        Mark.CARD | Mark.RELATED | Mark.COMMENTS
+    )
     for block in {block for snippet in unwanted for block in holders(snippet)}:
         if not (quoted[block] or is_ours[block] or block == blocks.title):
             quoted[block] = other[block] = True

@@ -196,7 +196,7 @@ def test_a_manual_does_not_load_numpy():
 
 
 @pytest.mark.parametrize("head", ["", '<meta name="generator" content="Sphinx">'])
-@pytest.mark.parametrize("box", ['<div class="header">', "<ul><li>", "<table><tr><td>"])
+@pytest.mark.parametrize("box", ["", '<div class="header">', "<ul><li>", "<table><tr><td>"])
 def test_a_deep_and_long_page_keeps_its_text(head, box):
     text = text_of(site(f"<h1>Herons</h1>{box * 1000}{paragraphs(2000)}", head))
     assert text.count("herons along") == 6000
@@ -216,7 +216,7 @@ PAGES = st.lists(PIECES, max_size=60).map("".join)
 @given(PAGES)
 def test_the_outline_agrees_with_the_tree(html):
     tree = turbohtml.parse(html)
-    page = Outline(tree.find("body"), Metadata(tree, URL))
+    page = Outline(tree.find("body"), Metadata(tree, URL), 0)
     elements = page.elements
     for at, element in enumerate(elements):
         assert page.texts[page.start[at] : page.stop[at]] == list(element.stripped_strings)
@@ -231,5 +231,5 @@ def test_the_outline_agrees_with_the_tree(html):
 def test_choosing_only_takes_away(html, comments):
     tree = turbohtml.parse(html)
     before = iter(tree.text)
-    kept = keep_content(tree.find("body"), Metadata(tree, URL), comments=comments)
+    kept = keep_content(tree.find("body"), Metadata(tree, URL), links=0, comments=comments)
     assert all(character in before for character in kept.text)

@@ -1,16 +1,14 @@
 """A page's blocks: how large each is, what marks it has, and which other blocks it belongs with."""
 
-from itertools import repeat
-
 import numpy as np
 
 from workers.extract.content.characters import Characters
-from workers.extract.content.marks import MARKS, NAME_START, OF_TAG, OF_WORD
+from workers.extract.content.marks import OF_TAG, OF_WORD, WORDS, Mark
 from workers.extract.content.outline import Array, Outline, running
 
 _PROSE = 60  # Letters in a block that is more than a label.
 _WRAPPER = 0.85  # The share of a page's text from which a class such as "has-sidebar" says nothing of what is inside.
-_OF_WRAPPERS = sum(MARKS[mark] for mark in ("comments", "tags", "author", "share", "side", "byline", "meta", "caption"))
+_OF_WRAPPERS = Mark.COMMENTS | Mark.TAGS | Mark.AUTHOR | Mark.SHARE | Mark.SIDE | Mark.BYLINE | Mark.META | Mark.CAPTION
 
 
 def group_mean(groups: Array, values: Array, weights: Array) -> Array:
@@ -29,7 +27,7 @@ class Groups:
 
 
 class Blocks:
-    def __init__(self, page: Outline) -> None:
+    def __init__(self, page: Outline, vocabulary: dict[bytes, int] = WORDS) -> None:
         self.page, self.characters = page, Characters(page.texts)
         firsts, text_size = page.edges[:-1], self.characters.counts[:, 0] + 0.1
         self.place = np.arange(len(firsts))
@@ -43,26 +41,29 @@ class Blocks:
         sizes = running(text_size)
         self.share: Array = (sizes[page.stop] - sizes[page.start]) / sizes[-1]
 
-        word_marks = np.fromiter(map(OF_WORD.get, page.words, repeat(0)), np.int64, len(page.words))
-        #: Where each name starts in `page.words`.
-        self.name_starts: Array = (word_marks == NAME_START).nonzero()[0]
-        named = np.bitwise_or.reduceat(word_marks, self.name_starts)[page.name]
+        self.words = page.numbered_words(vocabulary)
+        #: Where each name starts in `words`.
+        self.name_starts: Array = (self.words == WORDS[b"|"]).nonzero()[0]
+        named = np.bitwise_or.reduceat(OF_WORD.take(self.words, mode="clip"), self.name_starts)[page.name]
         # A blog lists a post's tags, author and "comments-open" among the classes of the whole post.
         around_headline = (self.low <= self.low[page.headline]) & (self.low[page.headline] < self.high)
-        named[self.share > _WRAPPER] &= 0 if not page.headline else MARKS["comments"]
+        named[self.share > _WRAPPER] &= 0 if not page.headline else Mark.COMMENTS
         named[around_headline if page.headline else 0] &= ~_OF_WRAPPERS
         #: The marks of each element itself, and then with those of its ancestors.
         self.own_marks: Array = named | OF_TAG[page.tag]
-        self.own_marks[page.local_links] |= MARKS["local link"]
+        self.own_marks[page.local_links] |= Mark.LOCAL_LINK
         self.own_marks[0] = 0
         self.element_marks = page.inherit(self.own_marks, np.bitwise_or)
         self.text_marks: Array = self.element_marks[page.holder]
         #: A block has the marks of its first text.
         self.marks: Array = self.text_marks[firsts]
-        self.linked: Array = np.add.reduceat(text_size * (self.text_marks & MARKS["link"]), firsts)
-        self.heading = self.marked("heading")
+        self._all_marks = int(np.bitwise_or.reduce(self.marks))
+        self.linked: Array = np.add.reduceat(text_size * (self.text_marks & Mark.LINK), firsts)
+        self.heading = self.marked(Mark.HEADING)
         self.prose: Array = (self.size - self.linked) * (self.size > _PROSE)
-        self.title = int(self.low[page.headline] if page.headline else (self.marked("h1") * 2 + self.heading).argmax())
+        self.title = int(
+            self.low[page.headline] if page.headline else (self.marked(Mark.H1) * 2 + self.heading).argmax()
+        )
         self.title = min(self.title, len(firsts) - 1)
 
         # One sum down each path gives both its depth, in the low bits, and a hash of its styles.
@@ -75,8 +76,13 @@ class Blocks:
         #: Blocks whose ancestors have the same styles, as the posts of a thread do.
         self.same_path = Groups(paths[page.parent[page.owner]])
 
-    def marked(self, *marks: str, but: int = 0) -> Array:
-        flags: Array = self.marks & (sum(map(MARKS.__getitem__, marks)) & ~but) != 0
+    def has(self, marks: int) -> bool:
+        """Whether any block has one of the marks."""
+        return bool(self._all_marks & marks)
+
+    def marked(self, marks: int, *, but: int = 0) -> Array:
+        """Which blocks have one of the marks."""
+        flags: Array = (self.marks & (marks & ~but)).astype(bool)
         return flags
 
     def expected_f1(self, chance: Array) -> Array:

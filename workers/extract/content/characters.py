@@ -49,5 +49,4 @@ class Characters:
         self.ending: Array = endings.take(last, mode="clip")
         self.ending[(last == ord(".")) & (codes[self.ends - 2] == last)] = _ELLIPSIS
         self.is_price: Array = (endings.take(codes[starts], mode="clip") == _CURRENCY) | (self.ending == _CURRENCY)
-        #: The same for equal texts, and rarely for others.
-        self.digest: Array = sums.view(np.int64) * 4099 + lengths * 257 + last + codes[starts + lengths // 2] * 65537
+        self.digest: Array = np.fromiter(map(hash, texts), np.int64, len(texts))

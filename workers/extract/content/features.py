@@ -1,23 +1,19 @@
 """What the model sees of a page: numbers for each block, the words of element names, and which blocks are related."""
 
-from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from workers.extract.content.blocks import Blocks, Groups
 from workers.extract.content.characters import ENDINGS
-from workers.extract.content.marks import MARKS
+from workers.extract.content.marks import MARK_COUNT, Mark
 from workers.extract.content.outline import TAG, Array, running
 
 _WINDOW = 6  # Blocks.
 _ANCESTORS = 4
 _OFFSETS = np.array([[-1, 1, -_WINDOW, 1], [0, 2, 0, _WINDOW + 1]])[..., None]
-_OPENING_CHARS = 40
-# Words of the text are in capitals, to keep them apart from those of names. NUL, which starts each block, is a bar.
-_CAPITALS = b"|" + bytes(byte if byte > 127 or chr(byte).isalpha() else 32 for byte in range(1, 256)).upper()
 _ENDINGS = np.eye(len(ENDINGS), dtype=np.float32)[:, 1:]
-_STYLED = np.array([MARKS[mark] for mark in ("strong", "italic", "time", "author", "meta")])
+_STYLED = np.array([Mark.STRONG, Mark.ITALIC, Mark.TIME, Mark.AUTHOR, Mark.META])
 
 
 class Features(NamedTuple):
@@ -39,22 +35,20 @@ class Features(NamedTuple):
     span_scale: Any
 
 
-def features(blocks: Blocks, vocabulary: dict[bytes, int]) -> Features:
+def features(blocks: Blocks) -> Features:
     page, count = blocks.page, len(blocks.place)
     ancestors = _ancestors(blocks)
     spans = _spans(blocks, ancestors)
     order = np.concatenate((blocks.place, blocks.same_style.order, blocks.same_path.order))
     weight = np.sqrt(blocks.size)[order]
     weights, sizes = running(weight), running(blocks.size[order])
-    words = np.fromiter(map(vocabulary.get, words_of(blocks), repeat(0)), np.intp)
-    # The spans of words: each name's, each block's, and last that of all the page's names.
-    starts = (words == vocabulary[b"|"]).nonzero()[0]
+    starts, words = blocks.name_starts, blocks.words
     name_spans = np.zeros((2, len(starts) + 1), np.intp)
-    name_spans[0, :-1], name_spans[1, :-2], name_spans[1, -2:] = starts, starts[1:], (len(words), len(page.words))
+    name_spans[0, :-1], name_spans[1, :-2], name_spans[1, -2:] = starts, starts[1:], len(words)
     name_scale = (name_spans[1] - name_spans[0]).astype(np.float32) ** -0.5
     name_scale[-1] *= name_scale[-1] * 8
-    page_names = np.zeros((count, 3), np.intp)
-    page_names[:, 1], page_names[:, 2] = len(starts), blocks.place + len(blocks.name_starts)
+    page_names = np.zeros((count, 2), np.intp)
+    page_names[:, 1] = len(starts)
     influence = (1 - blocks.share * blocks.share * 0.8).astype(np.float32)
     influence[0] = 0
     return Features(
@@ -73,13 +67,6 @@ def features(blocks: Blocks, vocabulary: dict[bytes, int]) -> Features:
         spans=spans,
         span_scale=(1 / (weights[spans[1]] - weights[spans[0]] + 0.5)).astype(np.float32)[..., None],
     )
-
-
-def words_of(blocks: Blocks) -> list[bytes]:
-    """The words of the page's names, and then the opening words of each block. A bar starts each name and block."""
-    texts = blocks.page.texts
-    openings = " \0 ".join(["", *[texts[first][:_OPENING_CHARS] for first in blocks.page.edges[:-1].tolist()]])
-    return blocks.page.words + openings.encode(errors="replace").translate(_CAPITALS).split()
 
 
 def _ancestors(blocks: Blocks) -> Array:
@@ -157,7 +144,7 @@ def _numbers(blocks: Blocks, ancestors: Array, spans: Array, span_sizes: Array) 
         span_sizes / total,
         np.minimum(np.add.reduceat(by_text, firsts) / size[:, None], 1) ** 0.5,
         _ENDINGS.take(text.ending[page.edges[1:] - 1], 0),
-        np.unpackbits(blocks.marks.astype("<i8").view(np.uint8).reshape(-1, 8), 1, len(MARKS), "little"),
+        np.unpackbits(blocks.marks.astype("<i8").view(np.uint8).reshape(-1, 8), 1, MARK_COUNT, "little"),
     )
     return np.concatenate(parts, axis=1, dtype=np.float32)
 

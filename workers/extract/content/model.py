@@ -63,11 +63,11 @@ class Network:
 
 class Model:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self._vocabulary = {word: number for number, word in enumerate(arrays["vocabulary"].tolist())}
+        self.vocabulary = {word: number for number, word in enumerate(arrays["vocabulary"].tolist())}
         self._network = Network(dict(arrays))
 
     def predict(self, blocks: Blocks) -> Prediction:
-        scores = self._network(features(blocks, self._vocabulary))
+        scores = self._network(features(blocks))
         odds = np.exp(scores[:, 1:].sum(0) / len(scores))
         chance = 0.5 + 0.5 * np.tanh(scores[:, 0] / 2)  # The logistic function, in a form that cannot overflow.
         return Prediction(chance, dict(zip(KINDS, (odds / odds.sum()).tolist(), strict=True)))

@@ -22,24 +22,6 @@ _NAMES = re.compile(
 _PART_OF_TEXT = re.compile(r"footnote|citation|\bcontents\b|\btopic\b")
 _FRONT_PAGE = re.compile(r"(?:https?://[^/]+/?|[./]*/)(?:index\.\w+)?|\.\.?|index\.\w+")
 _PAGING = {"n", "p", "u", "next", "prev", "previous", "up"}
-_CONTENT = "main, article, [role=main]"
-_DECLARED_BARS = "nav, footer, [role=navigation], [role=contentinfo], header ul, ul.menu, ul.sub-menu, ul.dropdown-menu"
-
-
-def remove_site_navigation(body: Element) -> None:
-    """Remove what declares itself the site's menu or footer. It is cheap, and leaves the doubtful to the model."""
-    for bar in body.select(_DECLARED_BARS):
-        if not bar.closest(f"{_CONTENT}, blockquote, .comment") and body in bar.ancestors:
-            # An unclosed bar swallows the page, and tabs are labelled from their bar.
-            holds_content = next(bar.iter_elements(("main", "article", "h1", "pre")), None)
-            if not (holds_content or bar.select_one("[role=main], [role=tab]") or (bar.tag == "ul" and _is_text(bar))):
-                bar.extract()
-
-
-def _is_text(items: Element) -> bool:
-    """Whether a list's first item is no link, as on a restaurant's menu."""
-    first = items.find("li")
-    return first is not None and _link_share(first) < 0.5
 
 
 def strip_navigation(body: Element) -> Element:
@@ -104,10 +86,10 @@ def _is_bar(box: Element, role: str | None, name: str | None, *, outside: bool) 
     if role == "banner" and outside and box.select_one("nav") and not box.select_one(HEADINGS):
         return True
     if box.select_one(f"{HEADINGS}, .title") is not None:
-        return outside and role != "banner" and name != "header" and _link_share(box) > 0.6
+        return outside and role != "banner" and name != "header" and link_share(box) > 0.6
     if outside and is_short(box) and (name == "footer" or box.find("a") is not None):
         return True
-    return _link_share(box) > 0.5
+    return link_share(box) > 0.5
 
 
 def _paging_bars(root: Element) -> list[Element]:
@@ -120,14 +102,14 @@ def _paging_bars(root: Element) -> list[Element]:
         for box in dict.fromkeys(link.closest("table, div, ul, p") for link in links)
         if box and is_short(box) and not box.select_one(f"pre, {HEADINGS}") and root in box.ancestors
         # A sentence may link to the next page too.
-        if box.tag == "table" or _link_share(box) > 0.4
+        if box.tag == "table" or link_share(box) > 0.4
     ]
 
 
 def _site_name(body: Element) -> list[Element]:
     """A first title that only links to the front page, above the page's own."""
     titles = list(islice(body.iter_elements("h1"), 2))
-    if len(titles) < 2 or _link_share(titles[0]) < 1 or _link_share(titles[1]) == 1:
+    if len(titles) < 2 or link_share(titles[0]) < 1 or link_share(titles[1]) == 1:
         return []
     leads_home = all(_FRONT_PAGE.fullmatch(attr(link, "href")) for link in titles[0].select("a"))
     return titles[:1] if leads_home and not titles[0].closest("article") else []
@@ -140,7 +122,7 @@ def _leading_bars(body: Element) -> list[Element]:
         return []
     path = [node for node in (heading, *heading.ancestors) if node != body]
     above = [box for node in path for box in node.previous_siblings if isinstance(box, Element)]
-    bars = [box for box in above if is_short(box) and len(box.select("a[href]")) > 1 and _link_share(box) > 0.6]
+    bars = [box for box in above if is_short(box) and len(box.select("a[href]")) > 1 and link_share(box) > 0.6]
     if heading.tag == "h1":
         bars += filter(_is_long_menu, above)
     texts = {box.text.strip() for box in bars}
@@ -149,7 +131,7 @@ def _leading_bars(body: Element) -> list[Element]:
 
 
 def _is_long_menu(box: Element) -> bool:
-    return not is_short(box) and box.select_one("li") is not None and _link_share(box) > 0.9
+    return not is_short(box) and box.select_one("li") is not None and link_share(box) > 0.9
 
 
 def _table_of_contents(root: Element, bars: list[Element]) -> Element | None:
@@ -174,5 +156,5 @@ def _unlinked(element: Element) -> int:
     return _size(element) - sum(map(_size, element.select("a[href]")))
 
 
-def _link_share(element: Element) -> float:
+def link_share(element: Element) -> float:
     return sum(map(_size, element.select("a[href]"))) / (_size(element) or 1)

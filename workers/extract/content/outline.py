@@ -8,12 +8,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from itertools import compress, count, repeat
 from operator import attrgetter
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from turbohtml import Element, Text
+from turbohtml import Element
 
+from workers.extract.html.dom import text_nodes
 from workers.extract.html.metadata import Metadata
 
 Array = NDArray[Any]
@@ -29,29 +30,25 @@ _BOX_TAGS = (
 TAGS = (*_BOX_TAGS.split(), *_INLINE_TAGS.split())  # Boxes come before `a`.
 TAG = {tag: number for number, tag in enumerate(TAGS)}
 
-_NODE_KINDS: dict[type, int] = defaultdict(int, {Element: 1, Text: 2})
 _CAPITALISED = re.compile(rb"([A-Z][a-z]+)")
 # Lower-cases letters, and turns all else into spaces but the bar, which starts each name.
 _LETTERS = bytes(byte | 32 if chr(byte).isalpha() and byte < 128 else 32 for byte in range(256)).replace(b" ", b"|", 1)
-_NAME_CHARS = 100  # Past this, a class attribute is a list of styling utilities.
+_NAME_CHARS = 70  # Past this, a class attribute is a list of styling utilities.
 
 
 class Outline:
     """Elements and non-blank texts are numbered in document order, and the body is element 0.
 
     An element's *name* is its class, id and role. A *block* is a run of texts in one box, such as a paragraph.
+    `links` is the number of links on the whole page, before anything was removed.
     """
 
-    def __init__(self, body: Element, metadata: Metadata) -> None:
-        nodes = [body, *body.descendants]
-        kinds = np.frombuffer(bytes(map(_NODE_KINDS.__getitem__, map(type, nodes))), np.uint8)
-        is_element, is_text = kinds == 1, kinds == 2
+    def __init__(self, body: Element, metadata: Metadata, links: int) -> None:
+        self.elements = list(body.iter_elements(include_self=True))
         stripped = list(map(str.strip, body.strings))
-        is_text[is_text] = np.frombuffer(bytes(map(bool, stripped)), bool)
-        self.elements = cast(list[Element], list(compress(nodes, is_element.tobytes())))
-        self.text_nodes = cast(list[Text], list(compress(nodes, is_text.tobytes())))
+        self.text_nodes = list(compress(text_nodes(body), stripped))
         self.texts = list(filter(None, stripped))
-        self.description = metadata.description
+        self.description, self.links = metadata.description, links
 
         number: dict[Any, int] = dict(zip(self.elements, count()))
         size, parent_of = len(self.elements), attrgetter("parent")
@@ -64,8 +61,8 @@ class Outline:
         self.local_links = [number[link] for link in body.select("a[href^='#'], a:not([href])")]
         self._link_ancestors()
 
-        #: An element holds texts[start:stop].
-        self.start: Array = is_text.cumsum()[is_element]
+        #: An element holds texts[start:stop]. For one without text, that is the next text in a later element.
+        self.start: Array = np.maximum.accumulate(self.holder).searchsorted(np.arange(size))
         held = running(np.bincount(self.holder, minlength=size))
         self.stop: Array = self.start + held[self.after] - held[:-1]
 
@@ -85,6 +82,9 @@ class Outline:
         for up in self.jumps:
             values = combine(values, values[up])
         return values
+
+    def numbered_words(self, vocabulary: dict[bytes, int]) -> Array:
+        return _array(map(vocabulary.get, self.words, repeat(0)), len(self.words))
 
     def _link_ancestors(self) -> None:
         #: Each element's 1st, 2nd, 4th, 8th... ancestor.

@@ -20,6 +20,7 @@ _PUBLISHING_NAMES = re.compile(
     r"(?<![a-z])(?:comments|related|share|social|post|entry|article|news|teaser|newsletter|byline|product|cart|widget)"
     r"(?![a-z])"
 )
+_AROUND_ARTICLES = "[class*=comment], [id*=comment], [itemprop=comment], [rel=tag], article ~ *"
 _PLAIN_BOXES = 10
 _SHORT = 400  # Characters.
 # Scoring takes over a kilobyte for each node, and a page of this many is a listing or a book.
@@ -57,7 +58,7 @@ def is_plain(body: Element) -> bool:
     """Whether the page is tiny, or has no layout for boilerplate to hide in."""
     boxes = list(islice(body.iter_elements(("div", "section", "aside")), _PLAIN_BOXES))
     is_named = any(box.tag == "aside" or box.attr("class") or box.attr("id") for box in boxes)
-    if len(boxes) < _PLAIN_BOXES and not is_named and not body.select_one("[class*=comment], [id*=comment]"):
+    if len(boxes) < _PLAIN_BOXES and not is_named and not body.select_one(_AROUND_ARTICLES):
         return True
     return is_short(body)
 
@@ -68,4 +69,4 @@ def is_short(element: Element) -> bool:
 
 
 def is_huge(body: Element) -> bool:
-    return next(islice(body.descendants, _SCORED_NODES, None), None) is not None
+    return bool(body.xpath(f"count(descendant::node()) > {_SCORED_NODES}"))

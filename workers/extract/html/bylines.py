@@ -15,8 +15,8 @@ _ELSEWHERE = (
     "script, style, noscript, select, nav, aside, figcaption, blockquote, #comments, .comments, .comment, "
     ".comment-list, label, .commentlist, #sidebar, .sidebar, .related, .related-posts, .teaser"
 )
-_AUTHOR_BOXES = "[class*=author], [class*=autor], [class*=byline], [class*=Author]"
-_DATE_BOXES = "[class*=date], [class*=datum], [class*=meta], [class*=posted], [class*=Date]"
+_AUTHOR_BOXES = "[class*=author], .autor, .byline"
+_DATE_BOXES = "[class*=date], [class*=meta]"
 _NO_NAME = re.compile(r"author|autor|auteur|byline|^name$|\bvon$|[*@:]", re.I)
 _BY_WORDS = r"by|von|par|por|door|autor(?:in)?:|author:|auteur ?:|text:|автор:|作者[:：]"
 _BY = re.compile(rf"(?:^|\W)(?:{_BY_WORDS})(?:\s+|$|(?<=[:：]))", re.I)
@@ -28,6 +28,10 @@ _PARTICIPLE = re.compile(
 )
 _PARTICLES = frozenset({"and", "und", "et", "y", "e", "&", "van", "von", "de", "der", "den", "da", "di", "del", "la"})
 _UPDATED = re.compile(r"updat|modif|aktualis|geändert|mis à jour|actualiz|aggiorn|обновл|更新", re.I)
+_DATELINE = re.compile(r"\s*(?:[A-ZÄÖÜ][\w/-]+,? ){0,2}\(?\d\d?\. ?\w+\.? ?\d{4}")
+# Without their first letter, which may be a capital.
+_PUBLISHED = ("eröffentlicht", "ublished on", "ublished:", "osted on", "ublié le", "ublicado", "atum:", "itteilung vom")
+_VERSION = re.compile(r"\bv(?:ersion)?\W*\d", re.I)
 _YEAR = re.compile(r"(?:19|20|\.\d\d?\.)\d\d")
 _NODES_BEFORE, _NODES_AFTER = 25, 100
 _MAX_LINE = 100  # Characters. A longer text is prose, whose dates and names are what it talks about.
@@ -61,7 +65,7 @@ class Byline:
     def dates(self) -> tuple[str, str]:
         """When the page was published and when it was updated. Either may be empty."""
         updated = ""
-        for text, label in chain(self._times(), self._dated_lines(), self._dated_boxes()):
+        for text, label in chain(self._times(), self._dated_lines(), self._dated_boxes(), self._labelled()):
             if not _UPDATED.search(label):
                 return text, updated
             updated = updated or text
@@ -91,8 +95,21 @@ class Byline:
 
     def _dated_lines(self) -> Iterator[tuple[str, str]]:
         for line in self._lines:
-            if _YEAR.search(line.data) and _is_own_line(line):
+            if _YEAR.search(line.data) and not _is_sentence(line.data) and _is_own_line(line):
                 yield from self._dated(line.data)
+        # A report's first paragraph may open with its place and date.
+        first = next(
+            (node.data for node in self._nearby if type(node) is Text and len(node.data.strip()) > _MAX_LINE), ""
+        )
+        if dateline := _DATELINE.match(first):
+            yield from self._dated(dateline[0])
+
+    def _labelled(self) -> Iterator[tuple[str, str]]:
+        """A date after a word such as "published", anywhere on the page."""
+        text = self._body.text
+        for label in _PUBLISHED:
+            if (at := text.find(label)) >= 0:
+                yield from self._dated(text[at : at + len(label) + 40])
 
     def _dated_boxes(self) -> Iterator[tuple[str, str]]:
         for box in self._select(_DATE_BOXES):
@@ -122,6 +139,12 @@ class Byline:
     def _lines(self) -> list[Text]:
         """The short texts near the headline."""
         return [node for node in self._nearby if type(node) is Text and 1 < len(node.data.strip()) < _MAX_LINE]
+
+
+def _is_sentence(text: str) -> bool:
+    """A dateline has names and a few small words. A sentence has more, or a full stop after its date."""
+    small_words = sum(word.islower() for word in text.split())
+    return small_words > (2 if text.rstrip().endswith((".", "!")) else 5) or bool(_VERSION.search(text))
 
 
 def _is_own_line(text: Text) -> bool:

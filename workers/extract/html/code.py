@@ -52,7 +52,7 @@ def normalise(body: Element, index: ElementIndex) -> None:
     for gutter in index.select(_GUTTERS):
         if _NUMBERS.fullmatch(gutter.text) and _is_by_code(gutter):
             gutter.extract()
-    _promote(index)
+    _promote(body, index)
     remove(index.select(_CONTROLS, "pre {}"))
     for line in index.select(_DIFFS, "pre .line:is(.add, .remove){}"):  # A style sheet draws these signs.
         line.insert(0, Text("+ " if line.has_class("add") else "- "))
@@ -77,7 +77,7 @@ def _is_by_code(gutter: Element) -> bool:
     )
 
 
-def _promote(index: ElementIndex) -> None:
+def _promote(body: Element, index: ElementIndex) -> None:
     """Make a `pre` of each block that only a style sheet shows as code."""
     for block in index.select(_LINED_BLOCKS):
         if lines := block.select(_LINE_SELECTOR):
@@ -92,7 +92,7 @@ def _promote(index: ElementIndex) -> None:
             block.tag = "pre"
     for block in index.tags["xmp"] + index.tags["listing"] + index.tags["plaintext"]:
         block.tag = "pre"
-    for code in index.tags["code"]:
+    for code in body.select("code:is(div > *, figure > *, :only-child):not(pre > *)"):
         if ("\n" in code.text or (len(code) > 1 and code.select_one("br, div"))) and _is_block(code):
             code.wrap(Element("pre"))
 

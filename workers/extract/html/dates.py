@@ -17,7 +17,7 @@ _FORMS = [
         rf"(?P<first>[0-3]?\d)/(?P<second>[0-3]?\d)/{_YEAR}",
         rf"{_DAY}[\s-]*(?:de |of )?{_MONTH_NAME},?[\s-]*(?:del? )?{_YEAR}",
         rf"{_MONTH_NAME}\s+{_DAY},?\s+{_YEAR}",
-        r"(?P<day>[0-3]?\d)\.(?P<month>[01]\d)\.(?P<short>[0-3]\d)",
+        r"(?P<day>[0-3]\d)\.(?P<month>[01]\d)\.(?P<short>[0-3]\d)",
     )
 ]
 _COMPACT = re.compile(rf"{_YEAR}(?P<month>[01]\d)(?P<day>[0-3]\d)")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import accumulate, chain
 from typing import cast
 
@@ -24,11 +25,15 @@ class ElementIndex:
     def __init__(self, root: Element, tags: tuple[str, ...]) -> None:
         self._root = root
         self.tags = by_tag(root, tags)
-        self.classes = class_names(root)
+        self.classes = set(" ".join(set(strings(root, "descendant::*/@class"))).split())
         self.roles: defaultdict[str | None, list[Element]] = defaultdict(list)
         for element in root.select("[role]"):
             self.roles[element.attr("role")].append(element)
         self.styles = [(element, attr(element, "style")) for element in root.select("[style]")]
+
+    @cached_property
+    def ids(self) -> set[str]:
+        return set(strings(self._root, "descendant::*/@id"))
 
     def select(self, classes: frozenset[str], form: str = "{}") -> list[Element]:
         """Elements with one of these classes. `form` puts that selector into a longer one."""
@@ -36,10 +41,6 @@ class ElementIndex:
         if not present:
             return []
         return self._root.select(form.format(f":is({','.join('.' + name for name in present)})"))
-
-
-def class_names(root: Element) -> set[str]:
-    return set(" ".join(set(strings(root, ".//@class"))).split())
 
 
 def by_tag(root: Element, tags: tuple[str, ...]) -> defaultdict[str, list[Element]]:
@@ -79,7 +80,7 @@ def words(node: Node | None) -> str:
 
 def holds(node: Node, characters: int) -> bool:
     """Whether the node has this much text. Reads no further than that."""
-    return any(total >= characters for total in accumulate(map(len, node.stripped_strings)))
+    return any(map(characters.__le__, accumulate(map(len, node.stripped_strings))))
 
 
 def attr(element: Element, name: str) -> str:

@@ -10,21 +10,17 @@ import re
 from turbohtml import Element, Node, Text
 
 from workers.extract.html.dom import BLOCK_TAGS, HEADINGS
+from workers.extract.html.text import BOLD, CELL_BREAK, ITALIC, STRUCK
 
-# Unicode noncharacters, which `formats.render` removes from the page's own text.
-_ITALIC, _BOLD, _STRUCK = "\ufde0", "\ufde1", "\ufde2"
-PLACEHOLDERS = _ITALIC + _BOLD + _STRUCK
-_STARS = _ITALIC + _BOLD
-_BY_TAG = {"i": _ITALIC, "em": _ITALIC, "b": _BOLD, "strong": _BOLD, "del": _STRUCK, "s": _STRUCK}
+_BY_TAG = {"i": ITALIC, "em": ITALIC, "b": BOLD, "strong": BOLD, "del": STRUCK, "s": STRUCK}
 _CODE = "pre, code, kbd, samp, math"
-_NO_EFFECT_IN = {_ITALIC: f"i, em, {_CODE}", _BOLD: f"b, strong, {HEADINGS}, {_CODE}", _STRUCK: f"del, s, {_CODE}"}
-_SPELLINGS = {_ITALIC: "*", _BOLD: "**", _STRUCK: "~~"}
-_PAIRS = {mark: re.compile(f"{mark}([^{mark}]*){mark}") for mark in PLACEHOLDERS}
+_NO_EFFECT_IN = {ITALIC: f"i, em, {_CODE}", BOLD: f"b, strong, {HEADINGS}, {_CODE}", STRUCK: f"del, s, {_CODE}"}
+_SPELLINGS = {ITALIC: "*", BOLD: "**", STRUCK: "~~"}
 _LINE_ENDS = (*BLOCK_TAGS, "br", "cell-break")
 # Punctuation that is text, and so can move out of the emphasis. A link's or code span's own signs cannot.
-_PUNCTUATION = rf"(?:\\[^\w\s]|[^\w\\`[\]<>$|{PLACEHOLDERS}])"
+_PUNCTUATION = rf"(?:\\[^\w\s]|[^\w\\`[\]<>$|*{ITALIC}-{CELL_BREAK}])"
 _LEADING = re.compile(rf"(?:(?!!\[){_PUNCTUATION})*+")
-_TRAILING = re.compile(rf"(?:(?<=[^\W_])|(?<=[{_STARS}])){_PUNCTUATION}++\Z")
+_TRAILING = re.compile(rf"(?:(?<=[^\W_])|(?<=[^\\]\*)){_PUNCTUATION}++\Z")
 _ENDS_IN_LINK = re.compile(r"\]\(\S*\)\W*\Z")
 
 
@@ -60,30 +56,33 @@ def _surround(element: Element, placeholder: str) -> None:
 
 def spell(markdown: str) -> str:
     """Turn the placeholders into stars and tildes."""
-    used = [placeholder for placeholder in PLACEHOLDERS if placeholder in markdown]
-    for placeholder in used:
-        markdown = _PAIRS[placeholder].sub(_fit, markdown.replace(placeholder * 2, ""))  # Neighbours merge.
-    for placeholder in used:
-        markdown = markdown.replace(placeholder, _SPELLINGS[placeholder])
+    for placeholder, spelling in _SPELLINGS.items():
+        if placeholder not in markdown:
+            continue
+        parts = markdown.split(placeholder)
+        if not all(parts):  # Neighbours merge, and so do their code spans, which Markdown cannot put side by side.
+            parts = markdown.replace(f"`{placeholder * 2}`", "").replace(placeholder * 2, "").split(placeholder)
+        for at in range(1, len(parts) - 1, 2):
+            if not (parts[at][0].isalnum() and parts[at][-1].isalnum()):
+                parts[at - 1], parts[at], parts[at + 1] = _fit(parts[at - 1], parts[at], parts[at + 1], placeholder)
+        if not all(parts[1::2]):  # It held only punctuation, which has moved out.
+            parts = placeholder.join(parts).replace(placeholder * 2, "").split(placeholder)
+        markdown = spelling.join(parts)
     return markdown
 
 
-def _fit(pair: re.Match[str]) -> str:
+def _fit(before: str, inner: str, after: str, placeholder: str) -> tuple[str, str, str]:
     """Move spaces out of a pair, and punctuation too where a letter stands on the other side."""
-    inner = pair[1]
-    if inner[:1].isalnum() and inner[-1].isalnum():
-        return pair[0]
-    text, (start, end), placeholder = pair.string, pair.span(), pair[0][0]
-    same_run = "" if placeholder == _STRUCK else _STARS  # Stars that touch count as one delimiter.
-    before, after = text[max(0, start - 2) : start].rstrip(same_run)[-1:], text[end : end + 2].lstrip(same_run)[:1]
-    left = " " if inner[:1].isspace() and before.strip() else ""
-    right = " " if inner[-1:].isspace() and after.strip() else ""
+    same_run = "" if placeholder == STRUCK else f"*{BOLD}"  # Stars that touch count as one delimiter.
+    previous, following = before[-4:].rstrip(same_run)[-1:], after[:4].lstrip(same_run)[:1]
+    left = " " if inner[0].isspace() and previous.strip() else ""
+    right = " " if inner[-1].isspace() and following.strip() else ""
     inner = inner.strip()
-    if not left and before.isalnum() and not inner.lstrip(same_run)[:1].isalnum():
+    if not left and previous.isalnum() and not inner.lstrip(same_run)[:1].isalnum():
         leading = _LEADING.match(inner)
-        moved = leading[0] if leading and placeholder != _STRUCK else ""
+        moved = leading[0] if leading and placeholder != STRUCK else ""
         left, inner = moved or " ", inner[len(moved) :]
-    if not right and after.isalnum() and inner and not inner.rstrip(same_run)[-1:].isalnum():
-        trailing = placeholder != _STRUCK and not _ENDS_IN_LINK.search(inner) and _TRAILING.search(inner)
+    if not right and following.isalnum() and inner and not inner.rstrip(same_run)[-1:].isalnum():
+        trailing = placeholder != STRUCK and not _ENDS_IN_LINK.search(inner[-2_000:]) and _TRAILING.search(inner)
         right, inner = (trailing[0], inner[: trailing.start()]) if trailing else (" ", inner)
-    return f"{left}{placeholder}{inner}{placeholder}{right}" if inner else left or right
+    return before + left, inner, right + after

@@ -1,28 +1,28 @@
 r"""Backslashes for page text that a Markdown reader would take for markup, and for no other text.
 
 The Markdown writer's own escaping is switched off, since it marks every sign that could ever be markup, as in
-`snake\_case` and `f(a\[, b\])`. Text nodes are escaped here instead, before they are written. All of a page's text is
-searched at once, with a NUL between nodes, and only the nodes with a match are visited.
+`snake\_case` and `f(a\[, b\])`. Text nodes are escaped here instead, before they are written. In the patterns, a
+NUL is the edge of a node.
 """
 
 import re
-from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import pairwise
 
 from turbohtml import Element, Node, Text
 
 from workers.extract.html.dom import BLOCK_TAGS, HEADINGS, text_nodes
+from workers.extract.html.text import VERBATIM, JoinedText
 
-_VERBATIM = "pre, code, kbd, samp, math, check-box"
 _BLOCKS = ", ".join(BLOCK_TAGS)
 _EMPHASIS = {"*": "b, strong, i, em", "~": "del, s"}  # The elements that are written with each sign.
 
 # Signs that may be markup anywhere in a line. The first set lets the search skip other text quickly.
 _INLINE = re.compile(
-    r"""[\\`<&!\#*~_[\]] (?:
-        (?<=[`*~[\]])
+    r"""[\\`<&!\#*~_\]] (?:
+        (?<=[`*~])
+        | (?<=\]) (?=\0*\()
         | (?<=\\) (?![^\W_])
         | (?<=<) (?=\0*[a-zA-Z/!?] | [^\s<>@]{1,64}@)
         | (?<=&) (?=[\0\#\w]{1,40};)
@@ -41,7 +41,6 @@ _LINE_START = re.compile(
     )""",
     re.X,
 )
-_OPENS_ADDRESS = re.compile(r"\0*\(")
 # Runs that can open or close emphasis: not those between spaces, nor underscores inside a word.
 _DELIMITERS = {
     "*": re.compile(r"(?<!\s)\*|\*(?!\s)"),
@@ -52,7 +51,7 @@ _BRACKETED = re.compile(r"(?:[^][]|\[[^][]*\](?!\())*+")
 
 
 def escape(root: Element, *, setext: bool) -> None:
-    _Escaper(root, setext).run()
+    _Escaper(root, setext).run(JoinedText(root))
 
 
 def starts_line(node: Node) -> bool:
@@ -86,50 +85,37 @@ def _last_written(node: Node) -> Node | None:
 class _Escaper:
     def __init__(self, root: Element, setext: bool) -> None:
         self._root, self._setext = root, setext
-        self._strings = list(root.strings)
-        self._text = "\0" + "\0".join(self._strings) + "\0"
-        self._nodes: list[Text] = []
-        self._starts: list[int] = []
         self._paired: dict[tuple[Element, str], bool] = {}
-        self._balanced: dict[Element, bool] = {}
 
-    def run(self) -> None:
-        places = {match.start() for match, node in self._find(_INLINE) if self._is_inline_markup(match, node)}
-        for match, node in self._find(_LINE_START):
+    def run(self, joined: JoinedText) -> None:
+        text = joined.text
+        places: defaultdict[Text, set[int]] = defaultdict(set)
+        for match, node, _ in joined.find(_INLINE):
+            if self._is_inline_markup(match[0], node):
+                places[node].add(match.start() - text.rfind("\0", 0, match.start()) - 1)
+        for match, node, number in joined.find(_LINE_START):
             if starts_line(node) and not self._is_after_markup(node):
-                places.add(match.start(match.lastindex or 0))
-        by_node = defaultdict(list)
-        for place in sorted(places):
-            by_node[bisect(self._starts, place) - 1].append(place)
-        for number, cuts in by_node.items():
-            start = self._starts[number] + 1
-            ends = [*cuts, start + len(self._strings[number])]
-            self._nodes[number].data = "\\".join(self._text[a:b] for a, b in zip([start, *cuts], ends, strict=True))
+                place = match.start(match.lastindex or 0)
+                holder = joined.nodes[number + text.count("\0", match.end(), place)]  # "1" and "." may be two nodes.
+                places[holder].add(place - text.rfind("\0", 0, place) - 1)
+        if "[" in text or "]" in text:
+            for node in self._in_unbalanced_links():
+                places[node].update(match.start() for match in re.finditer(r"[][]", node.data))
+        for node, cuts in places.items():
+            own = node.data
+            node.data = "\\".join(own[a:b] for a, b in pairwise([0, *sorted(cuts), len(own)]))
 
-    def _find(self, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], Text]]:
-        """Matches outside code, each with its node."""
-        position = 0
-        while match := pattern.search(self._text, position):
-            if not self._nodes:
-                self._nodes = text_nodes(self._root)
-                self._starts = list(accumulate([len(each) + 1 for each in self._strings], initial=0))
-            number = bisect(self._starts, match.start()) - 1
-            if _closest(self._nodes[number], _VERBATIM):
-                position = self._starts[number + 1]
-            else:
-                position = match.end()
-                yield match, self._nodes[number]
+    def _in_unbalanced_links(self) -> Iterator[Text]:
+        """Brackets can stand in a link's text only in pairs."""
+        for link in self._root.iter_elements("a"):
+            if ("[" in (text := link.text) or "]" in text) and not _BRACKETED.fullmatch(text):
+                yield from (node for node in text_nodes(link) if not _closest(node, VERBATIM))
 
-    def _is_inline_markup(self, match: re.Match[str], node: Text) -> bool:
-        sign = match[0]
+    def _is_inline_markup(self, sign: str, node: Text) -> bool:
         if sign in "*~_":
             return self._can_pair(_closest(node, _BLOCKS) or self._root, sign)
-        if sign in "[]":
-            if link := _closest(node, "a[href]"):
-                if link not in self._balanced:
-                    self._balanced[link] = bool(_BRACKETED.fullmatch(link.text))
-                return not self._balanced[link]
-            return sign == "]" and bool(_OPENS_ADDRESS.match(self._text, match.end()))
+        if sign == "]":  # Within a link, brackets are escaped all together or not at all.
+            return _closest(node, "a") is None
         if sign == "!":
             return _precedes_link(node)
         return sign != "#" or _closest(node, HEADINGS) is not None

@@ -5,9 +5,10 @@ from itertools import pairwise
 
 from turbohtml import Element
 
-from workers.extract.html.dom import attr, words
+from workers.extract.html.dom import attr, names, words
 
 _TICK, _CROSS = "✓", "✗"
+FONT_CLASSES = names("fa fas far fa-solid fa-regular bi glyphicon icon mdi dashicons octicon")
 _NAMES = {
     _CROSS: re.compile(
         r"(?<![a-z])(?:cross|close|times|xmark|cancel|(?<=[a-z]-)x(?![\w-])|x-(?:mark|circle|lg))(?![a-z])"

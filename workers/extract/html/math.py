@@ -21,7 +21,6 @@ _IMAGES = names(
 _BRACKETED = r"\$\$(?P<a>[^$]+)\$\$|\\\[(?P<b>(?:[^\\]|\\[^][])++)\\\]|\\\((?P<c>(?:[^\\]|\\[^()])++)\\\)"
 _DELIMITED = re.compile(_BRACKETED)
 _DOLLARED = re.compile(_BRACKETED + r"|(?<![\w\\$])\$(?P<d>[^\s$](?:[^$]*[^\s$\\])?)\$(?!\d)")
-_LIBRARY = re.compile(r"mathjax|katex", re.I)
 _SINGLE_DOLLAR = re.compile(r"""["']\$["']""")
 _COMMENT = re.compile(r"(?<!\\)%.*\n")
 _LIVE = re.compile(r"<(?=[a-zA-Z/!?])|\](?=\()")
@@ -29,18 +28,14 @@ _LIVE = re.compile(r"<(?=[a-zA-Z/!?])|\](?=\()")
 
 def read_scripts(tree: Document) -> re.Pattern[str] | None:
     """Convert formulas kept in scripts. If the page typesets its own text, give the pattern of a formula there."""
-    scripts, typesets, dollars, converted = tree.select("script"), False, False, False
-    for script in scripts:
-        kind, source = attr(script, "type"), script.attr("src")
-        if kind.startswith("math/tex"):
-            script.replace_with(_formula(script.text, displayed="display" in kind))
-            converted = True
-        elif source:
-            typesets = typesets or bool(_LIBRARY.search(source))
-    if converted:
+    formulas = tree.select("script[type^='math/tex']")
+    for script in formulas:
+        script.replace_with(_formula(script.text, displayed="display" in attr(script, "type")))
+    if formulas:
         tree.remove(_TYPESET)
-    if not typesets:
+    if not (tree.select("script[src*=mathjax i]") or tree.select("script[src*=katex i]")):
         return None
+    scripts, dollars = tree.select("script"), False
     for script in scripts:
         text = script.text + attr(script, "onload")
         dollars = dollars or (("inlineMath" in text or "delimiters" in text) and bool(_SINGLE_DOLLAR.search(text)))

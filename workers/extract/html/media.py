@@ -9,6 +9,7 @@ from workers.extract.links import Resolver
 
 PLAYER = "media-player"  # Our tag for any video, audio or embedded player. It is empty, like an image.
 _PLAYER_ADDRESS = re.compile(r"/(?:embed|player|videos?)\b|//player\.|\.(?:pdf|mp[34]|webm|ogg|mov|swf)(?:$|[?#])")
+_LABELS = {"video": "Video", "audio": "Audio"}  # For players without a title.
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-orig-src", "data-echo")
 _IMAGE_SOURCES = (*_LAZY_SOURCES, "data-srcset", "data-lazy-srcset", "src", "srcset")
 _LAZY_NAME = re.compile(r"(?:src|srcset|lazy-?load|-url|-image)$")
@@ -27,7 +28,7 @@ def mark_player(element: Element) -> bool:
     plays = element.tag in ("video", "audio") or "allowfullscreen" in element.attrs or _PLAYER_ADDRESS.search(address)
     if not (address and plays) or attr(element, "width") in ("0", "1"):
         return False
-    element.attrs["src"] = address
+    element.attrs.update(src=address, kind=_LABELS.get(element.tag, "Media"))
     element.tag = PLAYER
     element.clear()
     return True
@@ -36,7 +37,7 @@ def mark_player(element: Element) -> bool:
 def place_player(player: Element, resolver: Resolver, *, wanted: bool) -> None:
     url = _usable(attr(player, "src"), "src", resolver) if wanted and not player.closest("a[href]") else None
     if url and player.parent:
-        link = make("a", attr(player, "title").strip() or attr(player, "aria-label").strip() or url)
+        link = make("a", attr(player, "title").strip() or attr(player, "aria-label").strip() or attr(player, "kind"))
         link.attrs["href"] = url
         player.replace_with(Element("div", None, [link]))
     else:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
-from urllib.parse import urlsplit
 
 from turbohtml import Document, unescape
 
@@ -30,6 +29,7 @@ _LENGTH = 2_000
 class Metadata:
     def __init__(self, tree: Document, url: str) -> None:
         self._tree, self._url = tree, url
+        self._scripts = tree.select("script")  # Before the clean-up takes them out of the tree.
         self._meta: dict[str, str] = {}
         for meta in tree.select("meta"):
             name = meta.attr("property") or meta.attr("name") or meta.attr("itemprop") or meta.attr("http-equiv")
@@ -37,7 +37,7 @@ class Metadata:
                 self._meta.setdefault(name.lower(), value)
         own = next((title for title in tree.select("title") if not title.closest("svg")), None)
         declared = filter(None, (self.first("og:title", "twitter:title"), _line(words(own))))
-        self._site = Site(self.first("og:site_name"), urlsplit(url).hostname or "")
+        self._site = Site(self.first("og:site_name"), url.partition("//")[2].partition("/")[0])
         #: The title, and the heading that shows it.
         self.title, self.headline = find_title(tree, list(declared), self._site)
 
@@ -97,7 +97,7 @@ class Metadata:
     @cached_property
     def _nodes(self) -> list[dict[str, Any]]:
         found: list[dict[str, Any]] = []
-        for script in self._tree.select("script"):
+        for script in self._scripts:
             if script.attr("type") == "application/ld+json":
                 with suppress(ValueError, RecursionError):
                     found += _nodes(json.loads(script.text, strict=False))

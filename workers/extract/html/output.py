@@ -51,8 +51,7 @@ def finish(root: Element, resolver: Resolver, options: ReadOptions) -> None:
     _place_links(found["a"], resolver, wanted=options.links)
     if found["a"]:
         _fit_links(root, found, resolver.base)
-    if found["code"]:
-        _join_code(root)
+    _join_code(root)
     for table in reversed(found["table"]):
         tables.normalise(table)
     if found["li"]:
@@ -86,7 +85,7 @@ def _place_links(links: list[Element], resolver: Resolver, *, wanted: bool) -> N
             url = resolver.absolute(href) if wanted and href != "#" else None
             known[href] = url.replace("\\", "%5C") if url and url.startswith(_LINK_SCHEMES) else None
         url, attrs, text = known[href], link.attrs, link.text
-        if len(text) < 30 and is_permalink(link):
+        if ("link" in text or not text[:1].isalnum()) and is_permalink(link):
             link.extract()
             continue
         if url is None or not (text.strip(_BLANK) or link.select_one("img")):
@@ -140,7 +139,7 @@ def _move_inside(link: Element) -> None:
 
 def _separate_boxes(root: Element) -> None:
     """Boxes that a style sheet sets apart often have no space between them: "Price$20"."""
-    for box in root.select(f":is(div, li, a, td, h1) > {_BOXES} + {_BOXES}"):
+    for box in root.select(f"{_BOXES} + {_BOXES}:not(p > *, code *, p > span > *)"):
         before = box.previous_sibling
         if isinstance(before, Element):
             left, right = before.text, box.text
@@ -217,7 +216,6 @@ _TAGS = (
     "img",
     "amp-img",
     media.PLAYER,
-    "code",
     "pre",
     "table",
     "ol",

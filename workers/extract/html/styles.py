@@ -11,7 +11,7 @@ from turbohtml import Document, Element, SelectorSyntaxError
 
 from workers.extract.html.dom import ElementIndex, attr, holds, names, words
 
-HIDING = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_HIDING = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _SHOWING = re.compile(r"(?:^|[;\s])(?:display\s*:\s*+(?!none)|visibility\s*:\s*visible)", re.I)
 _STRIKING = re.compile(r"text-decoration[\w-]*\s*:[^;]*line-through", re.I)
 _WEIGHT = re.compile(r"(?<![\w-])font-weight\s*:\s*(?:(bold|[6-9]00)|normal|[1-4]00)", re.I)
@@ -19,15 +19,22 @@ _SLANT = re.compile(r"(?<![\w-])font-style\s*:\s*(?:(italic|oblique)|normal)", r
 # What CSS frameworks and shop software call struck text, in style sheets that we do not fetch.
 _STRUCK_CLASSES = names(
     "line-through text-decoration-line-through strike strikethrough strike-through text-strike a-text-strike "
-    "old-price price-old oldprice price--old was-price price-was price--compare compare-at-price compare-price"
+    "old-price price-old oldprice price--old was-price price-was price--compare compare-at-price"
 )
 _COMMENT = re.compile(r"/\*(?:[^*]++|\*(?!/))*+(?:\*/)?")
 _CLASS = re.compile(r"\.([\w-]+)")
-_STATELESS = re.compile(r"[\w\s.#>+~-]+")  # No pseudo-class and no attribute, which clicks and scripts change.
+_ID = re.compile(r"#([\w-]+)")
+# It has no pseudo-class and no attribute, which clicks and scripts change, and it ends in a class or an id.
+_STATELESS = re.compile(r"[\w\s.#>+~-]*[.#][\w-]++\s*+")
 _MAX_RULE = 2_000  # Characters of selectors, or of declarations.
 _REST_OF_RULE = re.compile(r"(?![\w-])[^\s,{}]{0,200}+\s*+(?:,[^{}]{0,2000}+)?\{([^{}]{0,2000})")
 _MAX_HIDDEN = 500  # Characters that rules may hide on however short a page.
 _MAX_SELECTORS = 200  # Each costs a scan of the page.
+
+
+def hides(style: str) -> bool:
+    style = style.lower()
+    return ("none" in style or "hidden" in style) and bool(_HIDING.search(style))
 
 
 class StyleSheet:
@@ -39,19 +46,22 @@ class StyleSheet:
 
     def __init__(self, tree: Document) -> None:
         sheets = [sheet.text for sheet in tree.select("style") if sheet.attr("media") in (None, "", "all", "screen")]
-        self._css = _COMMENT.sub("", "".join(sheets))
+        css = "".join(sheets)
+        self._css = _COMMENT.sub("", css) if "*" in css else css
         self._shown: dict[str, bool] = {}
 
     def hidden(self, body: Element, index: ElementIndex) -> list[Element]:
         """Elements that a rule hides, and that no rule shows in any state or at any width."""
-        found = self._select(body, index, r"y:\s*(?:none|hidden)", HIDING)
+        if not self._css:
+            return []
+        found = self._select(body, index, r"y ?:\s*(?:none|hidden)", _HIDING)
         found = [element for element in found if element.text.strip() and not self._may_show(element)]
         # Scripts and linked sheets may show them too, which is surely so if they hold much of the page.
         size = sum(len(words(element)) for element in dict.fromkeys(found))
         return found if size < _MAX_HIDDEN or holds(body, 4 * size) else []
 
     def struck(self, body: Element, index: ElementIndex) -> list[Element]:
-        return self._select(body, index, "line-through", _STRIKING)
+        return self._select(body, index, "line-through", _STRIKING) if "line-through" in self._css else []
 
     def _select(self, body: Element, index: ElementIndex, hint: str, declaration: re.Pattern[str]) -> list[Element]:
         """The elements of the unconditional rules that have this declaration. `hint` finds those rules quickly."""
@@ -60,12 +70,12 @@ class StyleSheet:
         for start, selectors, declarations in self._rules(hint):
             if "(" in selectors:  # Commas in there do not part selectors.
                 selectors = selectors.partition("(")[0] + "()" + selectors.rpartition(")")[2]
-            usable = [each for each in selectors.split(",") if index.classes.issuperset(_CLASS.findall(each))]
+            usable = [each for each in selectors.split(",") if _may_match(each, index)]
             if usable and declaration.search(declarations):
                 depth += self._css.count("{", counted, start) - self._css.count("}", counted, start)
                 counted = start
                 if depth <= 0:  # Not inside `@media` or the like.
-                    wanted |= dict.fromkeys(filter(_STATELESS.fullmatch, map(str.strip, usable)))
+                    wanted |= dict.fromkeys(map(str.strip, usable))
         found = []
         for selector in list(wanted)[:_MAX_SELECTORS]:
             with suppress(SelectorSyntaxError):
@@ -91,8 +101,6 @@ class StyleSheet:
         spellings = [f".{name}" for name in attr(element, "class").split()]
         if name := element.attr("id"):
             spellings.append(f"#{name}")
-        if not spellings:  # It is hidden by the state of an ancestor, as in `.closed p`.
-            return True
         return any(map(self._is_shown_by_a_rule, spellings))
 
     def _is_shown_by_a_rule(self, name: str) -> bool:
@@ -105,6 +113,14 @@ class StyleSheet:
                 self._shown[name] = bool(rule and _SHOWING.search(rule[1]))
                 start = self._css.find(name, start) + 1
         return self._shown[name]
+
+
+def _may_match(selector: str, index: ElementIndex) -> bool:
+    return (
+        index.classes.issuperset(_CLASS.findall(selector))
+        and bool(_STATELESS.fullmatch(selector))
+        and ("#" not in selector or index.ids.issuperset(_ID.findall(selector)))
+    )
 
 
 def mark_struck(body: Element, index: ElementIndex, sheet: StyleSheet) -> None:

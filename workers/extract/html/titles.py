@@ -2,6 +2,7 @@
 
 import copy
 import re
+from functools import lru_cache
 from itertools import islice
 
 from turbohtml import Document, Element, Text
@@ -12,6 +13,7 @@ from workers.extract.html.dom import attr, remove, words
 _SEPARATOR = re.compile(r"(\s+(?:[-–—·•»«>/~]+|:+)(?:\s+|$)|\s*[|｜]+\s*|(?<=[^\x00-\u2e7f])[-_](?=[^\x00-\u2e7f]))")
 _SIGNS = re.compile(r"[\W_]+")
 _FRONT_PAGE = re.compile(r"(?:https?://[^/]+)?/?(?:index\.\w+)?")
+_NOT_TITLE = "script, style, svg, button, .sr-only, .visually-hidden, .mw-editsection"
 _MAX_HEADINGS = 12
 _MAX_LENGTH = 300
 
@@ -44,9 +46,11 @@ def _named_in(headings: list[tuple[Element, str]], keys: list[str]) -> tuple[Ele
         own = _key(text)
         for key in keys:
             if key != own and key in own and _has_kicker(heading, key):
-                return heading, _text(next(part for part in heading.iter_elements() if _key(part.text) == key))
+                return heading, _text(
+                    next(part for part in heading.iter_elements() if _key(part.text[:_MAX_LENGTH]) == key)
+                )
             if own and own in key:
-                share = len(own) / len(key) + (0.3 if key.startswith(own) else 0)
+                share = len(own) / len(key) + (0.55 if key.startswith(own) and len(own) > len(key) / 5 else 0)
                 if share > max(best, 0.33 if heading.tag == "h1" else 0.45):
                     best, found = share, (heading, text)
     return found
@@ -54,7 +58,7 @@ def _named_in(headings: list[tuple[Element, str]], keys: list[str]) -> tuple[Ele
 
 def _has_kicker(heading: Element, key: str) -> bool:
     """Whether the declared title is one element of the heading, beside a label such as the section's name."""
-    return any(_key(part.text) == key for part in heading.iter_elements())
+    return any(_key(part.text[:_MAX_LENGTH]) == key for part in heading.iter_elements())
 
 
 def _paraphrased(headings: list[tuple[Element, str]], titles: list[str]) -> tuple[Element, str] | None:
@@ -71,7 +75,7 @@ class Site:
     """Knows a site's name from what the page declares, and from its host."""
 
     def __init__(self, name: str, host: str) -> None:
-        labels = host.removeprefix("www.").split(".")
+        labels = host.partition(":")[0].removeprefix("www.").split(".")
         self._keys = {_key(name), _key(host), _key("".join(labels)), *map(_key, labels[:-1])} - {""}
 
     def is_named(self, text: str) -> bool:
@@ -94,6 +98,7 @@ class Site:
         return "".join(parts)
 
 
+@lru_cache(maxsize=1_024)
 def _key(text: str) -> str:
     return _SIGNS.sub("", text.casefold())
 
@@ -101,15 +106,19 @@ def _key(text: str) -> str:
 def _text(heading: Element | None) -> str:
     if heading is None:
         return ""
-    if heading.select_one("*"):
-        heading = copy.deepcopy(heading).remove(
-            "script, style, svg, button, .sr-only, .visually-hidden, .mw-editsection"
-        )
-        remove(filter(is_permalink, heading.select("a")))
-        for part in heading.select("br, div, p"):
-            part.insert_before(Text(" "))
+    if heading.select_one("br, div, p, a[href*='#'], a[class], " + _NOT_TITLE):
+        heading = _bare(heading)
     text = words(heading).replace("\xad", "")
     return text if len(text) <= _MAX_LENGTH else ""
+
+
+def _bare(heading: Element) -> Element:
+    """A copy without controls and permalinks, whose lines are set apart."""
+    heading = copy.deepcopy(heading).remove(_NOT_TITLE)
+    remove(filter(is_permalink, heading.select("a")))
+    for part in heading.select("br, div, p"):
+        part.insert_before(Text(" "))
+    return heading
 
 
 def _is_logo(heading: Element) -> bool:

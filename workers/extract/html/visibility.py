@@ -8,7 +8,7 @@ from turbohtml import Comment, Document, Element, Node, Text, parse_fragment
 from workers.extract.html import icons, media
 from workers.extract.html.dom import KEPT, ElementIndex, attr, beside, body_of, names, strings, words
 from workers.extract.html.folds import without_folds
-from workers.extract.html.styles import HIDING, StyleSheet
+from workers.extract.html.styles import StyleSheet, hides
 
 _EMBEDS = ("iframe", "object", "embed", "video", "audio")
 _NON_TEXT = (
@@ -47,7 +47,7 @@ def reveal(tree: Document, *, rendered: bool) -> None:
         longest = max(noscripts, key=lambda noscript: len(noscript.text))
         if len(longest.text) > 300 and _is_fallback(fallback := parse_fragment(longest.text), body):
             longest.replace_with(fallback)
-    for masked in body.select(f"[data-cfemail], a[href*='{_MASKED}']"):
+    for masked in tree.select(f"a[href^='{_MASKED}']") + tree.select("[data-cfemail]"):
         _unmask(masked)
 
 
@@ -69,7 +69,7 @@ def remove_non_text(body: Element) -> None:
     """Remove scripts, drawings and embeds. Lazy images, players and icons in table cells leave what they stand for."""
     for element in list(body.iter_elements(_NON_TEXT)):
         tag = element.tag
-        if tag == "noscript" and "<img" in element.text and "alt=" in element.text:
+        if tag == "noscript" and "<img" in (markup := element.text) and "alt=" in markup:
             _restore_image(element)
         if tag == "object" and element.select_one("img, p"):  # An embedded file shows its fallback.
             element.tag = "span"
@@ -77,7 +77,10 @@ def remove_non_text(body: Element) -> None:
             element.replace_with(Text(label))
         elif tag not in _EMBEDS or not media.mark_player(element):
             element.extract()
-    for icon in body.select("td :is(i, span)[class]:empty") if next(body.iter_elements("td"), None) else ():
+
+
+def label_icon_fonts(index: ElementIndex) -> None:
+    for icon in index.select(icons.FONT_CLASSES, "td {}:empty"):
         if _is_cell_value(icon) and (label := icons.label(icon)):
             icon.replace_with(Text(label))
 
@@ -87,7 +90,7 @@ def remove_hidden(body: Element, index: ElementIndex, sheet: StyleSheet) -> None
     dialogs += index.select(_DIALOG_CLASSES)
     if consent := _CONSENT_IDS.intersection(strings(body, "./*/@id") + strings(body, "./*/*/@id")):
         dialogs += body.select(",".join(f"#{name}" for name in consent))
-    hidden = body.select("[hidden]") + [element for element, style in index.styles if HIDING.search(style)]
+    hidden = body.select("[hidden]") + [element for element, style in index.styles if hides(style)]
     hidden += [box for box in index.select(_HIDDEN_CLASSES) if not _SHOWN_WHEN_WIDE.search(attr(box, "class"))]
     hidden += [box for box in sheet.hidden(body, index) if box.tag != "h1"]
     if hidden:
