@@ -3,8 +3,10 @@
 import gzip
 
 import pytest
+from aiohttp import web
 
 from models.errors import PageError
+from tests.support.servers import until
 from tests.support.site import html
 from workers.crawl import sitemaps
 from workers.document import Document
@@ -12,6 +14,8 @@ from workers.document import Document
 INTRO = "The harbour office measures the water twice a day. " * 8
 ROWS = """<table><thead><tr><th>Place<tbody id=rows></table><script>fetch(location.search.slice(1)).then(r => r.json())
     .then(place => rows.innerHTML = `<tr><td>${place}`)</script>"""
+APP = """<div id=app></div><script>fetch('/data' + location.pathname).then(r => r.ok ? r.text() : 'Sorry, try later')
+    .then(text => app.innerHTML = text)</script>"""
 RSS = "<rss><channel><link>/</link><image><url>/logo</url></image><item><link>/a</link><description><![CDATA[<body>]]>"
 RSS += "</description></item><item><guid>https://site.test/b</guid></item></channel></rss>"
 ATOM = '<feed xmlns="http://www.w3.org/2005/Atom" xml:base="https://site.test/x/"><entry><link rel="edit" href="/no"/>'
@@ -36,6 +40,23 @@ def test_scripts_frames_and_challenges(embedded, site):
     assert site.fetched.count("/bad") == 3
     static = embedded.run("scrape", urls=[f"{site.url}/rows?/good"], render="never")["results"][0]
     assert (static["outcome"], static["rendered"]) == ("ok", False)
+
+
+def test_a_crawl_waits_out_the_failure_of_its_pages_data(embedded, site):
+    async def data(request):
+        if request.path == "/data/p6" and not outage:
+            outage.append(True)
+        if outage == [True]:
+            return web.Response(status=502)
+        links = [f"/p{number}" for number in range(10)]
+        return html(request.path, *links, text=f"Data of {request.path}. {INTRO * 6}")
+
+    outage, paths = [], ["/", *(f"/p{number}" for number in range(10))]
+    site.pages |= dict.fromkeys(paths, APP) | {f"/data{path}": data for path in paths}
+    job_id = embedded.submit("crawl", url=site.url, concurrency=2)
+    until(lambda: embedded.job(job_id)["summary"].get("waiting", {}).get("reason") == "site_unavailable")
+    outage[0] = False
+    assert ["Data of" in (result["markdown"] or "") for result in embedded.finish(job_id)["results"]] == [True] * 11
 
 
 def test_a_crawl_may_start_at_a_feed(embedded, site):

@@ -66,7 +66,7 @@ class PageCache:
             await db.write(cache.refresh, key)
             return _restore(row)
         in_session = had_cookies or self._has_cookies(url, render) or self._has_cookies(document.url, render)
-        # For the same reason, a crawl must get its cookies from the site each time.
+        # A crawl that got such a page from the cache would lack the cookies that its other pages need.
         opens_session = self._options.kind != "scrape" and (
             len(self._jar) > cookies_before or (in_session and url in self._options.start_urls())
         )

@@ -37,7 +37,7 @@ async def perform(page: Page, action: Action) -> None:
 
 
 async def scroll_through(tab: Tab, snapshot: Snapshot, times: int, until: float) -> Snapshot:
-    """Scroll to the bottom until that brings nothing new, or the turns or the time run out."""
+    """Scroll to the bottom until that brings nothing new, at most `times` times, and no later than `until`."""
     for _ in range(times):
         if monotonic() >= until or not await tab.page.evaluate("__longline.scroll(Infinity)"):
             break

@@ -1,4 +1,4 @@
-"""One running Chromium with its egress proxy, from start to end. It ends by itself when idle, bloated or dead."""
+"""One running Chromium with its egress proxy, from start to end. It ends when it is idle, too large or dead."""
 
 import asyncio
 import logging
@@ -71,7 +71,7 @@ class Chromium:
         self.retired.set()
 
     async def check(self) -> None:
-        """Learn whether a lost tab went alone or with the whole browser."""
+        """After a tab has crashed: retire the browser if it no longer answers either."""
         if not await best_effort(self._control.send("Browser.getVersion")):
             self.retire(at_once=True)
 
@@ -89,7 +89,7 @@ class Chromium:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
-        task.add_done_callback(lambda _: task.cancelled() or task.exception())  # Whoever still waits reports it.
+        task.add_done_callback(lambda _: task.cancelled() or task.exception())  # Or asyncio would log its error.
         return task
 
     async def _run(self) -> None:
@@ -142,7 +142,7 @@ class Chromium:
 
     async def _measure(self) -> None:
         async with asyncio.timeout(_ANSWER_SECONDS):
-            if self._settings.browser_endpoint:  # Its processes are another machine's.
+            if self._settings.browser_endpoint:  # A remote Chrome's memory cannot be measured.
                 await self._control.send("Browser.getVersion")
                 return
             listed = (await self._control.send("SystemInfo.getProcessInfo"))["processInfo"]

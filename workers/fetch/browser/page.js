@@ -76,8 +76,8 @@
   const visible = (selector) => [...document.querySelectorAll(selector)].filter((part) => part.checkVisibility());
 
   const unfinished = (frameChars) => {
-    const furniture = visible(config.furniture).filter((part) => !part.parentElement?.closest(config.furniture));
-    return chars + frameChars - letters(furniture) < config.thin || visible(config.placeholders).length > 0;
+    const boilerplate = visible(config.boilerplate).filter((part) => !part.parentElement?.closest(config.boilerplate));
+    return chars + frameChars - letters(boilerplate) < config.thin || visible(config.placeholders).length > 0;
   };
 
   const refresh = () => document.querySelector("meta[http-equiv=refresh i]")?.content ?? "";

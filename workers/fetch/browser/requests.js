@@ -65,7 +65,7 @@
     }
   };
 
-  const ASIDES = `${config.furniture}, dialog, [role=dialog], [role=complementary]`;
+  const ASIDES = `${config.boilerplate}, dialog, [role=dialog], [role=complementary]`;
   const EXTRAS = /(^|[^a-z])ads?([^a-z]|$)|advert|banner|sponsor|widget|sidebar|comment|related|recommend/i;
   const letters = (text) => (text ?? "").replace(/\s+/g, "").length;
   const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);

@@ -19,12 +19,12 @@ from common.urls import origin_of
 from models.errors import PageError
 from models.requests.pages import PageRequest
 from workers.fetch.browser.tab import Tab
-from workers.fetch.browser.traffic import Call
+from workers.fetch.browser.traffic import TrackedRequest
 from workers.fetch.jar import Jar
 
-_QUIET = 0.025  # Seconds between looks. A page is still if nothing changed between two.
-_TIMER_SECONDS = 3  # Timers and polls are waited for until this long after the text last grew,
-_POLL_SECONDS = 0.5  # or this long, if they repeat and the page already has content.
+_QUIET = 0.025  # Seconds between checks. A page has settled if nothing changed between two.
+_TIMER_SECONDS = 3  # Timers and polls are waited for until this long after the text last grew.
+_POLL_SECONDS = 0.5  # The same for those that repeat, if the page already has content.
 _THIN_CHARS = 400  # With less text than this, the content may be yet to come.
 _BLANK_CHARS = 50  # With less than this, it surely is.
 _NOTICE_CHARS = 200  # Text that follows a failed request is an error notice if it is shorter than this.
@@ -62,7 +62,7 @@ def script(options: PageRequest, jar: Jar) -> str:
         "thin": _THIN_CHARS,
         "introduction": _INTRODUCTION_CHARS,
         "maxLength": limits.BODY_BYTES,
-        "furniture": "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]",
+        "boilerplate": "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]",
         "placeholders": "[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i]",
     }
     main = f"(config => {_source('page.js')}(config, {_source('requests.js')}(config)))({json.dumps(config)})"
@@ -114,13 +114,13 @@ async def failed_request(tab: Tab) -> FailedRequest | None:
     return None
 
 
-def _overdue(call: Call, unfinished: bool) -> float:
+def _overdue(call: TrackedRequest, unfinished: bool) -> float:
     if call.kind == "frame":
         return call.began + _FRAME_SECONDS
     return call.began + (_UNFINISHED_SECONDS if unfinished else _REQUEST_SECONDS)
 
 
-def _matters(call: Call, snapshot: Snapshot) -> bool:
+def _matters(call: TrackedRequest, snapshot: Snapshot) -> bool:
     if call.kind == "navigation":
         return True
     if not call.done and monotonic() >= _overdue(call, snapshot.unfinished):

@@ -18,7 +18,7 @@ _NONCE = re.compile(rb"\b\w{0,32}\d\w*")  # A poll often carries the time, a cou
 
 
 @dataclass(slots=True)
-class Call:
+class TrackedRequest:
     kind: Literal["navigation", "frame", "resource"]
     signature: int  # Equal for requests that differ only in a time, a counter or the like.
     is_poll: bool  # A request with the same signature has been answered twice already.
@@ -31,8 +31,8 @@ class Traffic:
     def __init__(self, page: Page, pictures: bool) -> None:
         self._page = page
         self._kinds = _CONTENT | _PICTURES if pictures else _CONTENT
-        self._open: dict[Request, Call] = {}
-        self._recent: list[Call] = []
+        self._open: dict[Request, TrackedRequest] = {}
+        self._recent: list[TrackedRequest] = []
         self._answered: Counter[int] = Counter()
         self._ended = asyncio.Event()
         page.on("request", self._begin)
@@ -40,10 +40,10 @@ class Traffic:
         page.on("requestfailed", self._end)
 
     @property
-    def in_flight(self) -> list[Call]:
+    def in_flight(self) -> list[TrackedRequest]:
         return list(self._open.values())
 
-    def watch(self) -> list[Call]:
+    def watch(self) -> list[TrackedRequest]:
         """The calls in flight. Later ones join this list until the next `watch`."""
         self._recent = self.in_flight
         return self._recent
@@ -51,7 +51,7 @@ class Traffic:
     def forget_polls(self) -> None:
         self._answered.clear()
 
-    async def wait(self, call: Call, until: float) -> None:
+    async def wait(self, call: TrackedRequest, until: float) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(until - monotonic()):
                 while not call.done:
@@ -67,7 +67,7 @@ class Traffic:
         path, _, query = request.url.partition("?")
         signature = hash((path, _NONCE.sub(b"", query.encode() + (request.post_data_buffer or b""))))
         is_own = origin_of(path) == origin_of(self._page.url)
-        call = Call("resource", signature, self._answered[signature] >= 2, is_own, monotonic())
+        call = TrackedRequest("resource", signature, self._answered[signature] >= 2, is_own, monotonic())
         if self.is_navigation(request):
             call.kind = "navigation"
             for earlier in list(self._open):  # The last page's calls may never report an end.

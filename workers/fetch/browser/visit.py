@@ -111,7 +111,7 @@ class Visit:
 
     @contextmanager
     def _step(self, code: str, name: str) -> Iterator[None]:
-        """Blame the job's own step for a failure, rather than the site."""
+        """Report a failure or a timeout within the block as that of the job's step, and not of the site."""
         usual = self._on_timeout
         self._on_timeout = PageError(code, f"{name} was still waiting after {self._options.page_timeout:g} s.")
         try:
@@ -213,7 +213,7 @@ class Visit:
         return not self._stopped_by
 
     def navigation_failed(self, reason: str) -> None:
-        if self._requests and "ERR_ABORTED" not in reason:  # That only means that another took its place.
+        if self._requests and "ERR_ABORTED" not in reason:  # Aborted means that another navigation replaced it.
             self._stop(self._explain(reason))
 
     def tab_lost(self) -> None:

@@ -1,7 +1,7 @@
 """An HTTP/1.1 client that accepts what browsers accept, over connections that the address guard has checked.
 
-General-purpose clients refuse sloppy replies, cannot send a cookie's bytes back as they came, take a compressed body
-that was cut short for a whole one, and have no supported way to run on the `Dialer`'s sockets.
+aiohttp refuses sloppy replies, takes a compressed body that was cut short for a whole one, and has no supported way to
+run on the `Dialer`'s sockets.
 """
 
 from workers.fetch.client.pool import Client
