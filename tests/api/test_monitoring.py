@@ -42,7 +42,8 @@ def test_metrics_add_up_over_workers(stack, site):
     until(lambda: (now := scrape(stack)) and all(now[name] - before.get(name, 0) >= gains[name] for name in gains))
     after = scrape(stack)
     assert (after["longline_workers"], after["longline_broker_up"]) == (2, 1) and "longline_queue_depth" in after
-    assert set(re.findall(r"longline_\w+", RULES.read_text())) <= set(after)
+    declared = re.findall(r"# TYPE (\w+)", stack.http.get("/metrics").text)  # Some have samples only in trouble.
+    assert set(re.findall(r"longline_\w+", RULES.read_text())) <= set(declared)
     promtool("check", "metrics", text=stack.http.get("/metrics").text)
 
 
