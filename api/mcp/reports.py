@@ -63,6 +63,9 @@ def explain(reply: Reply, job: Json, too_deep: str | None) -> None:
 def _left_out(reply: Reply, job: Json) -> None:
     if job["counts"]["skipped"]:
         reply.note(f"Skipped URLs are listed by {format_call(call_of('results', job_id=job['id'], outcome='skipped'))}")
+    for name, patterns in job["summary"].get("unmatched_patterns", {}).items() if job["finished_at"] else ():
+        if patterns:
+            reply.note(f"These patterns of `{name}` matched no link:", ", ".join(patterns))
     if job["counts"]["ok"] <= 1:
         for rule, samples in job["summary"].get("left_out", {}).items():
             if rule != "max_depth":

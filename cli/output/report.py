@@ -15,8 +15,8 @@ OUTAGES = {"site_unavailable": "is down", "blocked": "refuses our requests", "lo
 _NOUNS = {"crawl": "page", "scrape": "page", "map": "URL", "research": "source"}
 _LEFT_OUT = {
     "out_of_scope": "outside --scope",
-    "excluded": "that match --exclude",
-    "not_included": "that match no --include",
+    "excluded": "matching --exclude",
+    "not_included": "matching no --include",
     "max_depth": "past --max-depth",
 }
 _CHANGES = ("new", "changed", "removed", "same")
@@ -85,8 +85,9 @@ def notes(job: Json, out: Path | None = None, *, in_full: bool = False) -> Itera
     if error := summary.get("scorer_error"):
         yield f"The scorer failed: {one_line(error['message'])}"
     if in_full or job["counts"]["ok"] <= 1:
-        for rule, samples in summary.get("left_out", {}).items():
-            yield f"It left out links {_LEFT_OUT.get(rule, f'by the limit `{rule}`')}, such as {samples[0]}"
+        yield from _left_out(summary)
+    for option, patterns in summary.get("unmatched_patterns", {}).items() if job["finished_at"] else ():
+        yield from (f"--{option} {one_line(shlex.quote(pattern))} matched no link." for pattern in patterns)
     if in_full:
         yield from records.fill_rates(job)
     yield from records.problems(job)
@@ -94,6 +95,14 @@ def notes(job: Json, out: Path | None = None, *, in_full: bool = False) -> Itera
         yield "It found no link to follow. If scripts write the links, add --render always"
     if job["status"] in ("partial", "cancelled"):
         yield from _how_to_continue(job, out)
+
+
+def _left_out(summary: Json) -> Iterator[str]:
+    for rule, samples in summary.get("left_out", {}).items():
+        counts = [row for row in summary.get("left_out_counts", ()) if row["rule"] == rule]
+        links = count(sum(row["count"] for row in counts), "link") if counts else "links"
+        yield f"It left out {links} {_LEFT_OUT.get(rule, f'by the limit `{rule}`')}, such as {samples[0]}"
+        yield from (f"  {row['count']:,} by {one_line(row['pattern'])}" for row in counts if row["pattern"])
 
 
 def _found_no_links(job: Json) -> bool:

@@ -15,7 +15,9 @@ OTHERS = 20
 
 
 def saved(job, site):
-    return sorted(unquote(r["url"].removeprefix(site.url)) for r in job["results"] if r["outcome"] == "ok")
+    return sorted(
+        unquote(r["url"].removeprefix(site.url)).partition("?sid=")[0] for r in job["results"] if r["outcome"] == "ok"
+    )
 
 
 def skips(job):

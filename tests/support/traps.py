@@ -117,13 +117,13 @@ def path_facets(size=40):
     return Generated(respond, ["/", "/shop", *(f"/product/{n}" for n in range(size))])
 
 
-def session_ids(form="?sid={}", size=12):
-    """Each reply writes a new session id into its links."""
+def session_ids(form="?sid={}", size=12, plain_links=0):
+    """Each reply writes a new session id into its links. Its navigation has `plain_links` without."""
 
     def respond(request):
         mark, path = form.format(secrets.token_hex(5) + "0"), request.path.partition(";")[0]
         links = items(a(f"{target}{mark}", f"Go to {target}") for target in real)
-        return article(path, links) if path in real else None
+        return article(path, links, nav=[a(f"/?page={n}") for n in range(plain_links)]) if path in real else None
 
     real = ["/", *(f"/articles/{n}" for n in range(size))]
     return Generated(respond, real)
@@ -239,6 +239,7 @@ TRAPS = {
     "session id in the query": session_ids,
     "session id in the path": lambda: session_ids(";jsessionid={}"),
     "session id by another name": lambda: session_ids("?visit={}"),
+    "session id on some links": lambda: session_ids(plain_links=20),
     "calendar in the path": endless_calendar,
     "calendar in the query": lambda: endless_calendar("/when?y={}&m={}"),
     "repeating segments": repeating_segments,

@@ -5,7 +5,7 @@ from hashlib import sha256
 from urllib.parse import unquote_plus
 
 from common.markdown.listings import targets, unlinked, without_targets
-from common.urls.shapes import shape_of
+from common.urls.shapes import parameters, path_of, shape_of
 
 _WORD = re.compile(r"[^\W_]+")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -52,11 +52,18 @@ def have_one_title(first: str | None, second: str | None) -> bool:
     return shorter <= longer and not any(word.isdigit() for word in longer - shorter)
 
 
-def file_names(markdown: str, url: str, *, with_query: bool) -> set[str]:
-    """The last parts of the addresses that a page shows, apart from those of pages like itself."""
-    shape = shape_of(url)
-    others = (target for target in targets(markdown) if target.count("/") > 2 and shape_of(target) != shape)
-    return {(target if with_query else target.partition("?")[0]).rstrip("/").rpartition("/")[2] for target in others}
+def file_names(markdown: str, url: str, twin: str) -> set[str]:
+    """The last parts of the addresses that a page shows, apart from those of pages like itself.
+
+    A parameter that tells it from its `twin` may be a session id, so its other values do not count.
+    """
+    own, shape, names = set(parameters(url)), shape_of(url), set()
+    varying = {name for name, _ in own ^ set(parameters(twin))}
+    for target in targets(markdown):
+        if target.count("/") > 2 and shape_of(target) != shape:
+            pairs = [pair for pair in parameters(target) if pair[0] not in varying or pair in own]
+            names.add(f"{path_of(target).rstrip('/').rpartition('/')[2]} {pairs}")
+    return names
 
 
 def is_near_copy(page: str, original: str, *, may_differ: bool) -> bool:

@@ -111,17 +111,21 @@ class Judge:
         """The saved page with the same text, title and linked files."""
         if not self._visit.fingerprint:
             return None
-        with_query = self._entry.suspicion is None
-        files = texts.file_names(self._text, self._url, with_query=with_query)
         same = sa.select(table.c.seq).where(table.c.fingerprint == self._visit.fingerprint)
         for seq in self._conn.scalars(same.order_by(table.c.depth, table.c.url).limit(_COMPARED)).all():
             other = results.fields_of(self._conn, self._job, seq)
             if not other or other.get("error") or not texts.have_one_title(other["title"], self._page["title"]):
                 continue
-            theirs = texts.file_names(text_of(other), other["url"], with_query=with_query)
-            if not text_of(other) or files <= theirs or theirs <= files:
+            ours = texts.file_names(self._text, self._url, other["url"])
+            theirs = texts.file_names(text_of(other), other["url"], self._url)
+            # A variant of a page may pass its parameters on to its links under other names.
+            is_variant = self._entry.suspicion and other["url"] == path_of(self._url) and self._has_images_of(other)
+            if is_variant or not text_of(other) or ours <= theirs or theirs <= ours:
                 return other | {"seq": seq}
         return None
+
+    def _has_images_of(self, other: Fields) -> bool:
+        return texts.images(self._text) <= texts.images(text_of(other))
 
     def _outranks(self, original: Fields) -> bool:
         """Of equal pages, the one nearest the start is kept, and not the one that a worker happened to read first."""
@@ -233,7 +237,7 @@ class Judge:
     def _restyles(self, base: Fields) -> bool:
         """Whether it has the title and images of `base`, and either no other line or controls to filter it further."""
         text, own = text_of(base), set(parameters(self._url))
-        if base["title"] != self._page["title"] or not texts.images(self._text) <= texts.images(text):
+        if base["title"] != self._page["title"] or not self._has_images_of(base):
             return False
         variants = (set(parameters(link.url)) for link in self._visit.links if self._is_control(link))
         added = {name for pairs in variants if pairs > own for name, _ in pairs - own}
