@@ -47,7 +47,9 @@ def failures(job: Json, first: list[Json]) -> Iterator[str]:
         url, message = result["url"], one_line((result["error"] or {}).get("message"))
         yield f"  {label} {message if message.startswith(f'{url} ') else f'{url}: {message}'}"
     if (more := job["counts"]["failed"] + job["counts"]["skipped"] - len(first)) > 0:
-        outcome = "failed" if job["counts"]["failed"] else "skipped"
+        outcome = (
+            "failed" if job["counts"]["failed"] > sum(each["outcome"] == "failed" for each in first) else "skipped"
+        )
         yield f"  {more:,} more; list them with: longline results {job['id']} --outcome {outcome}"
 
 
