@@ -214,7 +214,8 @@ class Round:
         if status == 410 or error.code == "blocked_address":
             state.dropped, self.wait = state.dropped + 1, None
             return False
-        refused = event.name in ("started", "page") and 400 <= status < 500 and status not in (408, 429)
+        is_last = event.name == "finished" or (event.name == "changed" and "finished" not in self.target.events)
+        refused = not is_last and 400 <= status < 500 and status not in (408, 429)
         if refused and (state.dropped or state.attempts >= _REFUSALS):
             state.dropped, state.attempts = state.dropped + 1, 0
         elif state.attempts > len(WAITS):  # After a day, only the final events are worth more tries.

@@ -118,6 +118,9 @@ def export(
         typer.Option("--format", help="Without it, zip or csv for a FILE that ends so, and otherwise jsonl."),
     ] = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write here, once whole.")] = None,
+    changes_only: Annotated[
+        bool | None, typer.Option(help="For a job with --since: only the changes, or every page.", show_default=False)
+    ] = None,
 ) -> None:
     """Export a job: JSONL, a zip of Markdown, llms.txt, llms-full.txt, chunks, its records, or its broken links."""
     path = f"{job_path(job_id)}/export"
@@ -127,7 +130,7 @@ def export(
     if out and (os.path.isdir(out) or not os.path.isdir(out.parent)):  # noqa: PTH112 - it never raises.
         raise Invalid("invalid_request", f"-o: {out} is not a file's name in a folder that exists")
     with connect() as client:
-        chunks = client.stream(path, format=format)
+        chunks = client.stream(path, format=format, changes_only=changes_only)
         if out:
             _save(chunks, out)
         elif os.isatty(1):

@@ -115,7 +115,7 @@ def check_unlinked(conn: Connection, job: LockedJob) -> bool:
     if job.recrawl is None or job.queued or "limit_reached" in job.summary or (job.kind == "crawl" and not job.root):
         return False
     query = earlier.ROWS.where(c.job_id == job.id, c.id > job.recrawl.get("checked_page", 0), c.fate.is_(None))
-    pages = conn.execute(query.order_by(c.id).limit(_BATCH)).all()
+    pages = earlier.batch(conn, query.order_by(c.id), _BATCH)
     if not pages:
         return False
     evidence = job.recrawl.get("evidence") or _evidence(conn, job)

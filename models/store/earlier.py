@@ -22,6 +22,7 @@ from models.tables import versions as versions_table
 Fields = dict[str, Any]
 
 _BATCH = 200  # Both jobs are locked meanwhile.
+_BATCH_BYTES = 8 << 20
 _DELETE_BATCH = 2_000
 # These fields describe one visit, and not the page.
 OF_THE_CHANGE = ("change", "diff", "word_diff", "record_changes", "previous_url")
@@ -66,12 +67,23 @@ def find(conn: Connection, job: LockedJob, url: str) -> KnownPage | None:
     return KnownPage(row.id, row.key, row.url, row.version_id, row.base, fields, validators)
 
 
+def batch(conn: Connection, query: sa.Select[Any], count: int = _BATCH) -> list[sa.Row[Any]]:
+    """The first rows of a query for pages with their bodies: fewer than `count` if they are large."""
+    found, size = [], 0
+    with conn.execute(query.limit(count).execution_options(yield_per=25)) as rows:
+        for row in rows:
+            found.append(row)
+            if (size := size + len(row.body) + len(row.base or b"")) > _BATCH_BYTES:
+                break
+    return found
+
+
 def unsettled(conn: Connection, job: sa.Row[Any], after: int) -> dict[int, Fields]:
     """By id, the next known pages that a job has neither read nor removed."""
     if job.importing_from:
         raise Precondition("job_not_started", f"Job {job.id} has read nothing yet: export the job before it")
-    query = ROWS.where(c.job_id == job.id, c.id > after, c.fate.is_(None)).order_by(c.id).limit(_BATCH)
-    return {row.id: results.stored_fields(row) for row in conn.execute(query)}
+    query = ROWS.where(c.job_id == job.id, c.id > after, c.fate.is_(None)).order_by(c.id)
+    return {row.id: results.stored_fields(row) for row in batch(conn, query)}
 
 
 def pack_against(page: KnownPage | None, fields: Fields) -> Fields:
@@ -100,7 +112,7 @@ def _import_results(conn: Connection, job: LockedJob, source: LockedJob) -> bool
     assert job.recrawl is not None
     r = results_table.c
     query = results.ROWS.where(r.job_id == source.id, r.seq > job.recrawl.get("imported_seq", 0), r.outcome == "ok")
-    rows = conn.execute(query.order_by(r.seq).limit(_BATCH)).all()
+    rows = batch(conn, query.order_by(r.seq))
     if not rows:
         return False
     shared = iter(versions.share(conn, [row for row in rows if not row.version_id]))
@@ -115,7 +127,7 @@ def _import_results(conn: Connection, job: LockedJob, source: LockedJob) -> bool
 def _import_unsettled(conn: Connection, job: LockedJob, source: LockedJob) -> bool:
     assert job.recrawl is not None
     query = ROWS.where(c.job_id == source.id, c.id > job.recrawl.get("imported_page", 0), c.fate.is_(None))
-    rows = conn.execute(query.order_by(c.id).limit(_BATCH)).all()
+    rows = batch(conn, query.order_by(c.id))
     if not rows:
         return False
     _add(conn, job, [(row, row.version_id, row.body, row.reusable) for row in rows])
@@ -152,17 +164,15 @@ def _trim(conn: Connection, source: LockedJob) -> bool:
     if source.recrawl is None or source.status != "completed":
         return False
     source.recrawl = source.recrawl | {"superseded": True}
-    batch = sa.select(frontier_table.c.id).where(frontier_table.c.job_id == source.id).limit(_DELETE_BATCH)
-    ids = conn.scalars(batch).all()
+    some = sa.select(frontier_table.c.id).where(frontier_table.c.job_id == source.id).limit(_DELETE_BATCH)
+    ids = conn.scalars(some).all()
     conn.execute(frontier_table.delete().where(frontier_table.c.id.in_(ids)))
     return bool(ids) or delete_some(conn, source.id, c.fate.is_not(None))
 
 
 def delete_some(conn: Connection, job_id: str, *conditions: sa.ColumnElement[bool]) -> bool:
     """Delete a batch of a job's known pages. True if there may be more."""
-    batch = conn.execute(
-        sa.select(c.id, c.version_id).where(c.job_id == job_id, *conditions).limit(_DELETE_BATCH)
-    ).all()
-    conn.execute(known_pages.delete().where(c.id.in_([row.id for row in batch])))
-    versions.release(conn, (row.version_id for row in batch))
-    return len(batch) == _DELETE_BATCH
+    rows = conn.execute(sa.select(c.id, c.version_id).where(c.job_id == job_id, *conditions).limit(_DELETE_BATCH)).all()
+    conn.execute(known_pages.delete().where(c.id.in_([row.id for row in rows])))
+    versions.release(conn, (row.version_id for row in rows))
+    return len(rows) == _DELETE_BATCH

@@ -17,9 +17,15 @@ def share(conn: Connection, rows: list[sa.Row[Any]]) -> list[int]:
         return []
     insert = versions.insert().returning(versions.c.id, sort_by_parameter_order=True)
     ids = list(conn.scalars(insert, [{"url": row.url, "body": row.body} for row in rows]))
-    one = results.update().where(results.c.job_id == rows[0].job_id, results.c.seq == sa.bindparam("number"))
-    moved = [{"number": row.seq, "version_id": id_} for row, id_ in zip(rows, ids, strict=True)]
-    conn.execute(one.values(url="", body=b""), moved)
+    # After an update, SQLite would keep the pages of the file that the bodies had filled.
+    conn.execute(
+        results.delete().where(results.c.job_id == rows[0].job_id, results.c.seq.in_([row.seq for row in rows]))
+    )
+    emptied = [
+        {column.name: getattr(row, column.name) for column in results.c} | {"version_id": id_, "url": "", "body": b""}
+        for row, id_ in zip(rows, ids, strict=True)
+    ]
+    conn.execute(results.insert(), emptied)
     return ids
 
 
