@@ -19,6 +19,7 @@ ARGUMENTS = {
         for name in ("crawl", "render", "research", "service", "interfaces", "scale", "leaks", "faults", "hosts")
     },
     "documents": [],
+    "changes": [],
     "junk": [],
     "records": [],
     "declared": [options.data],
