@@ -12,7 +12,8 @@ from workers.extract.content.model import Prediction
 from workers.extract.content.outline import TAG, TAGS, Array, running
 from workers.extract.content.teasers import after_article
 
-_CUT = 0.4
+# Articles have clear edges and gain from a strict cut. Shops and listings lose more by what is missed.
+_CUT, _ARTICLE_CUT = 0.38, 0.5
 _UNLIKELY, _LIKELY = 0.1, 0.4
 _SIMPLE_BLOCKS = _SIMPLE_LINKS = 40  # The model has met few pages as bare as this, so more of them is kept.
 _BYLINE_LETTERS = 100
@@ -24,7 +25,7 @@ def select(blocks: Blocks, prediction: Prediction, *, comments: bool) -> Array:
     """Which blocks stay."""
     units, kinds = _units(blocks), prediction.kinds
     chance = group_mean(units, prediction.chance, blocks.size)
-    keep = chance >= _threshold(blocks, chance)
+    keep = chance >= _threshold(blocks, chance, _CUT + (_ARTICLE_CUT - _CUT) * kinds["article"])
     is_short, is_forum = len(keep) <= _SIMPLE_BLOCKS, kinds["forum"] > _LIKELY
     simple = is_short and blocks.page.links <= _SIMPLE_LINKS
     if kinds["documentation"] > _LIKELY or _shows_code(blocks, keep):
@@ -47,11 +48,11 @@ def select(blocks: Blocks, prediction: Prediction, *, comments: bool) -> Array:
     return keep
 
 
-def _threshold(blocks: Blocks, chance: Array) -> float:
-    """A block adds to the expected F1 if its chance is over some 40% of the best F1 that can be expected."""
+def _threshold(blocks: Blocks, chance: Array, cut: float) -> float:
+    """A block adds to the expected F1 if its chance is over a share, `cut`, of the best F1 that can be expected."""
     order = (-chance).argsort()
     masses = (chance * blocks.size)[order].cumsum()
-    return float(min(_CUT * (2 * masses / (blocks.size[order].cumsum() + masses[-1])).max(), chance[order[0]]))
+    return float(min(cut * (2 * masses / (blocks.size[order].cumsum() + masses[-1])).max(), chance[order[0]]))
 
 
 def _units(blocks: Blocks) -> Array:
