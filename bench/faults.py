@@ -39,9 +39,19 @@ FAULTS = {
 async def page(request):
     """`/NAME/SIZE/N` is a page of a tree of SIZE pages, with links that find each page by several ways."""
     name, size, number = request.path.split("/")[1:]
-    size, number = int(size), int(number)
-    links = [str(other) for other in (*range(4 * number + 1, 4 * number + 5), number * 7 % size, 0) if other < size]
-    return html(f"{name} page {number}", *links)
+    return html(f"{name} page {number}", *map(str, links_of(int(number), int(size))))
+
+
+def links_of(number, size):
+    return [other for other in (*range(4 * number + 1, 4 * number + 5), number * 7 % size, 0) if other < size]
+
+
+def true_depths(size):
+    depths, level = {}, {0}
+    for depth in itertools.count():
+        depths |= dict.fromkeys(level, depth)
+        if not (level := {other for number in level for other in links_of(number, size)} - depths.keys()):
+            return depths
 
 
 class Watched:
@@ -83,7 +93,8 @@ class Run(contextlib.ExitStack):
             env = {"LONGLINE_DATABASE_URL": self.postgres.url(), "LONGLINE_BROKER_URL": self.redis.url}
         self.site = self.enter_context(Site())
         self.site.fallback, self.site.latency = page, 0.1
-        self.site.reply("/robots.txt", 404)
+        for path in ("/robots.txt", "/wartung"):  # A redirect to the second may be under way when an outage ends.
+            self.site.reply(path, 404)
         self.stack = self.enter_context(Stack(self.folder, **env))
         self.queue = Queue(Settings(broker_url=env.get("LONGLINE_BROKER_URL"), stack_dir=self.folder / "stack"))
         return self
@@ -215,8 +226,13 @@ def check(stack, watched, site, outages=()):
         yield f"{expected} pages were due once each, but it has {outcomes}"
     if wrong := [r["url"] for r in stored if f"page {r['url'].rpartition('/')[2]}\n" not in (r["markdown"] or "")]:
         yield f"these pages have the wrong text: {wrong}"
-    if [result for result, _ in watched.seen] != stored:
+    # A depth is corrected when a nearer link turns up, which may be after a reader has passed it.
+    seen = [result | {"depth": None} for result, _ in watched.seen]
+    if seen != [result | {"depth": None} for result in stored]:
         yield "the cursor did not give each result once"
+    depths = {int(result["url"].rpartition("/")[2]): result["depth"] for result in stored}
+    if expected == watched.size and depths != true_depths(watched.size):
+        yield "some depths are not the fewest hops"
     if again := [result["url"] for result, at in watched.seen if last_hit.get(result["url"], 0) > at]:
         yield f"these pages were fetched after they were saved: {again}"
 

@@ -65,6 +65,7 @@ _LEAVES, _LEAVES_ALONE, _DELETES, _FILLS = (
     frozenset(_folded(words).split()) for words in (_LEAVING, _LEAVING_ALONE, _DELETING, _FILLERS)
 )
 _ACTIONS = _LEAVES | _DELETES
+_TERMS = _DELETES | {"disconnect", "exit", "quit"}  # Programs and devices have commands of these names.
 _UNSPACED_ACTIONS = [phrase for phrase in _ACTIONS if _UNSPACED.match(phrase)]
 _JOINED = {  # As in `deleteuser` and `dologout`.
     joined for action in _ACTIONS - {"del"} for word in _FILLS if len(action) > 5 and len(word) > 1 and word.isascii()
@@ -118,6 +119,9 @@ def _says_action(label: str, segments: list[str], query: str) -> bool:
     words = _words(_ASIDE.sub(" ", label)) or _words(label)
     if not words or len(words) > _LONGEST_LABEL:
         return False
+    is_file = not query and bool(_STATIC_PAGE.fullmatch("/".join(segments)))
+    if is_file and set(words) - _FILLS <= _TERMS:
+        return False  # In a manual, such a link leads to the command's page.
     if "".join(words) in _LEAVES_ALONE:
         return True
     others = _others(words)

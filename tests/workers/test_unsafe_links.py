@@ -73,6 +73,8 @@ def test_texts_that_act(label):
         ("/?p=7", "Why users sign out of our app"),
         ("/delete-a-waypoint", "Delete a waypoint"),
         ("/sql-delete.html", "DELETE"),
+        ("/ecpg-sql-disconnect.html", "DISCONNECT"),
+        ("/library/stdtypes.html", "remove()"),
         ("/wiki/Delete", "Delete"),
         ("/p/7", "ファイルを削除する方法について"),
         ("/p/7", "Exit polls"),
