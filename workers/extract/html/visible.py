@@ -1,10 +1,13 @@
 """The text that a reader sees, taken quickly from a page that has not been cleaned."""
 
+from operator import attrgetter
+
 from turbohtml import Document, Element, PlainText
 
 from workers.extract.html.dom import BLOCK_TAGS, body_of
 
-_BREAKS_AND_CODE = ("br", "script", "style", "template", *BLOCK_TAGS)
+_BREAKS_AND_CODE = frozenset({"br", "script", "style", "template", *BLOCK_TAGS})
+_TAG = attrgetter("tag")
 _PLAIN = PlainText(bullet="")
 _NOT_CONTENT = (
     *("script", "style", "template", "noscript", "svg", "select"),
@@ -14,7 +17,7 @@ _NOT_CONTENT = (
 
 def text_of(element: Element) -> str:
     """On one line, with a space between blocks, and without the scripts inside it."""
-    is_inline = next(element.iter_elements(_BREAKS_AND_CODE), None) is None
+    is_inline = _BREAKS_AND_CODE.isdisjoint(map(_TAG, element.iter_elements()))
     return " ".join((element.text if is_inline else element.to_text(_PLAIN)).split())
 
 
