@@ -1,5 +1,7 @@
 """A job that asks only for records has no Markdown, and still loses no page."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.engine.test_outages import assert_whole, stop_at, tree, waiting
@@ -68,3 +70,17 @@ def test_a_schedule_tells_its_webhook_of_a_changed_field(embedded, site):
     until(lambda: len(receiver.got) == 2)
     page = max((delivery.event["data"] for delivery in receiver.got), key=lambda page: page["records"][0]["price"])
     assert [(change["old"], change["new"]) for change in page["record_changes"]] == [(5, 6)]
+
+
+def test_documents_have_no_records_and_do_not_fail(embedded, site):
+    paths = [f"/{number}.txt" for number in range(12)]
+    site["/"] = html("Shop", "/a.pdf", *paths)
+    site.reply(
+        "/a.pdf",
+        body=(Path(__file__).parents[1] / "extract/documents/roomy-table.pdf").read_bytes(),
+        content_type="application/pdf",
+    )
+    for path in paths:
+        site.reply(path, body=f"The note {path}", content_type="text/plain")
+    job = embedded.run("crawl", url=site.url, fields={"name": "h1"})
+    assert (job["status"], job["counts"]["ok"], job["summary"]["records"]["count"]) == ("completed", 14, 1)

@@ -1,5 +1,7 @@
+import orjson
 import pytest
 
+from models.errors import PageError
 from tests.records.pages import URL, linked, read
 
 BODY = "<title>Lamp | Shop</title><h1>Lamp</h1><p>A lamp for the chart table."
@@ -137,3 +139,16 @@ def test_open_graph_alone_makes_an_article_only_with_a_date():
     tags = "<meta property=og:type content=article><meta property=og:title content=Lamp>"
     assert filled(tags) == []
     assert filled(tags + "<meta property=article:published_time content=2024-03-05>")[0]["published"] == "2024-03-05"
+
+
+def test_what_json_cannot_store_is_mended_and_endless_repeats_are_refused():
+    page = declared(linked(r'{"@type": "Product", "name": "Lamp \ud83d", "sku": 100000000000000000000000,}'))
+    assert orjson.loads(orjson.dumps(page))["records"][0]["name"] == "Lamp ?"
+    with pytest.raises(PageError, match="50,000,000"):
+        declared("<p itemscope itemref=a></p>" * 600 + f"<meta id=a itemprop=x content={'x' * 100_000}>")
+
+
+def test_what_only_crawlers_are_shown_is_read():
+    search = "<form itemscope><input itemprop=query-input name=q required></form>"
+    data = declared(f"<p>{'Words. ' * 100}<noscript>{linked({'@type': 'Thing'})}{search}</noscript>")["data"]
+    assert [data[0]["@type"], data[1]["query-input"]] == ["Thing", {"valueName": "q", "valueRequired": True}]

@@ -3,6 +3,9 @@
 import re
 from typing import Any
 
+from common import limits
+from models.errors import PageError
+
 Item = dict[str, Any]
 
 DEPTH = 64  # Deeper values are left out. Real items stay under 20.
@@ -22,6 +25,10 @@ def add(item: Item, name: str, value: Any) -> None:
         item[name].append(value)
     else:
         item[name] = [item[name], value]
+
+
+def too_large() -> PageError:
+    return PageError("too_large", f"the page's records or data come to over {limits.RECORD_CHARS:,} characters")
 
 
 def listed(value: Any) -> list[Any]:

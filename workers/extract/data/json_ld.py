@@ -35,7 +35,9 @@ def _parse(text: str) -> Any:
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
-        return json.loads(_NOT_JSON.sub(r"\1", text), strict=False, parse_constant=lambda _: None)
+        value = json.loads(_NOT_JSON.sub(r"\1", text), strict=False, parse_constant=lambda _: None)
+        # This parser also accepts half a character and integers of any size, which could not be stored.
+        return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 
 def _normal(value: Any, depth: int) -> Any:

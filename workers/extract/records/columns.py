@@ -6,7 +6,8 @@ from typing import Any
 
 import turbohtml
 
-from workers.extract.data.items import Item, listed, short_name
+from common import limits
+from workers.extract.data.items import Item, listed, short_name, too_large
 from workers.extract.html.dom import body_of
 from workers.extract.html.visible import text_of
 from workers.extract.links import Resolver
@@ -91,6 +92,7 @@ class ColumnReader:
 
     def __init__(self, by_id: dict[str, Item], resolver: Resolver, locale: str) -> None:
         self._by_id, self._resolver, self._locale = by_id, resolver, locale
+        self._characters = 0
 
     def record(self, item: Item, kind: str) -> Record:
         columns = ("url", *_COLUMNS[kind].split())
@@ -102,6 +104,9 @@ class ColumnReader:
             if column in _NUMBERS and values and type(values[0]) in (int, float):
                 return values[0]
             if texts := list(filter(None, map(self._text, values))):
+                self._characters += sum(map(len, texts))
+                if self._characters > limits.RECORD_CHARS:  # Many items may refer to one long value.
+                    raise too_large()
                 return self._typed(column, texts)
         return None
 

@@ -7,8 +7,8 @@ import turbohtml
 from turbohtml import Document, Element, Text
 
 from common import limits
-from models.errors import PageError
 from models.requests.records import FieldSelector, RecordOptions
+from workers.extract.data.items import too_large
 from workers.extract.html import clean
 from workers.extract.html.dom import KEPT, attr
 from workers.extract.html.formats import render
@@ -64,7 +64,7 @@ class SelectorReader:
         text = self._markdown(element) if field.type == "markdown" else self._text(element, field)
         self._characters += len(text) + 1
         if self._characters > limits.RECORD_CHARS:  # Matches that are nested repeat each other's text.
-            raise PageError("too_large", f"the page's records come to over {limits.RECORD_CHARS:,} characters")
+            raise too_large()
         if not text or field.type in ("text", "markdown"):
             return text or None
         try:
