@@ -129,3 +129,10 @@ def test_wordpress_and_its_listings_rank_below_their_posts(stack, wordpress):
     found = stack.http.get(f"/v1/jobs/{job['id']}/search", params={"query": "sextants", "limit": 50}).json()
     urls = list(dict.fromkeys(passage["url"] for passage in found["passages"]))
     assert urls[0].endswith("/sextants/") and len(urls) > 2
+
+
+def test_a_recrawl_of_an_unchanged_site_finds_the_same_pages(embedded, site):
+    generated = traps.many_tags(size=14)
+    first = crawl(embedded, site, generated)
+    again = crawl(embedded, site, generated, since=first["id"])
+    assert again["summary"]["changes"] == {"new": 0, "changed": 0, "same": first["counts"]["ok"], "removed": 0}

@@ -11,6 +11,7 @@ from aiohttp import web
 from tests.support.software.base import prose
 
 NOINDEX = '<meta name="robots" content="noindex">'
+FOOTER = "Published by the harbour office. All rights reserved."  # Crawl4AI takes a barer page for a bot check.
 FILTERS = {"colour": ["red", "green", "blue", "black"], "size": ["s", "m", "l"], "brand": list("12345")}
 
 
@@ -32,7 +33,8 @@ def items(links):
 
 def page(title, body, head="", nav=()):
     navigation = " ".join([a("/", "Home"), *nav])
-    return f"<!doctype html><title>{title}</title>{head}<nav>{navigation}</nav><main><h1>{title}</h1>{body}</main>"
+    content = f"<nav>{navigation}</nav><main><h1>{title}</h1>{body}</main><footer>{FOOTER}</footer>"
+    return f"<!doctype html><html><head><title>{title}</title>{head}</head><body>{content}</body></html>"
 
 
 def article(n, more="", **options):
@@ -260,7 +262,7 @@ def _with_head(head, size=25):
 
     def respond(request):
         found = site.page(request)
-        return found and found.replace("<nav>", f"{head(request.path)}<nav>").replace("<a ", '<a rel="nofollow" ')
+        return found and found.replace("</head>", f"{head(request.path)}</head>").replace("<a ", '<a rel="nofollow" ')
 
     return site._replace(page=respond)
 
@@ -332,6 +334,6 @@ WHOLE = {
 def _with_canonical_path(site):
     def respond(request):
         found = site.page(request)
-        return found and found.replace("<nav>", f"{canonical(request.path)}<nav>")
+        return found and found.replace("</head>", f"{canonical(request.path)}</head>")
 
     return site._replace(page=respond)
