@@ -1,6 +1,7 @@
 """A crawl reads each real page once: on sites with copies and traps, and on sites that only look like that."""
 
 import asyncio
+import random
 from collections import Counter
 from urllib.parse import unquote
 
@@ -67,6 +68,21 @@ def test_a_copy_that_was_read_first_gives_way_to_the_original(stack, site):
     check(job, site, ["/", "/a"], others=0)
     (copy,) = (result for result in job["results"] if result["error"])
     assert (copy["error"]["code"], copy["duplicate_of"], copy["markdown"]) == ("duplicate", f"{site.url}/a", None)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_text_is_saved_once_among_random_copies_and_redirects(stack, site, seed):
+    pick = random.Random(seed)
+    texts = {f"/{'x' * pick.randrange(4)}{n}": pick.randrange(25) for n in range(60)}
+    redirects = {f"/go/{n}": pick.choice(list(texts)) for n in range(60)}
+    for path, target in redirects.items():
+        site.redirect(path, target)
+    site.pages |= {path: traps.article(text) for path, text in texts.items()}
+    site["/all"] = html("All", *texts)
+    site["/"] = html("Front", "/all", *redirects)
+    job = stack.run("crawl", url=site.url, concurrency=32)
+    titles = [result["title"] for result in job["results"] if result["outcome"] == "ok"]
+    assert sorted(titles) == sorted({"Front", "All", *(f"Article {text}" for text in texts.values())})
 
 
 def test_junk_does_not_spend_max_pages(stack, site):

@@ -129,7 +129,9 @@ class Judge:
 
     def _outranks(self, original: Fields) -> bool:
         """Of equal pages, the one nearest the start is kept, and not the one that a worker happened to read first."""
-        entry, theirs = self._entry, original["url"]
+        entry, theirs, landed = self._entry, original["url"], self._visit.landed
+        if landed and frontier.result_for(self._conn, self._job.id, landed.identity or landed.url):
+            return False  # It redirects to a URL that has its result, so it could not take the original's place.
         is_plain = entry.trust >= Trust.NORMAL and not self._visit.signals
         return is_plain and bool((entry.depth, len(self._url), self._url) < (original["depth"], len(theirs), theirs))
 
