@@ -78,6 +78,8 @@ def test_selectors_see_the_page_before_its_clean_up_and_leave_the_markdown_alone
         ("0.125", "", 0.125),
         ("$.99", "", 0.99),
         ("-5", "", -5),
+        ("–5 °C", "", -5),
+        ("5–10", "", 5),
         ("−€3.50", "", -3.5),
         ("$-3.50", "", -3.5),
         ("Lamp - $20", "", 20),

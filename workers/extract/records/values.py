@@ -27,7 +27,7 @@ _MARK = re.compile("[.,€]")
 _PLAIN = re.compile(r"-?\d+(?:\.\d+)?")
 _GROUPED = re.compile(r"(?:\d*|\d{1,3}(?:(?:,\d\d)*(?:,\d{3})+|(?:\.\d{3})+))(?:[.,€]\d+)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
-_MINUS = re.compile(r"(?:^|[\s:(])[-−][^\w\s]?$|[^\w\s][-−]$")  # At the end of the text before a number.
+_MINUS = re.compile(r"(?:^|[\s:(])[-−–][^\w\s]?$|[^\w\s][-−]$")  # At the end of the text before a number.
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _DAY_AND_MONTH = re.compile(r"(?<![\d./-])(\d\d?)[/-](\d\d?)[/-](?:\d\d){1,2}(?!\d)")
 _TIME = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b", re.I)
@@ -50,11 +50,11 @@ def read_number(text: str, locale: str, *, is_certain: bool = False) -> int | fl
         raise ValueError("holds no number")
     if doubt := _THOUSANDS_OR_DECIMALS.fullmatch(found[0]):
         is_money = not is_certain and bool(_prices().extract_currency_symbol(text, None))
-        decimal = doubt[1] if _has_decimals(doubt[1], locale, is_money=is_money) else "." if doubt[1] == "," else ","
+        decimal = doubt[1] if _has_decimals(doubt[1], locale, is_money=is_money) else None
     else:
         marks = _MARK.findall(digits)
         decimal = marks[-1] if marks and marks.count(marks[-1]) == 1 else None
-    amount = _prices().parse_number(digits, decimal)
+    amount = _prices().parse_number(digits, decimal)  # Without one, a mark before three digits groups them.
     if amount is None:
         raise ValueError("holds no number")
     amount = -amount if _MINUS.search(text[: found.start()]) else amount
