@@ -55,7 +55,7 @@ class JobService:
 
     async def extend(self, job_id: str, request: ScrapeRequest, caller: Caller) -> Json:
         await self.check_webhook(request.webhook)
-        job = await self.db.write(jobs.extend, job_id, request, caller, self.settings.stack)
+        job = await submission.extend(self.db, job_id, request, caller, self.settings.stack)
         self.queue.send(job.kind, job.id)
         return jobs.describe(job)
 

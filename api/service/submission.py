@@ -1,4 +1,4 @@
-"""Storing a new job without making other requests wait, however many URLs it has."""
+"""Storing a job's URLs without making other requests wait, however many there are."""
 
 import asyncio
 import contextlib
@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from models.db import Database
 from models.errors import Unavailable
-from models.requests import JobRequest
+from models.requests import JobRequest, ScrapeRequest
 from models.store import jobs, staging
 from models.store.keys import Caller
 
@@ -34,3 +34,13 @@ async def store(
     finally:
         with contextlib.suppress(Unavailable):
             await db.write(staging.discard, staged)
+
+
+async def extend(db: Database, job_id: str, request: ScrapeRequest, caller: Caller, stack: str) -> sa.Row[Any]:
+    """Add URLs to a scrape. If this fails halfway, the caller can send them all again, since known URLs are ignored."""
+    await db.read(jobs.check_same_options, job_id, request, caller)
+    links = await asyncio.to_thread(jobs.start_links, request)
+    for start in range(0, len(links), _BATCH):
+        await asyncio.sleep(_PAUSE if start else 0)
+        job = await db.write(jobs.extend, job_id, request, links[start : start + _BATCH], caller, stack)
+    return job

@@ -86,22 +86,31 @@ def create(
     return conn.execute(_GET, {"job": job_id}).one(), True
 
 
-def extend(conn: Connection, job_id: str, request: ScrapeRequest, caller: Caller, stack: str) -> sa.Row[Any]:
-    """Add URLs to a scrape that was asked with the same options. One that has ended runs again."""
-    get(conn, job_id, caller)
+def check_same_options(conn: Connection, job_id: str, request: ScrapeRequest, caller: Caller) -> None:
+    """URLs can be added only with the options that the job was asked with."""
+    job, free = get(conn, job_id, caller), {"urls"}
+    _check_extendable(job)
+    if not (job.status in ACTIVE and request.webhook):  # A run keeps its webhook, and a new run may have another.
+        free.add("webhook")
+    for name, value in shown(request).items():
+        if name not in free and job.request.get(name, value) != value:
+            raise Invalid("invalid_request", f"{name}: must be as in job {job_id}, which the URLs are added to")
+
+
+def _check_extendable(job: sa.Row[Any] | locking.LockedJob) -> None:
+    if job.kind != ScrapeRequest.kind or job.status == "cancelled":
+        raise Precondition("cannot_extend", f"Job {job.id} is a {job.status} {job.kind}, so it takes no more URLs")
+
+
+def extend(
+    conn: Connection, job_id: str, request: ScrapeRequest, links: list[Link], caller: Caller, stack: str
+) -> sa.Row[Any]:
+    """Add some of a request's URLs to a scrape. One that has ended runs again."""
     with locking.locked(conn, job_id) as job:
-        if job.kind != request.kind or job.status == "cancelled":
-            raise Precondition("cannot_extend", f"Job {job_id} is a {job.status} {job.kind}, so it takes no more URLs")
+        _check_extendable(job)
         check_not_superseded(job)
-        before, free = get(conn, job_id, caller).request, {"urls"}
-        if not (job.active and request.webhook):  # A run keeps its webhook, and a new run may have another.
-            free.add("webhook")
-        if other := [
-            name for name, value in shown(request).items() if name not in free and before.get(name, value) != value
-        ]:
-            raise Invalid("invalid_request", f"{other[0]}: must be as in job {job_id}, which the URLs are added to")
         queued = job.queued
-        frontier.add(conn, job, start_links(request))
+        frontier.add(conn, job, links)
         job.max_pages = (job.max_pages or 0) + job.queued - queued
         if job.queued > queued and not job.active:
             check_room(conn, caller)

@@ -49,6 +49,21 @@ async def test_other_jobs_are_accepted_meanwhile_and_the_large_one_appears_whole
     until(lambda: not stray_rows(service.db))
 
 
+async def test_urls_are_appended_in_short_transactions(service):
+    caller = Caller("appender", False)
+    job_id = (await service.submit(ScrapeRequest(urls=URLS[:1]), caller))["id"]
+    with pytest.raises(Invalid, match="extractor"):
+        await service.extend(job_id, ScrapeRequest(urls=URLS, extractor="full"), caller)
+    appending, seen = asyncio.create_task(service.extend(job_id, ScrapeRequest(urls=URLS), caller)), set()
+    while not appending.done():
+        seen.add(sql(service.db, "SELECT queued FROM jobs WHERE id = :id", id=job_id)[0][0])
+        await asyncio.sleep(0)
+    assert seen >= set(range(5, 50, 5)) and appending.result()["counts"]["queued"] == 50
+    assert (await service.unread(job_id, caller, 100))[0] == URLS
+    await service.delete(job_id, caller)
+    until(lambda: not stray_rows(service.db))
+
+
 def test_a_staged_job_that_a_killed_api_left_is_deleted(worker_context):
     db = worker_context().db
     with db.transaction() as conn:
