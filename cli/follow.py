@@ -12,7 +12,7 @@ from cli.output import progress, report
 from cli.output.options import Output
 from cli.output.records import fill_rates, save_csv
 from cli.output.sinks import Sink
-from cli.output.terminal import say
+from cli.output.terminal import one_line, say
 from models.errors import Cancelled, Invalid, LonglineError
 from models.status import ACTIVE
 
@@ -84,7 +84,7 @@ class Follower:
     def _read(self, job: Json, follow: bool, filters: Json) -> Json:
         path, after = job_path(job["id"]), 0
         failures: list[Json] = []
-        incomplete: list[Json] = []  # PDFs with scanned pages that could not be read.
+        incomplete: list[Json] = []  # Pages that lack a part, such as a PDF's scans that could not be read.
         query = {"limit": _BATCH, "wait": _POLL_SECONDS if follow else 0, **self._output.cursor, **filters}
         for sink in self._sinks:
             sink.begin(job)
@@ -96,7 +96,7 @@ class Follower:
                 self._write(page["results"])
                 failures += [result for result in page["results"] if result["outcome"] != "ok"]
                 failures = sorted(failures, key=lambda result: result["outcome"])[: report.FAILURES_SHOWN]
-                incomplete += [result for result in page["results"] if "unread_pages" in result["metadata"]]
+                incomplete += [result for result in page["results"] if "warning" in result["metadata"]]
                 del incomplete[report.FAILURES_SHOWN :]
                 if page["done"] or (page["next"] == after and not follow):
                     break
@@ -115,7 +115,7 @@ class Follower:
         if self._output.csv:
             save_csv(self._client, job, self._output.csv, self._output.quiet)
         for result in incomplete:
-            say(f"{result['url']}: {result['metadata']['warning']}")
+            say(f"{result['url']}: {one_line(result['metadata']['warning'])}")
         self._report(job, None if any(filters.values()) else failures)
         return job
 

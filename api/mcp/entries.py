@@ -40,6 +40,7 @@ def of_result(result: Json, kind: str) -> Entry:
         "library": metadata.get("library") if kind == "docs" else None,
         "score": result.get("score") if kind == "research" else None,
         "excerpt": result.get("excerpt"),
+        "warning": metadata.get("warning"),  # What is missing from the text, such as a PDF's unread pages.
     }
     error = None if facts["change"] == "removed" else error  # That is a finding, and no fault to act on.
     text = "" if kind == "map" else clean("\n\n".join(filter(None, (*_records(result, kind), _text(result)))))

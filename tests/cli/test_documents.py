@@ -20,6 +20,11 @@ def test_pages_that_could_not_be_read_are_named(longline):
     assert "half.pdf: page 2 could not be read: Tesseract lacks the language `zzz`" in ended.stderr
 
 
+def test_a_selector_that_leaves_a_page_empty_is_named(served, site):
+    site["/"] = html("Front")
+    assert "matched nothing" in served("scrape", site.url, "--keep-selector", "#absent", "--quiet").stderr
+
+
 @pytest.mark.parametrize("arguments", [["gone.pdf"], ["papers/gone.docx"], ["./gone.PDF"], ["--file", "gone.csv"]])
 def test_a_missing_file_is_not_taken_for_a_host(longline, capfd, arguments):
     (longline.folder / "papers").mkdir()
