@@ -30,6 +30,7 @@ _SYNTAXES = {
     "cookies": Syntax("COOKIE", True, "cookies"),
     "fields": Syntax("NAME=SELECTOR", True, "fields"),
     "extract": Syntax("PROMPT|JSON|FILE", False, "extract"),
+    "login": Syntax("JSON|FILE", False, "json_or_file"),
     "webhook": Syntax("URL", False, "webhook"),
 }
 # Help for the fields whose schema has no description, or one that is about their JSON.

@@ -50,17 +50,20 @@ def _json_items(texts: list[str]) -> list[Any]:
     return [step for given in map(_json, texts) for step in (given if isinstance(given, list) else [given])]
 
 
+def _json_or_file(text: str) -> Any:
+    if text.lstrip().startswith("{"):
+        return _json(text)
+    try:
+        return _json(Path(text).expanduser().read_bytes())
+    except OSError as error:  # The text is not quoted, since it may be a password in broken JSON.
+        raise ValueError(f"give a JSON object, or a file that holds one ({error.strerror})") from None
+
+
 def _extract(text: str) -> Any:
     """JSON, a file of JSON, or a prompt. JSON that has neither `schema` nor `prompt` is the schema itself."""
-    if text.lstrip().startswith("{"):
-        given = _json(text)
-    elif re.fullmatch(r"\S+\.json", text, re.I):
-        try:
-            given = _json(Path(text).expanduser().read_bytes())
-        except OSError as error:
-            raise ValueError(f"cannot read {text}: {error.strerror}") from None
-    else:
+    if not (text.lstrip().startswith("{") or re.fullmatch(r"\S+\.json", text, re.I)):
         return {"prompt": text}
+    given = _json_or_file(text)
     return given if isinstance(given, dict) and given.keys() & {"schema", "prompt"} else {"schema": given}
 
 
@@ -68,6 +71,7 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "text": lambda given: given,
     "words": lambda texts: re.findall(r"[^,\s]+", " ".join(texts)),
     "json": _json,
+    "json_or_file": _json_or_file,
     "json_items": _json_items,
     "headers": lambda texts: _pairs(texts, ":"),
     "cookies": lambda texts: _pairs(texts, "=", ";"),
