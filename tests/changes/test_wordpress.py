@@ -1,23 +1,20 @@
-"""A schedule keeps copies of a real WordPress fresh, with the recipe of docs/fresh.md, while both sides fail."""
+"""A schedule keeps copies of a real WordPress fresh, with the script of a how-to, while both sides fail."""
 
-import re
 import runpy
 import sqlite3
 from contextlib import chdir, closing
-from pathlib import Path
 from unittest.mock import patch
 
 from tests.changes.support import applied, chunks, pages_in, write_folder
 from tests.support import schedules
+from tests.support.how_to import saved_file
 from tests.support.servers import until
 from tests.support.software import WordPress
-
-GUIDE = Path(__file__).parents[2] / "docs/fresh.md"
 
 
 def run_recipe(stack, schedule, folder):
     """The rows of its store afterwards."""
-    (script := folder / "refresh.py").write_text(re.search(r"```python\n(.*?)```", GUIDE.read_text(), re.S)[1])
+    (script := folder / "refresh.py").write_text(saved_file("docs-for-retrieval.md", "refresh.py"))
     with chdir(folder), patch("sys.argv", ["", schedule]), patch.dict("os.environ", LONGLINE_URL=stack.url):
         names = runpy.run_path(str(script))
     names["api"].close()

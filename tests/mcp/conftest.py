@@ -29,6 +29,7 @@ def doubles(_doubles):
 @pytest.fixture(scope="session")
 def service(tmp_path_factory, _doubles):
     env = _doubles.env | {"LONGLINE_API_KEY": KEY, "HF_HUB_OFFLINE": "1"}
+    env["LONGLINE_OCR_LANGUAGES"] = "zzz"  # Tesseract lacks it, so scanned pages stay unread.
     with Stack(tmp_path_factory.mktemp("agents"), workers=1, **env) as stack:
         yield stack
 
