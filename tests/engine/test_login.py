@@ -75,6 +75,17 @@ def test_a_session_that_ends_without_a_sign_is_renewed_once_for_all_workers(stac
     assert stack.run("scrape", urls=[f"{site.url}/p2"], max_age=60)["counts"]["ok"] == 0
 
 
+def test_without_actions_it_notices_when_the_given_cookies_expire(embedded, site):
+    members, check = Members(site, 30), {"url": site.url, "success": "#account"}
+    members.sessions.add("first")
+    members.at_page(15, members.sessions.clear)
+    job = embedded.run("crawl", url=site.url, cookies={"sid": "first"}, login=check)
+    assert (job["status"], job["stop_reason"]) == ("partial", "login_required")
+    members.sessions.add("second")
+    embedded.http.post(f"/v1/jobs/{job['id']}/resume", json={"cookies": {"sid": "second"}, "login": check})
+    assert_whole(embedded.finish(job["id"]), 31)
+
+
 def test_a_wrong_password_is_tried_once_and_a_resume_asks_for_the_login(embedded, site):
     members = Members(site, 3)
     job = embedded.run("scrape", urls=[f"{site.url}/p2"], login=login(f"{site.url}/login", "#account", password="no"))
