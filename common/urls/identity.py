@@ -1,6 +1,7 @@
 """Which spellings of a URL are the same page."""
 
 import re
+from functools import cache
 from urllib.parse import unquote
 
 from common.urls import folded
@@ -19,6 +20,8 @@ def tidy(url: str) -> str:
     """A URL without the parameters that only track its visitor."""
     if ";" in url:
         url = _SESSION_IN_PATH.sub("", url)
+    if "?" not in url:
+        return url
     address, mark, route = url.partition("#")
     if "?" not in address:
         return url
@@ -29,9 +32,11 @@ def tidy(url: str) -> str:
 
 def identity(url: str, ignore_query: bool = False) -> str:
     """A key that is equal for all spellings of one page's URL."""
+    if not ("?" in url or "%" in url or "#" in url or ";" in url):
+        return url
     address, mark, route = tidy(url).partition("#")
     if "%" in address:
-        address = _ESCAPE.sub(_normal_escape, address)
+        address = _ESCAPE.sub(lambda escape: _normal_escape(escape[0]), address)
     path, _, query = address.partition("?")
     if query and not ignore_query:
         path += "?" + "&".join(sorted(query.split("&"), key=lambda pair: pair.partition("=")[0]))
@@ -44,6 +49,7 @@ def page_of(url: str, ignore_query: bool, fold_similar: bool) -> str:
     return folded(page) if fold_similar else page
 
 
-def _normal_escape(match: re.Match[str]) -> str:
-    char = unquote(match[0])
-    return char if _UNRESERVED.match(char) else match[0].upper()
+@cache
+def _normal_escape(escape: str) -> str:
+    char = unquote(escape)
+    return char if _UNRESERVED.match(char) else escape.upper()

@@ -1,7 +1,6 @@
 """What a crawl's summary says about its links: how many each rule left out, and which patterns matched none."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,15 +8,14 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from common.urls import mask
-from models.store import bulk, frontier
+from models.store import frontier
 from models.store.locking import LockedJob
 from models.tables import frontier as frontier_table
 from models.tables import left_out
 
 _SAMPLES = 5
 _SHOWN_LENGTH = 300
-_BATCH = 2_000
-_COUNTED = sa.select(left_out.c.key).where(left_out.c.key.in_(sa.bindparam("keys", expanding=True)))
+_INSERT = "INSERT INTO left_out (key, job_id, is_too_deep)"
 
 
 class LeftOut(NamedTuple):
@@ -54,27 +52,35 @@ def record(conn: Connection, job: LockedJob, report: LinkReport) -> None:
 
 def _count(conn: Connection, job: LockedJob, links: list[LeftOut]) -> None:
     """Each URL counts once, however many pages and workers meet it."""
+    if not links:
+        return
     by_key = {frontier.key(job.id, link.identity or link.url): link for link in links}
     # A link past `max_depth` may lead back to a page that is nearer.
     for key in frontier.known(conn, [key for key, link in by_key.items() if link.rule == "max_depth"]):
         del by_key[key]
-    new = by_key.keys() - {key for batch in _batches(list(by_key)) for key in conn.scalars(_COUNTED, {"keys": batch})}
-    if not new:
-        return
-    bulk.insert(
-        conn, left_out, [{"key": key, "job_id": job.id, "is_too_deep": by_key[key].rule == "max_depth"} for key in new]
-    )
     counts, samples = _counts(job), dict(job.summary.get("left_out", {}))
-    for link in (link for key, link in by_key.items() if key in new):
-        counts[link.rule, link.pattern] += 1
-        if len(shown := samples.get(link.rule, [])) < _SAMPLES:
-            samples[link.rule] = [*shown, mask(link.url[:_SHOWN_LENGTH])]
-    job.set_summary("left_out", samples)
-    _set_counts(job, counts)
+    rest: defaultdict[tuple[str, str | None], list[bytes]] = defaultdict(list)
+    for key, (rule, pattern, url, _) in by_key.items():
+        if len(shown := samples.get(rule, ())) >= _SAMPLES:
+            rest[rule, pattern].append(key)
+        elif _insert_new(conn, job, rule, [key]):  # By itself, since a sample must be a new link.
+            counts[rule, pattern] += 1
+            samples[rule] = [*shown, mask(url[:_SHOWN_LENGTH])]
+    for (rule, pattern), keys in rest.items():
+        counts[rule, pattern] += _insert_new(conn, job, rule, keys)
+    if counts != _counts(job):
+        job.set_summary("left_out", samples)
+        _set_counts(job, counts)
 
 
-def _batches(keys: list[bytes]) -> Iterator[list[bytes]]:
-    return (keys[start : start + _BATCH] for start in range(0, len(keys), _BATCH))
+def _insert_new(conn: Connection, job: LockedJob, rule: str, keys: list[bytes]) -> int:
+    """Store the keys, and tell how many were new. A web page has a hundred, so they go straight to the driver."""
+    is_too_deep = rule == "max_depth"
+    if conn.dialect.name == "sqlite":
+        rows = [(key, job.id, is_too_deep) for key in sorted(keys)]
+        return conn.exec_driver_sql(f"{_INSERT} VALUES (?, ?, ?) ON CONFLICT DO NOTHING", rows).rowcount
+    statement = f"{_INSERT} SELECT unnest(%s::bytea[]), %s, %s ON CONFLICT DO NOTHING"
+    return conn.exec_driver_sql(statement, (keys, job.id, is_too_deep)).rowcount
 
 
 def recount_too_deep(conn: Connection, job: LockedJob) -> None:

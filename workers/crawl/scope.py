@@ -48,9 +48,9 @@ class Scope:
     def contains(self, url: str) -> bool:
         if self._domain:
             return domain_of(host_of(url)) == self._domain
-        authority, path = _split(url)
-        under = self._request.scope == "host" or f"{path}/".startswith(self._prefix)
-        return under and authority in self._authorities
+        if url.split("/", 3)[2] not in self._authorities:
+            return False
+        return self._request.scope == "host" or f"{_split(url)[1]}/".startswith(self._prefix)
 
     def objection(self, url: str) -> str | None:
         """Why the filters keep a URL out, if they do."""
