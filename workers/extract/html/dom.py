@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, chain
 from typing import cast
 
-from turbohtml import Document, Element, Node, Text
+from turbohtml import Document, Element, Node, NodeFilter, NodeIterator, Text, XPath
 
 HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 HEADINGS = ", ".join(HEADING_TAGS)
@@ -17,6 +17,8 @@ BLOCK_TAGS = frozenset(
     "footer, nav, address, form, fieldset, hgroup, hr, body".split(", ")
 )
 KEPT = "data-longline-keep"  # Marks what `keep_selectors` matched, so that the clean-up spares it.
+
+_compiled = cache(XPath)  # `Node.xpath` would compile a path again for each page.
 
 
 class ElementIndex:
@@ -61,16 +63,16 @@ def body_of(tree: Document) -> Element:
 
 
 def strings(node: Node, path: str) -> list[str]:
-    return cast(list[str], node.xpath(path))
+    return cast(list[str], _compiled(path)(node))
 
 
 def elements(node: Node, path: str) -> list[Element]:
-    return cast(list[Element], node.xpath(path))
+    return cast(list[Element], _compiled(path)(node))
 
 
 def text_nodes(node: Node) -> list[Text]:
     """The nodes that `node.strings` reads, in the same order."""
-    return [each for each in node.descendants if type(each) is Text]
+    return cast(list[Text], list(NodeIterator(node, NodeFilter.SHOW_TEXT)))
 
 
 def words(node: Node | None) -> str:

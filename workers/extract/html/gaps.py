@@ -19,8 +19,11 @@ _EXTRA = re.compile(
     r"(?<![a-z])ads?(?![a-z])|advert|banner|sponsor|widget|sidebar|comment|related|recommend|modal|popup|search|cart|more",
     re.I,
 )
-_REQUESTS = re.compile(r"\bfetch\(|XMLHttpRequest|\$\.(?:get|getJSON|ajax)\(|\.load\(\s*['\"]|\baxios\b")
-_REDIRECTS = re.compile(r"\blocation(?:\.href)?\s*=[^=]|\blocation\.(?:replace|assign)\s*\(")
+# Scripts are long, and a search skips ahead quickly only if each alternative starts with a fixed character.
+_REQUESTS = re.compile(
+    r"fetch\((?<!\w.{6})|XMLHttpRequest|\$\.(?:get|getJSON|ajax)\(|\.load\(\s*['\"]|axios\b(?<!\w.{5})"
+)
+_REDIRECTS = re.compile(r"location(?<!\w.{8})(?:(?:\.href)?\s*=[^=]|\.(?:replace|assign)\s*\()")
 _NOT_TEXT = re.compile(r"embed|player|video|maps?\b|captcha|plugins?/|widget|\.(?:pdf|mp[34]|svg)\b", re.I)
 _SMALLEST_FRAME = {"width": 400, "height": 200}  # Pixels. Adverts and buttons are smaller.
 
@@ -36,18 +39,25 @@ def is_empty_table(table: Element) -> bool:
 
 def has_waiting_box(content: Element, scripts: list[Element]) -> bool:
     """A box says that it is loading, or is empty and named by a script that makes requests."""
-    requesting = " ".join(text for script in scripts if _REQUESTS.search(text := script.text))
+    texts = [script.text for script in scripts]
     for box in content.iter_elements(("div", "section", "p", "span", "ul", "ol")):
         if len(box) > 3:
             continue
         if text := box.text.strip():
-            is_waiting = len(text) < 60 and WAITING.fullmatch(text)
+            is_waiting = len(text) < 60 and bool(WAITING.fullmatch(text))
         else:
-            name = re.escape(attr(box, "id")) if requesting and not box.select_one("*") else ""
-            is_waiting = bool(name) and re.search(rf"""["'#]{name}["' ]|\b{name}\.(?:inner|append|text)""", requesting)
+            name = attr(box, "id")
+            is_waiting = bool(name) and not box.select_one("*") and any(_fills(script, name) for script in texts)
         if is_waiting and is_in_view(box):
             return True
     return False
+
+
+def _fills(script: str, box_id: str) -> bool:
+    if box_id not in script or not _REQUESTS.search(script):
+        return False
+    name = re.escape(box_id)
+    return bool(re.search(rf"""["'#]{name}["' ]|\b{name}\.(?:inner|append|text)""", script))
 
 
 def may_hold_text(frame: Element) -> bool:

@@ -1,6 +1,6 @@
 """An HTML document, read from end to end."""
 
-from itertools import chain
+from itertools import chain, repeat
 
 import turbohtml
 from turbohtml import Element
@@ -44,7 +44,8 @@ def read_html(document: Document, options: ReadOptions, *, content: bool, anchor
     page = Page(title=metadata.title)
     page.links, page.anchors = links_of(tree, resolver, anchors=anchors)
     page.robots = f"{metadata.first('robots')},{metadata.first('longline')}"
-    page.nofollow = resolver.links(attr(link, "href") for link in tree.select("a[rel~=nofollow]"))
+    if nofollow := tree.select("a[rel~=nofollow]"):
+        page.nofollow = resolver.links(attr(link, "href") for link in nofollow)
     refresh = document.headers.get("refresh")
     if (refresh or "refresh" in metadata) and (target := classifier.refresh(resolver.base, refresh)):
         url = resolver.followable(target)
@@ -85,10 +86,10 @@ def links_of(tree: turbohtml.Document, resolver: Resolver, *, anchors: bool) -> 
         hrefs = [link.attr("href") if link.tag == "a" else _address(link) for link in found]
     else:  # The same, from the tree's index of tags.
         head, body = tree.select("link"), tree.select("a")
-        found, hrefs = head + body, [*map(_address, head), *(link.attr("href") for link in body)]
+        found, hrefs = head + body, [*map(_address, head), *map(Element.attr, body, repeat("href"))]
     if any(names_its_heading(link) for link, href in zip(found, hrefs, strict=True) if href and "?id=" in href):
         hrefs = [href.partition("?id=")[0] if href and "#/" in href else href for href in hrefs]
-    links = resolver.links(chain((href for href in hrefs if href is not None), control_addresses(tree)))
+    links = resolver.links(chain([href for href in hrefs if href is not None], control_addresses(tree)))
     if not anchors:
         return links, {}
     pairs = zip(hrefs, found, strict=True)
@@ -116,15 +117,14 @@ def _content(
     if options.keep_selectors or options.extractor == "full":
         return clean(tree), None
     if options.extractor == "auto":
-        had_more = holds(body_of(tree), _ENOUGH_FOR_READER)
         root = _contained(choose(tree, metadata, manual=manual, comments=options.comments))
         if holds(root, _NEXT_TO_NOTHING):
             return root, None
         text = root.text.strip()
-        if text and not had_more:
-            return root, None
         tree = load(document)  # The first one has been pruned.
         _apply_selectors(tree, options)
+        if text and not holds(body_of(tree), _ENOUGH_FOR_READER):
+            return root, None
     body = clean(tree)
     if options.extractor == "auto" and len(words(body)) < _ENOUGH_FOR_READER:
         return root if text else body, None

@@ -17,6 +17,7 @@ _INVISIBLES = "\xad\u2060\ufeff\u200b"
 _INVISIBLE = re.compile(f"[{_INVISIBLES}](?<![\u0e00-\u19ff]\u200b)")
 # No-break spaces are written as plain ones, so those beside other space must be left for the writer to collapse.
 _LOOSE_SPACE = re.compile(r"\xa0(?:(?<=[\s\0]\xa0)|(?=[\s\0]))")
+_TO_SIMPLIFY = {"\xa0": _LOOSE_SPACE} | {sign: re.compile(f"{sign}[^\0]*") for sign in _INVISIBLES}
 _PLACEHOLDER = re.compile(f"[{''.join(PLACEHOLDERS)}]")
 
 
@@ -29,20 +30,18 @@ class JoinedText:
 
     def __init__(self, root: Element) -> None:
         self.root = root
-        self._join()
+        # No parser gives a NUL, and the readers of other documents remove control characters.
+        parts = ["", *root.strings, ""]
+        self.text = "\0".join(parts)
         if any(map(self.text.__contains__, PLACEHOLDERS)):
-            for node in self.nodes:
-                node.data = _PLACEHOLDER.sub("", node.data)
-            self._join()
-        found = set()
-        if "\xa0" in self.text:
-            found |= {node for _, node, _ in self.find(_LOOSE_SPACE)}
-        for sign in filter(self.text.__contains__, _INVISIBLES):
-            found |= {node for _, node, _ in self.find(re.compile(f"{sign}[^\0]*"))}
-        for node in found:
-            node.data = without_invisibles(node.data).replace("\xa0", " ")
-        if found:
-            self._join()
+            for number, node in enumerate(self.nodes):
+                node.data = parts[number + 1] = _PLACEHOLDER.sub("", node.data)
+            self.text = "\0".join(parts)
+        patterns = [pattern for sign, pattern in _TO_SIMPLIFY.items() if sign in self.text]
+        if found := {number: node for pattern in patterns for _, node, number in self.find(pattern)}:
+            for number, node in found.items():
+                node.data = parts[number + 1] = without_invisibles(node.data).replace("\xa0", " ")
+            self.text = "\0".join(parts)
 
     @cached_property
     def nodes(self) -> list[Text]:
@@ -60,7 +59,3 @@ class JoinedText:
             else:
                 position = match.end()
                 yield match, node, number
-
-    def _join(self) -> None:
-        # No parser gives a NUL, and the readers of other documents remove control characters.
-        self.text = "\0".join(["", *self.root.strings, ""])

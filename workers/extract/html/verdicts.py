@@ -21,6 +21,7 @@ _CHROME = (
     f"nav, footer, aside, [role=navigation], [role=banner], [role=contentinfo], #header, #footer, .navbar, .footer, "
     f"header:not(main *, article *), {DIALOGS}, div[class*=cookie-b], div[id*=consent]"
 )
+_NOT_PROSE = f"{_CHROME}, template"
 _PICTURES = "img, amp-img, canvas, video, math"
 _ENOUGH = 1_200  # Characters of prose that no stand-in has.
 _NOTICE = 400  # Characters that an error notice, or a note that the page has moved, may have.
@@ -188,7 +189,7 @@ class PageClassifier:
     def _has_prose(self, enough: int) -> bool:
         """Whether the page's first blocks hold this much text. They are read only as far as needed."""
         while self._prose < enough and (block := next(self._blocks, None)):
-            if not block.closest(_CHROME + ", template") and not block.select_one("script, style, noscript, p, li"):
+            if not block.closest(_NOT_PROSE) and not block.select_one("script, style, noscript, p, li"):
                 self._prose += len(words(block))
         return self._prose >= enough
 
