@@ -47,6 +47,17 @@ def test_left_out_links_are_counted_once_by_rule_and_pattern(stack, site):
     assert summary["unmatched_patterns"] == {"include": ["/guide/*"], "exclude": ["/über*"]}
 
 
+def test_left_out_links_past_the_samples_count_once_in_any_spelling(stack, site):
+    unwanted = [f"/tmp/{number}" for number in range(30)]
+    site.pages |= {
+        "/": html("Front", "/a", *unwanted[:20]),
+        "/a": html("A", *(f"{path}?utm_source=a" for path in unwanted[10:])),
+    }
+    summary = stack.run("crawl", url=site.url, exclude=["/tmp/*"])["summary"]
+    assert summary["left_out_counts"] == [{"rule": "excluded", "pattern": "/tmp/*", "count": 30}]
+    assert summary["left_out"] == {"excluded": [site.url + path for path in unwanted[:5]]}
+
+
 def test_with_credentials_no_link_or_redirect_signs_out_or_deletes(stack, site):
     links = [a("/logout", "Bye"), a("/x/1", "Abmelden"), '<a href="/x/2" title="Delete">×</a>', a("/leave", "More")]
     site["/"] = page("Front", " ".join([*links, a("/how-to-delete-files", "How to delete files")]))
