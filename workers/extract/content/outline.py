@@ -75,7 +75,7 @@ class Outline:
         self.block: Array = opens.cumsum() - 1
         #: Each block's box.
         self.owner: Array = boxes[self.edges[:-1]]
-        self._read_names(metadata.types)
+        self._read_names(metadata.types, number)
 
     def inherit(self, values: Array, combine: np.ufunc) -> Array:
         """Combine each element's value with those of its ancestors. The body's value must be 0."""
@@ -98,17 +98,15 @@ class Outline:
         #: The first element past each one's subtree.
         self.after: Array = last + 1
 
-    def _read_names(self, types: list[str]) -> None:
+    def _read_names(self, types: list[str], number: dict[Element, int]) -> None:
         """The body goes by the page's declared types, since its own classes describe the site."""
         has_text = self.stop > self.start
         has_text[0] = False
-        named = list(compress(self.elements, has_text.tobytes()))
-        names = dict(zip(named, map(Element.attr, named, repeat("class"), repeat("")), strict=True))
+        names = list(map(Element.attr, self.elements, repeat("class"), repeat("")))
         for element in self.elements[0].select("[id], [role], [itemprop]"):
-            if element in names:
-                role = element.attr("role") or element.attr("itemprop") or ""
-                names[element] = f"{role} {element.attr('id', '')}\1 {names[element]}"
-        numbers, distinct = _numbered(names.values(), ["\2" + " ".join(types), ""])
+            role, at = element.attr("role") or element.attr("itemprop") or "", number[element]
+            names[at] = f"{role} {element.attr('id', '')}\1 {names[at]}"
+        numbers, distinct = _numbered(compress(names, has_text.tobytes()), ["\2" + " ".join(types), ""])
         #: Each element's name, as a number. It is 1 for those without a name or without text.
         self.name: Array = np.ones(len(self.elements), np.intp)
         self.name[has_text], self.name[0] = numbers, 0

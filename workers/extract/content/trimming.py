@@ -29,7 +29,9 @@ def keep_landmark(body: Element) -> None:
 
 def _article_box(body: Element, headline: Element) -> Element | None:
     lengths = {paragraph: size for paragraph in body.select("p") if (size := len(paragraph.text)) > _PARAGRAPH}
-    wanted = max(_ARTICLE, _MOST * sum(lengths.values()))
+    if (total := sum(lengths.values())) < _ARTICLE:
+        return None
+    wanted = max(_ARTICLE, _MOST * total)
     box = headline.parent
     while isinstance(box, Element) and box != body and box.closest("body"):
         if sum(filter(None, map(lengths.get, box.iter_elements("p")))) >= wanted:

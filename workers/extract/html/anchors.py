@@ -9,7 +9,7 @@ from turbohtml import Element, Text
 
 from workers.extract.html.dom import HEADING_TAGS, HEADINGS, attr
 
-_ASCII_SIGNS = re.compile(r"[^a-z0-9_\x80-\U0010ffff-]+")
+_NOT_PLAIN = re.compile(r"[^a-z0-9_-]")
 _SLUG_CATEGORIES = ("L", "M", "Nd", "Nl", "Pc")  # Unicode's letters, marks, numerals and underscores.
 _PERMALINK_SIGN = re.compile(r"[\s\u200b¶§#🔗⚓\ufe0f◆∞\ue000-\uf8ff]*|permalink|link to this \w+", re.I)
 _PERMALINK_CLASSES = ".headerlink, .hash-link, .header-anchor, .anchorjs-link, .doc-anchor, .sl-anchor-link"
@@ -68,10 +68,11 @@ def names_its_heading(link: Element) -> bool:
 
 def slug(heading: str) -> str:
     """The anchor that GitHub and VS Code give a heading."""
-    text = _ASCII_SIGNS.sub("", "-".join(heading.lower().split()))
-    if text.isascii():
-        return text
-    return "".join(char for char in text if char == "-" or unicodedata.category(char).startswith(_SLUG_CATEGORIES))
+    return _NOT_PLAIN.sub(_unless_a_sign, "-".join(heading.lower().split()))
+
+
+def _unless_a_sign(char: re.Match[str]) -> str:
+    return char[0] if unicodedata.category(char[0]).startswith(_SLUG_CATEGORIES) else ""
 
 
 def _text(heading: Element) -> str:

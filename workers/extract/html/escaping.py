@@ -18,20 +18,18 @@ from workers.extract.html.text import VERBATIM, JoinedText
 _BLOCKS = ", ".join(BLOCK_TAGS)
 _EMPHASIS = {"*": "b, strong, i, em", "~": "del, s"}  # The elements that are written with each sign.
 
-# Signs that may be markup anywhere in a line. The first set lets the search skip other text quickly.
-_INLINE = re.compile(
-    r"""[\\`<&!\#*~_\]] (?:
-        (?<=[`*~])
-        | (?<=\]) (?=\0*\()
-        | (?<=\\) (?![^\W_])
-        | (?<=<) (?=\0*[a-zA-Z/!?] | [^\s<>@]{1,64}@)
-        | (?<=&) (?=[\0\#\w]{1,40};)
-        | (?<=!) (?=\0)
-        | (?<=[\s\0]\#) (?=\#{0,9}\s*\0)
-        | (?<=_) (?: (?<!\w_) | (?!\w) | (?<=__) | (?=_) )
-    )""",
-    re.X,
-)
+# Signs that may be markup anywhere in a line, and the surroundings in which they may.
+_SURROUNDINGS = {
+    **dict.fromkeys("`*~", ""),
+    "]": r"(?=\0*\()",
+    "\\": r"(?![^\W_])",
+    "<": r"(?=\0*[a-zA-Z/!?]|[^\s<>@]{1,64}@)",
+    "&": r"(?=[\0#\w]{1,40};)",
+    "!": r"(?=\0)",
+    "#": r"(?<=[\s\0]#)(?=#{0,9}\s*\0)",
+    "_": r"(?:(?<!\w_)|(?!\w)|(?<=__)|(?=_))",
+}
+_INLINE = {sign: re.compile(re.escape(sign) + around) for sign, around in _SURROUNDINGS.items()}
 # Signs that are markup at the start of a line. The group that matches is the one to escape.
 _LINE_START = re.compile(
     r"""\0 \s*+ (?=[-+*_=~|:>\#[\d]) (?=
@@ -90,9 +88,10 @@ class _Escaper:
     def run(self, joined: JoinedText) -> None:
         text = joined.text
         places: defaultdict[Text, set[int]] = defaultdict(set)
-        for match, node, _ in joined.find(_INLINE):
-            if self._is_inline_markup(match[0], node):
-                places[node].add(match.start() - text.rfind("\0", 0, match.start()) - 1)
+        for sign in filter(text.__contains__, _INLINE):
+            for match, node, _ in joined.find(_INLINE[sign]):
+                if self._is_inline_markup(sign, node):
+                    places[node].add(match.start() - text.rfind("\0", 0, match.start()) - 1)
         for match, node, number in joined.find(_LINE_START):
             if starts_line(node) and not self._is_after_markup(node):
                 place = match.start(match.lastindex or 0)

@@ -92,7 +92,8 @@ def _place_links(links: list[Element], resolver: Resolver, *, wanted: bool) -> N
             _unlink(link)
             continue
         attrs["href"] = url
-        attrs.pop("title", None)
+        if "title" in attrs:
+            del attrs["title"]
         if len(text) > _CARD_CHARACTERS:
             _move_inside(link)
 
