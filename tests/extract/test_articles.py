@@ -65,6 +65,37 @@ def test_prompts_after_an_article_go(frame, extra):
     assert "CHROME" not in text
 
 
+@FRAMES
+def test_an_article_without_its_tag_loses_its_teasers(frame):
+    text = markdown(frame(article("en").replace("article>", "div>") + teasers("div", "div", "en")), extractor="auto")
+    assert "101" in text
+    assert "CHROME" not in text
+
+
+@FRAMES
+@pytest.mark.parametrize("label", ["<h3>CHROME More on this</h3>", "<p><b>CHROME Read also:</b></p>"])
+@pytest.mark.parametrize("rest", [0, 2])
+def test_a_list_of_other_stories_goes_with_its_label(frame, label, rest):
+    more = f"{label}<ul>{links('CHROME-story-about-the-ferry', 3)}</ul>{paragraphs(rest, start=104)}"
+    text = markdown(frame(article("en", 4).replace("</article>", f"{more}</article>")), extractor="auto")
+    assert all(str(100 + at) in text for at in range(4 + rest))
+    assert "CHROME" not in text
+
+
+@pytest.mark.parametrize("count", [5, 60])
+def test_an_article_that_is_a_list_of_links_keeps_them(count):
+    index = f"<article><h1>Herons</h1>{paragraphs(1)}<h2>Reports</h2><ul>{links('report', count)}</ul></article>"
+    text = markdown(bare(index), extractor="auto")
+    assert all(f"report {at}" in text for at in range(count))
+
+
+def test_a_heading_of_comments_that_quotes_the_title_is_not_the_headline():
+    replies = f'<div id="comments"><h3>30 replies to <em>Herons</em></h3>{paragraphs(30, start=900)}</div>'
+    text = markdown(bare(f"<div class=post><h2>Herons</h2>{paragraphs(3)}</div>{replies}"), extractor="auto")
+    assert "102" in text
+    assert "900" not in text
+
+
 COMMENTS = {
     "wordpress": (
         '<div id="comments"><h2>Replies</h2><ol class="comment-list">{}</ol><div id="respond"><h3>CHROME</h3>'

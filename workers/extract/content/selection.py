@@ -10,7 +10,7 @@ from workers.extract.content.characters import FULL_STOP
 from workers.extract.content.marks import BOILERPLATE, Mark
 from workers.extract.content.model import Prediction
 from workers.extract.content.outline import TAG, TAGS, Array, running
-from workers.extract.content.teasers import after_article
+from workers.extract.content.teasers import around_article
 
 # Articles have clear edges and gain from a strict cut. Shops and listings lose more by what is missed.
 _CUT, _ARTICLE_CUT = 0.38, 0.5
@@ -39,8 +39,8 @@ def select(blocks: Blocks, prediction: Prediction, *, comments: bool) -> Array:
     if blocks.has(Mark.PRE | Mark.TABLE | Mark.FIGURE | Mark.CAPTION):
         keep |= _tables_and_figures(blocks, keep)
     keep = group_mean(units, keep, blocks.size) > 0.4
-    if not is_forum and (simple or kinds["article"] > _UNLIKELY):
-        keep &= ~after_article(blocks, keep)
+    if not is_forum and (simple or kinds["article"] > _UNLIKELY or blocks.has(Mark.BYLINE)):
+        keep &= ~around_article(blocks, keep, chance)
     if blocks.has(Mark.COMMENTS):
         keep = discussions.settle_comments(blocks, keep, kinds["forum"], wanted=comments)
     keep |= _headings(blocks, keep)

@@ -22,6 +22,7 @@ _PUBLISHING_NAMES = re.compile(
 )
 _AROUND_ARTICLES = "[class*=comment], [id*=comment], [itemprop=comment], [rel=tag], article ~ *"
 _PLAIN_BOXES = 10
+_RELATED_LINKS = 8  # An article's list of this many links may be "More on this". A longer one is an index.
 _SHORT = 400  # Characters.
 # Scoring takes over a kilobyte for each node, and a page of this many is a listing or a book.
 _SCORED_NODES = 100_000
@@ -58,9 +59,10 @@ def is_plain(body: Element) -> bool:
     """Whether the page is tiny, or has no layout for boilerplate to hide in."""
     boxes = list(islice(body.iter_elements(("div", "section", "aside")), _PLAIN_BOXES))
     is_named = any(box.tag == "aside" or box.attr("class") or box.attr("id") for box in boxes)
-    if len(boxes) < _PLAIN_BOXES and not is_named and not body.select_one(_AROUND_ARTICLES):
-        return True
-    return is_short(body)
+    has_layout = len(boxes) >= _PLAIN_BOXES or is_named or body.select_one(_AROUND_ARTICLES)
+    if has_layout or 0 < len(body.select("article li > a")) <= _RELATED_LINKS:
+        return is_short(body)
+    return True
 
 
 def is_short(element: Element) -> bool:

@@ -14,6 +14,7 @@ _SEPARATOR = re.compile(r"(\s+(?:[-–—·•»«>/~]+|:+)(?:\s+|$)|\s*[|｜]+\
 _SIGNS = re.compile(r"[\W_]+")
 _FRONT_PAGE = re.compile(r"(?:https?://[^/]+)?/?(?:index\.\w+)?")
 _NOT_TITLE = "script, style, svg, button, .sr-only, .visually-hidden, .mw-editsection"
+_COMMENTS = "#comments, .comments, .comments-area"  # Their heading often quotes the title: "3 replies to ...".
 _MAX_HEADINGS = 12
 _MAX_LENGTH = 300
 
@@ -45,7 +46,7 @@ def _named_in(headings: list[tuple[Element, str]], keys: list[str]) -> tuple[Ele
     for heading, text in headings:
         own = _key(text)
         for key in keys:
-            if key != own and key in own and _has_kicker(heading, key):
+            if key != own and key in own and _has_kicker(heading, key) and not heading.closest(_COMMENTS):
                 return heading, _text(
                     next(part for part in heading.iter_elements() if _key(part.text[:_MAX_LENGTH]) == key)
                 )
