@@ -41,7 +41,7 @@ class Page:
     is_shell: bool = False  # Scripts have yet to write the content.
     is_incomplete: bool = False  # It can be read as it is, but scripts or frames are likely to add its main part.
     redirect: str | None = None  # Where a page that is only a refresh points.
-    first_text: str | None = None  # If only records were asked for: enough of the text to tell a page from a notice.
+    first_text: str | None = None  # If no format has the text: enough of it to tell a page from a notice.
 
 
 def page_result(document: Document, page: Page) -> dict[str, Any]:

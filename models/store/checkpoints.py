@@ -33,7 +33,7 @@ class Report:
     progress: FrontierProgress | QueryProgress
     concurrency: int
     host_allowance: int
-    priority: float = 0  # Slots that do not divide evenly go to the highest.
+    priority: float = 0  # When slots do not divide evenly, the lease with the highest priority gets the rest.
     slow_to_yield: bool = False  # Its checkpoints are far apart, so it gives slots back late.
     reserved: int = 0  # Slots that may be in use before this checkpoint's answer arrives.
     demands: dict[str, hosts.Demand] = field(default_factory=dict)
@@ -44,6 +44,7 @@ class Report:
 class Checkpoint:
     job: LockedJob
     workers: list[str]  # Those that have a lease on the job.
+    others_are_busy: bool  # Another lease has requests that run or wait.
     assignment: Assignment = field(default_factory=Assignment)
     slots: int = 0  # This lease's share of the job's concurrency.
     permits: dict[str, hosts.Permit] = field(default_factory=dict)
@@ -57,7 +58,7 @@ def commit(conn: Connection, report: Report) -> Checkpoint | None:
         if len(others) == len(held):
             return None
         leases.discount_downtime(job, held)
-        checkpoint = Checkpoint(job, [lease.worker for lease in held])
+        checkpoint = Checkpoint(job, [lease.worker for lease in held], any(lease.want for lease in others))
         if isinstance(report.progress, QueryProgress):
             _advance_query(conn, job, report.progress)
         else:

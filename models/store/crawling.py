@@ -177,7 +177,9 @@ def _lease(
     if job.awaits_session:
         return entries + frontier.lease(conn, job, lease_id, State.LISTING, 1, deepest, down)
     count, avoided = min(wanted.pages, budget - len(entries)), down + wanted.stalled_hosts
-    pages = frontier.lease(conn, job, lease_id, job.pool, count, deepest, avoided)
+    # Before an outage ends the job, the whole queue is searched for the rows of other hosts.
+    window = max(job.queued, frontier.WINDOW) if outages.given_up(job) else frontier.WINDOW
+    pages = frontier.lease(conn, job, lease_id, job.pool, count, deepest, avoided, window)
     running_low = job.queued < min(max(job.budget, 1), _LONG_QUEUE) or (len(pages) < count and not avoided)
     if wanted.listing and job.listings and (running_low or (budget <= 0 and not _has_pages_to_read(conn, job))):
         entries += frontier.lease(conn, job, lease_id, State.LISTING, 1, _ANY_DEPTH, down)

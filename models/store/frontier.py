@@ -31,7 +31,7 @@ NO_HOST = "(no request)"  # Stands for the host of rows that are not fetched, so
 
 SESSION_DEPTH = -1  # Before every other row.
 
-_WINDOW = 2_000  # How far past the rows of busy hosts a lease looks.
+WINDOW = 2_000  # How far a lease usually looks for rows that are not those of a busy host.
 _BATCH = 2_000
 _BEGUN = (State.LEASED, State.PENDING, State.DONE)
 _HOST_LENGTH = 300  # More than any real name has, and less than PostgreSQL can index.
@@ -98,7 +98,7 @@ _DUE = (
     .order_by(c.depth, c.id)
 )
 _NEXT = _DUE.limit(bindparam("count"))
-_window = _DUE.limit(_WINDOW).subquery()
+_window = _DUE.limit(bindparam("window")).subquery()
 _NEXT_ELSEWHERE = (
     sa.select(_window)
     .where(_window.c.host.not_in(bindparam("busy", expanding=True)))
@@ -256,13 +256,14 @@ def lease(
     count: int,
     deepest: int,
     busy_hosts: Collection[str] = (),
+    window: int = WINDOW,
 ) -> list[Entry]:
-    """Take up to `count` rows that are due, shallowest first."""
+    """Take up to `count` rows that are due, shallowest first. With `busy_hosts`, only `window` rows are looked at."""
     if count <= 0:
         return []
     values = {"job": job.id, "wanted": state, "deepest": deepest, "now": time.time(), "count": count}
     rows = (
-        conn.execute(_NEXT_ELSEWHERE, values | {"busy": list(busy_hosts)})
+        conn.execute(_NEXT_ELSEWHERE, values | {"busy": list(busy_hosts), "window": window})
         if busy_hosts
         else conn.execute(_NEXT, values)
     )

@@ -14,7 +14,7 @@ from models.tables import hosts, permits
 
 HORIZON = 3.0  # A worker waits for a host that opens within this time, and releases its lease otherwise.
 _START_TIME_SPAN = 0.5  # More than the time between checkpoints, so that a short delay is not stretched to that.
-_MANY_LEASES = 4
+_MANY_LEASES = 4  # With so many on one host, a part of its allowance is kept free.
 _DOUBLING = 10.0  # Seconds in which an allowance that was cut doubles again.
 
 

@@ -25,13 +25,13 @@ def stop_at(site, hits):
     """Keep the site's replies back from this request on, so that a test can break it at a known point."""
     real, reached = dict(site.pages), []
 
-    async def gate(request):
+    async def answer(request):
         while len(site.page_hits) > hits and not reached:
             await asyncio.sleep(0.01)
         page = site.stand_in or real[request.path]
         return await page(request) if callable(page) else page
 
-    site.pages = dict.fromkeys(real, gate)
+    site.pages = dict.fromkeys(real, answer)
 
     def arrive():
         until(lambda: len(site.page_hits) > hits)

@@ -1,39 +1,39 @@
-"""Reads a job's URLs so that nothing counts which a broken host said. See `workers.scheduling.health`."""
+"""Reads a job's URLs, and passes on only the replies of hosts that were healthy. See `workers.scheduling.health`."""
 
 import asyncio
+import contextlib
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
-from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from models.errors import PageError, Skipped
+from models.errors import PageError, Skipped, Unavailable
+from models.store.checkpoints import Checkpoint
 from models.store.frontier import NO_HOST, Entry, host_key
-from models.store.locking import LockedJob
 from models.store.outages import Failure
 from workers.crawl.login import Login, SignedOut
 from workers.crawl.visitor import Reading, Visitor
 from workers.scheduling import retries
-from workers.scheduling.health import Baseline, HostHealth, Outage, notice_error
+from workers.scheduling.baseline import Baseline
+from workers.scheduling.health import HostHealth, Outage, Spawn, notice_error
 from workers.scheduling.limiter import HostLimiter
 from workers.scheduling.replies import Reply
 
 _LOGIN_SECONDS = 1  # A login does not come back by itself, so one more probe is enough.
-_PROOF_SECONDS = 2  # How long a reply waits for the next one to vouch for it, beyond what that should take.
+_HOLD_SECONDS = 2  # How long a held reply waits for a good page, beyond the time that the host takes for one.
 _HOSTS = 1_000  # Past this, the health of idle hosts is forgotten.
+
+
+class _Attempt(NamedTuple):
+    outcome: Reading | PageError
+    reply: Reply | None  # None if it says nothing of the host's health.
 
 
 class CheckedReader:
     def __init__(
-        self,
-        visitor: Visitor,
-        limiter: HostLimiter,
-        outage_timeout: float | None,
-        spawn: Callable[[Awaitable[None]], None],
-        login: Login | None,
+        self, visitor: Visitor, limiter: HostLimiter, outage_timeout: float | None, spawn: Spawn, login: Login | None
     ) -> None:
-        """With no `outage_timeout`, nothing is checked and every reply counts."""
+        """With no `outage_timeout`, nothing is checked and every reply counts. `spawn` runs a probe as a task."""
         self._visitor, self._limiter, self._outage_timeout, self._spawn = visitor, limiter, outage_timeout, spawn
         self._login = login
         self._hosts: dict[str, HostHealth] = {}
@@ -50,122 +50,165 @@ class CheckedReader:
         return {host for host, health in self._hosts.items() if health.failure}
 
     def outage_timeout(self, entry: Entry) -> float:
-        """How long this URL's host is worth waiting for: not at all, unless it has been healthy."""
-        is_known = self._of(entry.host).baseline.good and not self._visitor.fails_at_once(entry)
-        return (self._outage_timeout or 0) if is_known else 0
+        """How long this URL is worth waiting for."""
+        return 0 if self._visitor.fails_at_once(entry) else self._outage_timeout or 0
+
+    def has_been_healthy(self, host: str) -> bool:
+        return bool(self._health(host).baseline.good)
 
     async def read(self, entry: Entry) -> Reading:
         """Raises `Outage` if the host is broken, and `PageError` if the page is."""
         if self._outage_timeout is None:
             return await self._read(entry)
-        health = self._of(entry.host)
-        reading = await self._confirmed(entry, health)
-        if (first := reading.reply) and health.doubts(first):
+        if entry.crashes:  # Its worker may have cached a notice, and died before the verdict.
             await self._visitor.uncache(entry.url)
-            reading = await self._confirmed(entry, health)
-            health.compare(first, reading.reply or first)
-        if reply := reading.reply:
-            if health.is_notice(reply):
-                await self._visitor.uncache(entry.url)
-                raise notice_error(reply)
-            health.baseline.add(reply)
-            self._updated.add(entry.host)
-        return reading
+        health = self._health(entry.host)
+        outcome, reply = first = await self._attempt(entry, health)
+        if first.reply and entry.is_page and health.doubts(first.reply):
+            await self._uncache(entry, outcome)
+            outcome, reply = await self._attempt(entry, health)
+            health.compare(first.reply, reply or first.reply)
+        if isinstance(outcome, PageError):
+            raise outcome
+        if reply and health.is_notice(reply):
+            await self._uncache(entry, outcome)
+            raise notice_error(reply, has_credentials=self._visitor.has_credentials)
+        self._remember(entry, outcome)
+        return outcome
+
+    async def _attempt(self, entry: Entry, health: HostHealth) -> _Attempt:
+        """Read the URL once, and wait until its host is known to have been healthy."""
+        outcome: Reading | PageError
+        try:
+            outcome = await self._read(entry)
+        except PageError as error:
+            outcome = error
+        started_at = self._limiter.started_at(asyncio.current_task()) or time.monotonic()
+        try:
+            if isinstance(outcome, PageError):
+                return _Attempt(outcome, await self._confirm_error(entry, outcome, health, started_at))
+            if not outcome.reply or outcome.is_cached:
+                return _Attempt(outcome, None)
+            await health.confirm_page(outcome.reply, started_at)
+            return _Attempt(outcome, outcome.reply)
+        except (Outage, asyncio.CancelledError):  # A resumed job must not find a notice in the cache.
+            with contextlib.suppress(Unavailable):
+                await self._uncache(entry, outcome)
+            raise
+
+    async def _confirm_error(
+        self, entry: Entry, error: PageError, health: HostHealth, started_at: float
+    ) -> Reply | None:
+        if not self._may_be_outage(entry, error):
+            return None
+        reply = Reply.of_error(entry.url, error)._replace(has_changed=await self._visitor.knew(entry.url))
+        would_be_stored = entry.role != "guess" or error.retryable  # A guessed sitemap that is absent leaves no result.
+        is_final = would_be_stored and retries.backoff(error, entry.attempts) is None
+        await health.confirm_error(reply, started_at, is_final=is_final, is_page=entry.is_page)
+        return reply
+
+    def _may_be_outage(self, entry: Entry, error: PageError) -> bool:
+        was_not_redirected = error.url in (None, entry.url)
+        is_our_own_rule = isinstance(error, Skipped) and was_not_redirected and error.code != "login_required"
+        is_our_own_fault = error.code.startswith("browser_")
+        is_first_retry_after = error.retry_after is not None and not entry.attempts  # The limiter waits that out.
+        return not (is_our_own_rule or is_our_own_fault or is_first_retry_after or self._visitor.fails_at_once(entry))
+
+    async def _read(self, entry: Entry) -> Reading:
+        """Also pauses a host that asks for it."""
+        try:
+            return await self._read_signed_in(entry)
+        except PageError as error:
+            # Some sites answer 503 for any path that they lack, and a guess at a sitemap must not pause those.
+            may_pause = entry.role != "guess" or error.status_code == 429
+            if may_pause and (seconds := retries.host_pause(error, entry.attempts)):
+                self._limiter.pause(error.url or entry.url, seconds, overloaded=not entry.attempts)
+            raise
 
     async def _read_signed_in(self, entry: Entry) -> Reading:
         read = partial(self._visitor.read, entry)
         return await (self._login.guard(read) if self._login and entry.host != NO_HOST else read())
 
-    async def _read(self, entry: Entry) -> Reading:
-        try:
-            return await self._read_signed_in(entry)
-        except PageError as error:
-            # Some sites answer 503 for any path that they lack, and a guess at a sitemap must not pause those.
-            is_meant = entry.role != "guess" or error.status_code == 429
-            if is_meant and (seconds := retries.host_pause(error, entry.attempts)):
-                self._limiter.pause(error.url or entry.url, seconds, overloaded=not entry.attempts)
-            raise
-
-    async def _confirmed(self, entry: Entry, health: HostHealth) -> Reading:
-        try:
-            reading = await self._read(entry)
-        except PageError as error:
-            if self._may_be_outage(entry, error):
-                reply = Reply.of_error(entry.url, error)._replace(has_changed=await self._visitor.knew(entry.url))
-                is_final = retries.backoff(error, entry.attempts) is None and (entry.role != "guess" or error.retryable)
-                await self._confirm(health, reply, is_final=is_final, in_run=entry.is_page)
-            raise
-        if reading.reply:
-            await self._confirm(health, reading.reply)
-        return reading
-
-    async def _confirm(self, health: HostHealth, reply: Reply, **kind: bool) -> None:
-        started_at = self._limiter.started_at(asyncio.current_task()) or time.monotonic()
-        try:
-            await health.confirm(reply, started_at, **kind)
-        except Outage:
-            await self._visitor.uncache(reply.url)
-            raise
-
-    def _may_be_outage(self, entry: Entry, error: PageError) -> bool:
-        is_our_own_rule = (
-            isinstance(error, Skipped) and error.url in (None, entry.url) and error.code != "login_required"
-        )
-        is_our_own_fault = error.code.startswith("browser_")
-        is_first_request_to_wait = error.retry_after is not None and not entry.attempts
-        return not (
-            is_our_own_rule or is_our_own_fault or is_first_request_to_wait or self._visitor.fails_at_once(entry)
-        )
-
     async def _probe(self, url: str) -> Reply:
+        entry = Entry(id=0, url=url, host=host_key(url), depth=0, role="page", level=0, attempts=0, crashes=0)
+        good = Reply(url, signature=url)
         self._limiter.put_first(asyncio.current_task())
         await self._visitor.uncache(url)
         try:
-            reading = await self._read_signed_in(Entry(0, url, host_key(url), 0, "page", 0, 0, 0))
+            reading = await self._read_signed_in(entry)
+            if reading.is_cached:  # It redirects to a page that is in the cache.
+                await self._uncache(entry, reading)
+                reading = await self._read_signed_in(entry)
         except SignedOut:  # Signing in again waits for the site, if that is still broken.
-            return Reply(url, url, is_slight=False)
+            return good
         except PageError as error:
+            await self._uncache(entry, error)
             if error.retry_after:
                 self._limiter.pause(url, error.retry_after, overloaded=False)
             return Reply.of_error(url, error)
-        finally:
+        await self._uncache(entry, reading)
+        return reading.reply or good
+
+    async def _uncache(self, entry: Entry, outcome: Reading | PageError) -> None:
+        """Keep a doubtful reply out of the cache, which stores a redirect and its target separately."""
+        for url in {entry.url, outcome.url or entry.url}:
             await self._visitor.uncache(url)
-        return reading.reply or Reply(url, url, is_slight=False)
 
-    def _of(self, host: str) -> HostHealth:
-        if host not in self._hosts:
-            self._hosts[host] = HostHealth(Baseline(**self._stored.get(host, {})), self._spawn, self._probe)
-        return self._hosts[host]
+    def _remember(self, entry: Entry, reading: Reading) -> None:
+        """Add a good page to its host's baseline."""
+        if not (reply := reading.reply):
+            return
+        replies = [reply]
+        if self._visitor.fails_at_once(entry) and reading.url != entry.url and reading.fields:
+            # The crawl goes on where its start URL led, which is often another host, such as the one with `www`.
+            landed = Reply.of_page(reading.url, reading.fields, reading.links)
+            replies.append(landed._replace(is_sign_in=reply.is_sign_in))
+        for host, good in {host_key(good.url): good for good in replies}.items():
+            self._health(host).baseline.add(good, has_credentials=self._visitor.has_credentials)
+            self._updated.add(host)
 
-    # The exchange with the job's other workers.
+    def _health(self, host: str) -> HostHealth:
+        if not (health := self._hosts.get(host)):
+            health = HostHealth(self._spawn, self._probe, has_credentials=self._visitor.has_credentials)
+            self._hosts[host] = health
+        if not health.baseline.good and host in self._stored:  # Another worker may have had the only good pages.
+            health.baseline = Baseline.from_json(self._stored[host])
+        return health
+
+    # The exchange with the job's other workers, at each checkpoint.
 
     def take_baselines(self) -> dict[str, Any]:
         hosts, self._updated = self._updated | self.down, set()
-        return {host: asdict(self._hosts[host].baseline) for host in hosts}
+        return {host: self._health(host).baseline.to_json() for host in hosts}
 
     def take_probes(self) -> dict[str, Failure | None]:
+        """What probes have found: each host's failure, or None if it has recovered."""
         probes = {}
         for host, health in self._hosts.items():
             if health.has_news:
                 health.has_news, failure = False, health.failure
-                is_logged_out = failure and failure.reason == "login_required" and self._visitor.is_signed_in
-                timeout = _LOGIN_SECONDS if is_logged_out else self._outage_timeout or 0
+                is_signed_out = failure and failure.reason == "login_required" and self._visitor.is_signed_in
+                timeout = _LOGIN_SECONDS if is_signed_out else self._outage_timeout or 0
                 probes[host] = failure and failure._replace(timeout=timeout)
         return probes
 
-    def receive(self, job: LockedJob, probes: list[str], in_progress: Counter[str]) -> None:
-        """`in_progress` counts the visits that are under way, by host."""
+    def receive(self, checkpoint: Checkpoint, in_progress: Counter[str]) -> None:
+        """`in_progress` counts this worker's visits, by host."""
+        job = checkpoint.job
         self._stored = job.baselines
         if len(self._hosts) > _HOSTS:
             busy = self._updated | self.down | in_progress.keys()
             self._hosts = {host: health for host, health in self._hosts.items() if host in busy}
+        for host in {*job.outages, *in_progress}:
+            self._health(host)
         for host in job.outages:
-            self._of(host)
             self._visitor.fetcher.session.doubt_robots(host)
         for host, health in self._hosts.items():
             if not health.has_news:
                 outage = job.outages.get(host)
                 health.set_failure(Failure(*(outage[name] for name in Failure._fields)) if outage else None)
-            if host in probes:
-                health.check()
-            health.review(0 if in_progress[host] <= len(health.held) else _PROOF_SECONDS + self._limiter.pace(host))
+            if host in checkpoint.assignment.probes:
+                health.start_probe()
+            # Another worker may be about to report an outage, of which this one has had only a single reply.
+            is_last = in_progress[host] <= len(health.held) and not checkpoint.others_are_busy
+            health.review(0 if is_last else _HOLD_SECONDS + self._limiter.pace(host))

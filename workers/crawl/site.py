@@ -126,6 +126,8 @@ class SiteVisitor(Visitor):
 
     async def _record_page(self, entry: Entry, fields: dict[str, Any]) -> Visit:
         await self.after_steps(fields)
+        if self.request.kind == "map":
+            fields["private"].pop("text", None)  # Only host health needed it.
         url, visit = fields["url"], Visit(entry)
         if (landed := self.identify(url)) != self._identity(entry):
             visit.landed = Link(url, entry.depth, "page", identity=landed)

@@ -38,17 +38,20 @@ class Reading:
     fields: Fields | None = None  # Of its result. A sitemap has none.
     links: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
-    reply: Reply | None = None  # None if the site was not asked for a page.
+    reply: Reply | None = None  # For host health. None if this is no page, or if its site was not asked.
     document: Document | None = None
+
+    @property
+    def is_cached(self) -> bool:
+        return bool(self.document and self.document.cached_at)
 
     @classmethod
     def of_page(cls, entry: Entry, document: Document, page: Page) -> "Reading":
-        reading = cls(document.url, page_result(document, page), page.links, document=document)
-        if reading.fields and not document.cached_at:
-            reply = reading.reply = Reply.of_page(entry.url, reading.fields, page.links)
-            if reply.is_slight and shows_sign_in(document, page):
-                reading.reply = reply._replace(is_sign_in=True)
-        return reading
+        fields = page_result(document, page)
+        reply = Reply.of_page(entry.url, fields, page.links)
+        if reply.is_notice_like and shows_sign_in(document, page):
+            reply = reply._replace(is_sign_in=True)
+        return cls(document.url, fields, page.links, reply=reply, document=document)
 
 
 def packed(entry: Entry, fields: Fields) -> Fields:
@@ -74,7 +77,7 @@ class Visitor:
         self.fetcher, self.jar = self.reader.fetcher, self.reader.fetcher.session.jar
         self.steps: list[Step] = []
         self.earlier = Earlier(runner) if getattr(options, "since", None) else None
-        self._options = options
+        self.has_credentials = options.has_credentials
         self._resources = contextlib.AsyncExitStack()
         self._resources.push_async_callback(self.reader.close)
         if isinstance(options, RecordRequest) and options.uses_model:
@@ -85,7 +88,7 @@ class Visitor:
 
     @property
     def is_signed_in(self) -> bool:
-        return self._options.has_credentials or bool(self.jar)
+        return self.has_credentials or bool(self.jar)
 
     def receive(self, job: LockedJob) -> None:
         """Learn what a checkpoint knows of the site, such as where the start URL led."""

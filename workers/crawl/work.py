@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Awaitable
 
 from models.errors import LonglineError, PageError
@@ -25,8 +25,8 @@ from workers.scheduling.runner import EAGER, SHORT_JOB, TICK, JobRunner
 
 log = logging.getLogger(__name__)
 
-_BATCH = 0.1  # The longest that a finished page waits to be saved.
-_MOST_AHEAD = 128  # Rows leased beyond the slots.
+_SAVE_SECONDS = 0.1  # The longest that a finished page waits to be saved.
+_MOST_AHEAD = 128  # Rows leased beyond the job's concurrency, so that requests go on between checkpoints.
 _MOST_LINKS = 20_000  # In one checkpoint, which locks the job and must end well within its lease.
 
 
@@ -41,27 +41,22 @@ class FrontierWork:
         self._reviewer = changes.reviewer(runner, self._visitor.earlier)
         self._login = Login(runner, request, self._visitor.fetcher) if request.login else None
         outage_timeout = _outage_timeout(runner, request)
-        self._reader = CheckedReader(self._visitor, self._limiter, outage_timeout, self._spawn, self._login)
+        self._reader = CheckedReader(self._visitor, self._limiter, outage_timeout, self._start_probe, self._login)
         self._leased: dict[int, Entry] = {}  # Until their visits are saved.
         self._visiting: dict[asyncio.Task[None], Entry] = {}
         self._probes: set[asyncio.Task[None]] = set()
-        self._finished: list[Visit] = []
-        self._saving: list[Visit] = []
+        self._finished: deque[Visit] = deque()  # For the next checkpoint.
+        self._saving: list[Visit] = []  # In the checkpoint that is under way.
         self._fault: BaseException | None = None
-        self._urgent = False
+        self._urgent = False  # The next checkpoint is due at once.
         self._cookie_version, self._workers = 0, 1
         self._reported_at = self._busy_at = time.time()
 
     def progress(self, *, wants_more: bool) -> FrontierProgress:
         if self._fault:
             raise self._fault
-        down, is_signed_out = self._reader.down, self._login and not self._login.has_session
-        for task, entry in list(self._visiting.items()):
-            must_wait = entry.host in down or (is_signed_out and entry.role != "session")
-            if (must_wait or not wants_more) and not self._limiter.started_at(task):
-                task.cancel()
-                self._finish(task, Visit(entry, retry=retries.untried(entry)))
-        self._saving, self._urgent = self._batch(), False
+        self._give_back_unstarted(everything=not wants_more)
+        self._saving, self._urgent = self._take_finished(), False
         progress = FrontierProgress(
             self._saving,
             pages=sum(entry.is_page for entry in self._leased.values()),
@@ -98,7 +93,7 @@ class FrontierWork:
             self._visiting[task] = entry
             if entry.crashes or not entry.is_page:
                 self._limiter.put_first(task)
-        self._reader.receive(job, given.probes, Counter(entry.host for entry in self._visiting.values()))
+        self._reader.receive(checkpoint, Counter(entry.host for entry in self._visiting.values()))
         if self._context.suspect_reader is self and not self._has_suspect():
             self._context.suspect_reader = None
 
@@ -107,7 +102,9 @@ class FrontierWork:
             return 0
         limiter, is_busy = self._limiter, len(self._visiting) > self._reader.held
         if self._finished:
-            return _BATCH if limiter.waiting > len(self._finished) // 4 else EAGER / 2 if is_busy else 0
+            if limiter.waiting > len(self._finished) // 4:  # There are enough rows to go on with meanwhile.
+                return _SAVE_SECONDS
+            return EAGER / 2 if is_busy else 0
         if not is_busy:  # Only more rows can keep it going, or settle the replies that are held back.
             return 0 if self._visiting and self._busy_at < limiter.active_at else self._runner.poll_interval()
         return TICK
@@ -121,7 +118,7 @@ class FrontierWork:
             return None
         if draining:
             return now
-        if self._visiting:
+        if self._visiting:  # None has started. If their hosts stay closed for long, the job slot is better freed.
             all_wait = self._limiter.waiting == len(self._visiting) and self._limiter.long_wait()
             return self._limiter.next_opening()[0] - HORIZON + 1 if all_wait else None
         wake_at = min((outage["probe_at"] for outage in job.outages.values()), default=now)
@@ -156,8 +153,8 @@ class FrontierWork:
                 return Visit(entry, retry=retry)
             failure = PageError("site_unavailable", "The site broke down each time that this page was asked for")
         except PageError as error:
-            timeout = self._reader.outage_timeout(entry)
-            if retry := retries.plan(entry, error, timeout, may_defer=not self._exact_depth):
+            timeout, was_healthy = self._reader.outage_timeout(entry), self._reader.has_been_healthy(entry.host)
+            if retry := retries.plan(entry, error, timeout, was_healthy=was_healthy, may_defer=not self._exact_depth):
                 return Visit(entry, retry=retry)
             failure = error
         except LonglineError:
@@ -167,18 +164,27 @@ class FrontierWork:
             failure = PageError("internal_error", f"Longline failed with {type(error).__name__}; see its log")
         return await self._visitor.give_up(entry, failure)
 
+    def _give_back_unstarted(self, *, everything: bool) -> None:
+        """Return the rows that have made no request yet and cannot now: their host is down, or the session is over."""
+        down, is_signed_out = self._reader.down, self._login and not self._login.has_session
+        for task, entry in list(self._visiting.items()):
+            must_wait = entry.host in down or (is_signed_out and entry.role != "session")
+            if (must_wait or everything) and not self._limiter.started_at(task):
+                task.cancel()
+                self._finish(task, Visit(entry, retry=retries.untried(entry)))
+
     def _finish(self, task: asyncio.Task[None], visit: Visit) -> None:
         del self._visiting[task]
         self._finished.append(visit)
         self._urgent |= bool(visit.entry.crashes) or not visit.entry.is_page
         self._runner.notify()
 
-    def _spawn(self, probe: Awaitable[None]) -> None:
+    def _start_probe(self, probe: Awaitable[None]) -> None:
         task = asyncio.ensure_future(probe)
         self._probes.add(task)
-        task.add_done_callback(self._probed)
+        task.add_done_callback(self._end_probe)
 
-    def _probed(self, task: asyncio.Task[None]) -> None:
+    def _end_probe(self, task: asyncio.Task[None]) -> None:
         self._probes.discard(task)
         self._urgent = True
         self._note_fault(task)
@@ -190,38 +196,36 @@ class FrontierWork:
             self._fault, self._urgent = task.exception(), True
             self._runner.notify()
 
-    def _batch(self) -> list[Visit]:
-        """Take the visits for this checkpoint, in order. A long sitemap or index goes in parts."""
-        room = _MOST_LINKS
-        for count, visit in enumerate(self._finished):
+    def _take_finished(self) -> list[Visit]:
+        """The visits for this checkpoint, in order. The links of a long sitemap or index are saved in parts."""
+        batch, room = list[Visit](), _MOST_LINKS
+        while self._finished and room > 0:
+            visit = self._finished[0]
             if len(visit.links) > (_MOST_LINKS if visit.result else room):
-                batch, self._finished = self._finished[:count], self._finished[count:]
                 part, visit.links = visit.links[:room], visit.links[room:]
                 return [*batch, Visit(visit.entry, links=part, root=visit.root, unfinished=True)]
+            batch.append(self._finished.popleft())
             del self._leased[visit.entry.id]
-            if (room := room - len(visit.links)) <= 0:
-                break
-        else:
-            count = len(self._finished)
-        batch, self._finished = self._finished[: count + 1], self._finished[count + 1 :]
+            room -= len(visit.links)
         return batch
 
     def _wanted(self) -> Wanted:
         runner, context = self._runner, self._context
         share = -(-runner.concurrency // self._workers)
         # Enough rows to last until the next checkpoint at the present rate, and half as many again.
-        periods = min(_BATCH * runner.slowdown, 1) / max(time.time() - self._reported_at, EAGER / 2)
+        periods = min(_SAVE_SECONDS * runner.slowdown, 1) / max(time.time() - self._reported_at, EAGER / 2)
         ahead = min(_MOST_AHEAD, round(1.5 * len(self._saving) * min(2, periods)))
         # Rows that wait for a slow or paused host must not keep the other hosts waiting.
         stalled = self._limiter.stalled() if self._many_hosts else {}
+        # Nor may replies that wait for a verdict or for extraction use up the rows that keep requests going.
         set_aside = self._reader.held + min(self._limiter.backlog, share) + sum(stalled.values())
         pages = min(share + ahead + set_aside, MOST_LEASED) - len(self._visiting)
 
-        # A worker reads one suspect row at a time, so that another crash convicts the right one.
+        # Suspect rows were leased when a worker died. Reading one at a time shows which of them causes the crash.
         suspect = bool(runner.job and runner.job.crashes) and not context.suspect_reader
         if suspect:
             context.suspect_reader = self
-        listing = all(entry.is_page for entry in self._leased.values())
+        listing = all(entry.is_page for entry in self._leased.values())  # One sitemap at a time.
         return Wanted(pages, listing, suspect, list(stalled))
 
     def _has_suspect(self) -> bool:

@@ -4,29 +4,29 @@ An error or a short page may be the site's answer to every URL, so it is held ba
 healthy. The proof is usually free: a different, good page whose request started later. Where that does not come, a
 probe reads a page that was good before. If that is bad too, the host is in an outage, and nothing that was held back
 counts. `models.store.outages` shares this between the job's workers.
+
+An outage can also be over before it is probed. So a reply that looks too much like part of one is read a second time.
 """
 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 from cachetools import LRUCache
 
-from models.errors import PageError, Skipped
+from models.errors import GONE_CODES, PageError, Skipped
 from models.store.outages import Failure, Reason
+from workers.scheduling.baseline import Baseline, GoodPage, section_of
 from workers.scheduling.replies import Reply
 
 _ALIKE = 3  # Replies that make a run of failures, or make a short page a likely notice.
 _LONGEST_RUN = 64  # A section of broken pages costs one probe for this many.
-_SAMPLE = 10  # Pages that show what is usual on a host.
-_RARE = 0.02
-_REMEMBERED = 2_000
-_GONE = ("http_404", "http_410")
+_REMEMBERED = 2_000  # Signatures.
 _REFUSALS = ("http_403", "http_429", "challenge")
 
 Probe = Callable[[str], Awaitable[Reply]]
+Spawn = Callable[[Awaitable[None]], None]
 
 
 class Outage(Exception):
@@ -35,185 +35,233 @@ class Outage(Exception):
 
 @dataclass(slots=True)
 class _Held:
+    """A reply that waits to hear whether its host was healthy."""
+
     reply: Reply
-    needs_proof: bool  # It is unusual enough for a probe, even alone.
-    in_run: bool
+    needs_probe: bool  # If no good page follows it.
+    counts_to_run: bool
     verdict: asyncio.Future[None] = field(default_factory=lambda: asyncio.get_running_loop().create_future())
     since: float = field(default_factory=time.monotonic)
-
-
-@dataclass(slots=True)
-class Baseline:
-    """What a host was like while it was healthy."""
-
-    good: list[Any] = field(default_factory=list)  # The first, second and latest page: URL, signature, is_dead_end.
-    pages: int = 0
-    slight: int = 0
-    dead_ends: int = 0
-
-    def add(self, reply: Reply) -> None:
-        self.pages += 1
-        self.slight += reply.is_slight
-        self.dead_ends += reply.is_dead_end
-        if not reply.is_sign_in:
-            others = [page for page in self.good if page[0] != reply.url]
-            self.good = [*others[:2], [reply.url, reply.signature, reply.is_dead_end]]
-
-    def is_rare(self, count: int) -> bool:
-        return self.pages >= _SAMPLE and count < _RARE * self.pages
 
 
 class HostHealth:
     """One host, as one job sees it on this worker."""
 
-    def __init__(self, baseline: Baseline, spawn: Callable[[Awaitable[None]], None], probe: Probe) -> None:
-        self.baseline = baseline
+    def __init__(self, spawn: Spawn, probe: Probe, *, has_credentials: bool) -> None:
+        self.baseline = Baseline()
         self.failure: Failure | None = None  # Set while it is in an outage.
-        self.has_news = False  # A probe has found, confirmed or ended an outage.
+        self.has_news = False  # A probe has found, confirmed or ended an outage, and no checkpoint has saved that.
         self.held: list[_Held] = []
-        self._spawn, self._probe = spawn, probe
+        self._spawn, self._probe, self._has_credentials = spawn, probe, has_credentials
         self._probing = False
-        self._run = _ALIKE
+        self._run_length = _ALIKE  # The held replies that start a probe. Each false alarm doubles it.
         self._recovered_at = 0.0
-        self._seen: LRUCache[str, int] = LRUCache(_REMEMBERED)
+        self._seen: LRUCache[str, int] = LRUCache(_REMEMBERED)  # How often each signature has come.
         self._is_notice: LRUCache[str, bool] = LRUCache(_REMEMBERED)  # By signature, where that is settled.
 
     def set_failure(self, failure: Failure | None) -> None:
         """Begin or end an outage."""
         if self.failure and not failure:
-            self._recovered_at = time.monotonic()
+            self._recovered_at, self._run_length = time.monotonic(), _ALIKE
         self.failure = failure
         if failure:
             self._is_notice.update(dict.fromkeys(failure.signatures, True))
-            self._settle(lambda _: True, Outage)
+            for held in self.held:
+                if not held.verdict.done():
+                    held.verdict.set_exception(Outage)
+            self.held = []
 
-    async def confirm(self, reply: Reply, started_at: float, *, is_final: bool = False, in_run: bool = True) -> None:
-        """Wait until the host is known to have been healthy when it gave this reply, or raise `Outage`.
+    # Holding replies back.
 
-        `is_final` is for an error that would be stored. Errors that are not `in_run` never add up to an outage.
-        """
+    async def confirm_page(self, reply: Reply, started_at: float) -> None:
+        """Wait until the host is known to have been healthy when it gave this page, or raise `Outage`."""
         if not self.baseline.good:
             return
-        if not reply.error:
-            seen = self._seen[reply.signature] = self._seen.get(reply.signature, 0) + 1
-            if self._is_usual(reply) or not (reply.is_slight or seen > 1 or self.is_notice(reply)):
-                return self._vouch(reply, started_at)
-        if self.failure or started_at < self._recovered_at:
-            raise Outage
-        if reply.error:
-            is_everyday = reply.error.code in _GONE or (isinstance(reply.error, Skipped) and not reply.is_sign_in)
-            needs_proof = is_final and (reply.has_changed or not is_everyday)
-        else:
-            is_unusual = reply.is_slight and (reply.has_changed or self.baseline.is_rare(self.baseline.slight))
-            needs_proof = is_unusual or seen >= _ALIKE or self.doubts(reply)
-            if not needs_proof:
-                self._vouch(reply, started_at)
-        held = _Held(reply, needs_proof, in_run and (bool(reply.error) or needs_proof))
-        self.held.append(held)
-        if sum(other.in_run for other in self.held) >= self._run:
-            self.check()
-        try:
-            await held.verdict
-        finally:
-            self.held = [other for other in self.held if not other.verdict.done()]
+        seen = self._seen[reply.signature] = self._seen.get(reply.signature, 0) + 1
+        if self._is_genuine(reply) or not (reply.is_notice_like or seen > 1 or self.is_notice(reply)):
+            return self._release_before(reply, started_at)
+        self._check_not_in_outage(started_at)
+        is_unusual = reply.is_notice_like and (reply.has_changed or self.baseline.rarely_notice_like)
+        needs_probe = is_unusual or seen >= _ALIKE or self.doubts(reply)
+        if not needs_probe:
+            self._release_before(reply, started_at)
+        await self._hold(_Held(reply, needs_probe, counts_to_run=needs_probe))
 
-    def doubts(self, reply: Reply) -> bool:
-        """Whether a page looks so much like a notice that it should be read again, even from a healthy host."""
-        if not reply.is_slight or self._is_usual(reply):
-            return False
-        is_repeated = self._seen.get(reply.signature, 0) >= _ALIKE or self.is_notice(reply)
-        return is_repeated or (reply.is_dead_end and self.baseline.is_rare(self.baseline.dead_ends))
-
-    def compare(self, first: Reply, second: Reply) -> None:
-        """Learn from reading a page twice. Real pages repeat themselves, and a passing notice does not."""
-        is_wall = first.is_sign_in and self._seen.get(first.signature, 0) >= _ALIKE
-        self._is_notice[first.signature] = self.is_notice(first) or is_wall or first.signature != second.signature
-
-    def is_notice(self, reply: Reply) -> bool:
-        return self._is_notice.get(reply.signature, False)
+    async def confirm_error(self, reply: Reply, started_at: float, *, is_final: bool, is_page: bool) -> None:
+        """The same for an error. It `is_final` if it would be stored. Only those of pages add up to a run."""
+        assert reply.error
+        if not self.baseline.good:
+            return
+        self._check_not_in_outage(started_at)
+        is_everyday = _is_gone(reply) or (isinstance(reply.error, Skipped) and not reply.is_sign_in)
+        await self._hold(_Held(reply, is_final and (reply.has_changed or not is_everyday), counts_to_run=is_page))
 
     def review(self, seconds: float) -> None:
-        """Deal with the replies that have waited this long for proof. 0 means that the host has no more requests."""
+        """Probe for the replies that have waited this long, or let them count. 0 means that no more will come."""
         cutoff = time.monotonic() - seconds
         if self._probing or not any(held.since <= cutoff for held in self.held):
             return
-        errors = sum(held.in_run and bool(held.reply.error) for held in self.held)
-        pages = [held.reply for held in self.held if not held.reply.error]
-        # While the host has more requests, one error may be the first of a run that comes slowly.
-        is_run = errors >= (1 if seconds else _ALIKE)
-        has_twins = self.baseline.pages >= _SAMPLE and len({page.signature for page in pages}) < len(pages)
-        if is_run or has_twins or any(held.needs_proof for held in self.held) or any(map(self.doubts, pages)):
-            self.check()
+        if self._needs_probe(is_last=not seconds):
+            self.start_probe()
         else:
-            self._settle(lambda held: held.since <= cutoff)
+            self._release(lambda held: held.since <= cutoff)
 
-    def check(self) -> None:
-        """Start a probe, unless one is under way."""
+    def _needs_probe(self, *, is_last: bool) -> bool:
+        errors = [held for held in self.held if held.reply.error]
+        pages = [held.reply for held in self.held if not held.reply.error]
+        if any(held.needs_probe for held in self.held) or any(map(self.doubts, pages)):
+            return True
+        # While more requests are under way, one error may be the first of a run that comes slowly.
+        if sum(held.counts_to_run for held in errors) >= (_ALIKE if is_last else 1):
+            return True
+        if not pages:  # If the start page leads nowhere, the whole crawl depends on its sitemap.
+            return self.baseline.pages == 1 and not any(held.counts_to_run or _is_gone(held.reply) for held in errors)
+        signatures = {page.signature for page in pages}
+        is_out_of_place = len(signatures) == 1 and pages[0].is_short and self.baseline.has_long_pages
+        return is_out_of_place or len(signatures) < len(pages)
+
+    def _check_not_in_outage(self, started_at: float) -> None:
+        if self.failure or started_at < self._recovered_at:
+            raise Outage
+
+    async def _hold(self, held: _Held) -> None:
+        self.held.append(held)
+        run = [other.reply for other in self.held if other.counts_to_run]
+        if _is_gone(held.reply) and sum(map(_is_gone, run)) > 1:  # A 404 gets no retry, so `doubts` must ask for one.
+            self._seen[held.reply.signature] = _ALIKE
+        if len(run) >= self._run_length:
+            self.start_probe()
+        try:
+            await held.verdict
+        except asyncio.CancelledError:
+            self.held = [other for other in self.held if other is not held]
+            raise
+
+    def _release_before(self, good: Reply, started_at: float) -> None:
+        """A good page shows that the host was healthy after the replies that came before its request."""
+
+        def is_cleared(held: _Held) -> bool:
+            is_different = held.reply.signature != good.signature
+            return held.since <= started_at and is_different and not self._may_end_login(held.reply)
+
+        self._release(is_cleared)
+
+    def _release(self, is_cleared: Callable[[_Held], bool]) -> None:
+        for held in self.held:
+            if is_cleared(held) and not held.verdict.done():
+                held.verdict.set_result(None)
+        self.held = [held for held in self.held if not held.verdict.done()]
+
+    def _may_end_login(self, reply: Reply) -> bool:
+        """Another good page does not clear such a reply, since that page may be public."""
+        return self._has_credentials and reply.is_sign_in
+
+    # Reading a page twice.
+
+    def doubts(self, reply: Reply) -> bool:
+        """Whether a reply looks so much like part of an outage that it is read again, even from a healthy host."""
+        seen, baseline = self._seen.get(reply.signature, 0), self.baseline
+        if not (reply.is_notice_like or _is_gone(reply)) or self._is_genuine(reply):
+            return False
+        if seen >= _ALIKE or self.is_notice(reply) or (reply.is_dead_end and baseline.rarely_dead_end):
+            return True
+        return reply.is_short and baseline.rarely_notice_like and (seen > 1 or reply.has_changed)
+
+    def compare(self, first: Reply, second: Reply) -> None:
+        """Learn from reading a page twice. Real pages repeat themselves, and a passing notice does not."""
+        if second.error and not first.error:
+            return
+        is_for_many_pages = first.is_sign_in and self._seen.get(first.signature, 0) >= _ALIKE
+        is_passing = first.signature != second.signature
+        self._is_notice[first.signature] = self.is_notice(first) or is_for_many_pages or is_passing
+
+    def is_notice(self, reply: Reply) -> bool:
+        """Whether the host is known to give this reply in place of its pages."""
+        return self._is_notice.get(reply.signature, False)
+
+    def _is_genuine(self, reply: Reply) -> bool:
+        """Whether it has repeated itself on a healthy host, or is like the host's first page."""
+        if reply.signature in self._is_notice:
+            return not self._is_notice[reply.signature]
+        return not self.baseline.good or self.baseline.good[0].signature == reply.signature
+
+    # Probing.
+
+    def start_probe(self) -> None:
         if not self._probing:
             self._probing = True
-            self._spawn(self._check())
+            self._spawn(self._probe_and_settle())
 
-    async def _check(self) -> None:
+    async def _probe_and_settle(self) -> None:
         began = time.monotonic()
         try:
             failure = await self._read_good_pages()
         finally:
             self._probing = False
         self.has_news = self.has_news or bool(failure or self.failure)
-        self._run = _ALIKE if failure else min(2 * self._run, _LONGEST_RUN)
+        self._run_length = _ALIKE if failure else min(2 * self._run_length, _LONGEST_RUN)
         self.set_failure(failure)
-        self._settle(lambda held: held.since <= began)
+        self._release(lambda held: held.since <= began)
 
     async def _read_good_pages(self) -> Failure | None:
-        """None if one of them is still good. The first page comes last, since a cache may keep a front page alive."""
-        # A page that is in doubt proves nothing, nor does one that looks like it.
-        doubted = {mark for held in self.held for mark in (held.reply.url, held.reply.signature)}
-        first, *others = self.baseline.good or [None]
+        """None if the host is healthy. A page that is still good shows that, unless the login is in question."""
+        sections = {section_of(held.reply.url) for held in self.held if self._may_end_login(held.reply)}
+        if self._has_credentials and self.failure and self.failure.reason == "login_required":
+            sections = set(self.baseline.by_section)  # The replies that showed which one it was are gone.
         bad: list[Reply] = []
-        for page in (*reversed(others), first):
-            is_enough = page is first and any(not reply.error or reply.error.code not in _GONE for reply in bad)
-            if not page or doubted.intersection(page[:2]) or is_enough:
-                continue
-            reply = await self._probe(page[0])
-            if not self._has_gone_bad(reply, *page[1:]):
-                if not any(other.is_sign_in for other in bad):  # A public page says nothing of a login.
-                    return None
-            else:
+        passable: list[Reply] = []  # Not bad, but no proof either.
+        for page in self._pages_to_probe(sections):
+            # A cache may keep the front page alive, so it is asked only if the others may just have been removed.
+            if page == self.baseline.good[0] and not all(map(_is_gone, bad)):
+                break
+            reply = await self._probe(page.url)
+            if any(other.signature == reply.signature != page.signature for other in passable):
+                return _failure([*bad, reply])  # Two good pages have changed into the same one.
+            if self._has_gone_bad(page, reply):
                 bad.append(reply)
-        return _failure(bad) if bad else None
+                if reply.is_sign_in:
+                    return _failure(bad)
+            elif sections or (reply.is_notice_like and reply.signature != page.signature):
+                passable.append(reply)
+            else:
+                return None
+        return _failure(bad) if bad and not passable else None
 
-    def _has_gone_bad(self, reply: Reply, signature: str, was_dead_end: bool) -> bool:
-        if reply.error or reply.signature == signature:
+    def _pages_to_probe(self, sections: set[str]) -> list[GoodPage]:
+        """The latest first, after a page from each of the `sections` that now ask for a login."""
+        neighbours = [page for section, page in self.baseline.by_section.items() if section in sections]
+        pages = [page for page in neighbours if page not in self.baseline.good] + self.baseline.good[::-1]
+        # A page that is in doubt itself proves nothing, nor does one that looks like it.
+        in_doubt = {mark for held in self.held for mark in (held.reply.url, held.reply.signature)}
+        return [page for page in pages if page.url not in in_doubt and page.signature not in in_doubt]
+
+    def _has_gone_bad(self, before: GoodPage, reply: Reply) -> bool:
+        if reply.error or reply.signature == before.signature:
             return bool(reply.error)
-        is_like_others = self.is_notice(reply) or any(held.reply.signature == reply.signature for held in self.held)
-        return is_like_others or reply.is_sign_in or (reply.is_dead_end and not was_dead_end)
-
-    def _is_usual(self, reply: Reply) -> bool:
-        known = self._is_notice.get(reply.signature)
-        return known is False or (
-            known is None and all(first[1] == reply.signature for first in self.baseline.good[:1])
+        is_like_held = any(held.reply.signature == reply.signature for held in self.held)
+        return (
+            is_like_held
+            or self.is_notice(reply)
+            or (reply.is_sign_in and not before.is_sign_in)
+            or (reply.is_dead_end and not before.is_dead_end)
+            or (reply.is_short and not before.is_short)
         )
 
-    def _vouch(self, reply: Reply, started_at: float) -> None:
-        """A good page shows that the host was healthy after the replies that came before its request."""
-        self._settle(lambda held: held.since <= started_at and held.reply.signature != reply.signature)
 
-    def _settle(self, which: Callable[[_Held], bool], verdict: type[Outage] | None = None) -> None:
-        for held in self.held:
-            if which(held) and not held.verdict.done():
-                held.verdict.set_exception(verdict) if verdict else held.verdict.set_result(None)
-        self.held = [held for held in self.held if not held.verdict.done()]
-
-
-def notice_error(reply: Reply) -> PageError:
+def notice_error(reply: Reply, *, has_credentials: bool = True) -> PageError:
     if reply.is_sign_in:
-        return PageError("login_required", "The site gives a sign-in form in place of the page")
+        kind = PageError if has_credentials else Skipped  # Without them, a page that needs a login is no fault.
+        return kind("login_required", "The site gives a sign-in form in place of the page")
     return PageError("error_page", "The site gives one and the same short page for many URLs", retryable=True)
+
+
+def _is_gone(reply: Reply) -> bool:
+    return reply.error is not None and reply.error.code in GONE_CODES
 
 
 def _failure(bad: list[Reply]) -> Failure:
     reply = next((reply for reply in bad if reply.is_sign_in), bad[0])
     error = reply.error or notice_error(reply)
     reason: Reason = "blocked" if error.code in _REFUSALS else "site_unavailable"
-    signatures = {other.signature for other in bad if not other.error}
+    signatures = {other.signature for other in bad if not other.error or _is_gone(other)}
     return Failure("login_required" if reply.is_sign_in else reason, error.message, list(signatures), 0)

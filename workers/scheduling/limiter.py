@@ -24,7 +24,7 @@ _MISSED = 0.05  # A start time missed by more than this is given up, or requests
 
 class _Request(NamedTuple):
     may_start: asyncio.Future[None]
-    is_spaced: bool
+    is_spaced: bool  # It must keep its host's delay.
 
 
 @dataclass(slots=True)
@@ -80,7 +80,7 @@ class HostLimiter:
 
     @asynccontextmanager
     async def slot(self, url: str, delay: float | None = 0) -> AsyncIterator[None]:
-        """Wait until a request for `url` may start. `delay` is the host's, or None for the request that learns it.
+        """Wait until a request for `url` may start. `delay` is the host's, or None for its robots.txt.
 
         A task that has made a request goes first with its next one, such as the target of a redirect.
         """
@@ -126,6 +126,7 @@ class HostLimiter:
         return queue.delay + (queue.latency or 0) if queue else 0
 
     def put_first(self, task: asyncio.Task[Any] | None) -> None:
+        """Let a task's requests go to the front of their host's queue."""
         if task:
             self._started[task] = 0
 
@@ -153,6 +154,7 @@ class HostLimiter:
 
     @property
     def reserved(self) -> int:
+        """The slots that may be in use before the next checkpoint's answer arrives."""
         return max(self.running, min(self.slots, self.running + self.waiting))
 
     @property

@@ -6,11 +6,12 @@ from common import limits
 from models.errors import GATEWAY_CODES, PageError
 from models.store.frontier import Entry, Retry
 
-_LAST_TRY = 100  # Stands for the attempts of a page that has only its last try left.
+_LAST_TRY = 100  # The `attempts` of a row that has only its last try left.
 _LAST_TRY_SECONDS = 2
 _SITEMAP_SECONDS = 120  # How long a sitemap behind a failing gateway is waited for.
 # Not worth a try at once, but firewalls and name servers change their minds.
 _MAY_PASS = frozenset({"http_403", "challenge", "dns_error"})
+_MAY_HIDE_SITEMAP = frozenset({"bad_sitemap", "http_403", "challenge"})  # What a site in an outage may answer.
 
 
 def host_pause(error: PageError, attempts: int) -> float:
@@ -27,17 +28,25 @@ def backoff(error: PageError, attempts: int) -> float | None:
     return 0.5 * 2.0**attempts if error.retryable and attempts + 1 < limits.PAGE_ATTEMPTS else None
 
 
-def plan(entry: Entry, error: PageError, outage_timeout: float, *, may_defer: bool) -> Retry | None:
-    """`outage_timeout` is 0 where nobody should be kept waiting, as for a host that has never answered well."""
-    attempts = entry.attempts + 1
-    if not entry.is_page and error.code in GATEWAY_CODES and outage_timeout:
-        seconds = 0.5 * 2.0**entry.attempts  # The pages that only it lists would be lost with it.
+def plan(entry: Entry, error: PageError, outage_timeout: float, *, was_healthy: bool, may_defer: bool) -> Retry | None:
+    """None if the error is final. `outage_timeout` is 0 where nobody should be kept waiting.
+
+    `was_healthy` says whether the host has given a good page. With `may_defer`, a last try waits for the job's end.
+    """
+    attempts, may_wait = entry.attempts + 1, bool(outage_timeout and was_healthy)
+    if not entry.is_page and error.code in GATEWAY_CODES and may_wait:
+        seconds = 0.5 * 2.0**entry.attempts  # The pages that only this sitemap lists would be lost with it.
         return Retry(seconds, attempts, entry.outages) if seconds <= min(outage_timeout, _SITEMAP_SECONDS) / 2 else None
     if (pause := backoff(error, entry.attempts)) is not None:
         return Retry(pause, attempts, entry.outages)
-    may_pass = error.retryable or error.code in _MAY_PASS
-    if may_pass and outage_timeout and entry.is_page and entry.attempts < _LAST_TRY:
+    if not outage_timeout or entry.attempts >= _LAST_TRY:
+        return None
+    if entry.is_page and (error.retryable or (may_wait and error.code in _MAY_PASS)):
         return Retry(_LAST_TRY_SECONDS, _LAST_TRY, entry.outages, deferred=may_defer)
+    if entry.role == "sitemap" and may_wait and error.retryable:
+        return Retry(_LAST_TRY_SECONDS, _LAST_TRY, entry.outages)
+    if entry.role in ("sitemap", "guess") and may_wait and error.code in _MAY_HIDE_SITEMAP:
+        return Retry(0, _LAST_TRY, entry.outages)  # An outage may have ended before any probe saw it.
     return None
 
 

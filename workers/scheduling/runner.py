@@ -139,7 +139,7 @@ class JobRunner:
         return self._checkpointed_at + min(pause * self.slowdown, _LONGEST)
 
     def poll_interval(self) -> float:
-        """For waiting on other workers: often at first, and ever less so."""
+        """The time between checkpoints while it waits on other workers. It grows with the time spent idle."""
         return min(TICK, EAGER + max(0, self._checkpointed_at - self.limiter.active_at) / 4)
 
     async def _checkpoint(self, work: Work) -> bool:

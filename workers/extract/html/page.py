@@ -53,6 +53,7 @@ def read_html(document: Document, options: ReadOptions, *, content: bool, anchor
     page.is_shell = not page.redirect and classifier.is_shell(rendered=document.rendered)
     page.is_incomplete = not (page.redirect or page.is_shell or document.rendered) and classifier.is_incomplete()
     if not content:
+        page.first_text = first_text(tree, SHORT_TEXT + 1)
         return page
 
     is_records_only = isinstance(options, RecordOptions) and options.is_records_only
@@ -75,6 +76,8 @@ def read_html(document: Document, options: ReadOptions, *, content: bool, anchor
     if options.extractor == "reader":
         page.metadata |= _excerpt_and_length(root, page.metadata.get("description"))
     page.formats |= render(root, options, options.formats, write)
+    if not {"markdown", "text"}.intersection(options.formats):
+        page.first_text = words(root)[: SHORT_TEXT + 1]
     if options.keep_selectors and not len(root):
         page.metadata["warning"] = "`keep_selectors` matched nothing on this page"
     return page
