@@ -60,7 +60,9 @@ class Reader:
 
         async def request(target: str) -> Document:
             own = validators if target == redirects.without_anchor(url) else None
-            return await self.fetcher.request(target, admit, render=self._wants_browser(target), validators=own)
+            return await self.fetcher.request(
+                target, admit, render=partial(self._wants_browser, target), validators=own
+            )
 
         return await redirects.follow(url, request, admit)
 
@@ -75,7 +77,9 @@ class Reader:
             if in_hand:
                 reply = in_hand.pop()
             else:
-                reply = await self.fetcher.request(target, admit, render=in_browser or self._wants_browser(target))
+                reply = await self.fetcher.request(
+                    target, admit, render=lambda: in_browser or self._wants_browser(target)
+                )
             page = await self._page(reply)
             if page.redirect and page.redirect != reply.url:
                 raise Redirect(page.redirect)
@@ -115,7 +119,7 @@ class Reader:
     async def _completed(self, document: Document, page: Page, admit: Admit | None) -> tuple[Document, Page]:
         """The page as the browser shows it. What plain HTTP gave must do if there is no browser, or it fails."""
         try:
-            rendered = await self.fetcher.request(document.url, admit, render=True)
+            rendered = await self.fetcher.request(document.url, admit, render=lambda: True)
         except PageError as error:
             if error.retryable or isinstance(error, Skipped) or error.url not in (None, document.url):
                 raise

@@ -112,6 +112,7 @@ class SiteBody(Body):
             "sitemap": sitemap,
             "max_depth": None if sitemap == "only" else self.max_discovery_depth,
             "respect_robots": not self.ignore_robots_txt,
+            "skip_junk": False,  # Firecrawl's callers expect every URL in scope.
         }
 
 

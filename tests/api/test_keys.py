@@ -44,7 +44,8 @@ def test_every_route_but_health_needs_a_valid_key(keyed):
 def test_a_key_sees_only_its_own_jobs_and_an_admin_sees_all(keyed, site):
     site.fan(1)
     owner, other, admin = (new_key(keyed, admin=admin)["headers"] for admin in (False, False, True))
-    job_id = keyed.http.post("/v1/crawl?wait=100", json={"url": site.url}, headers=owner).json()["id"]
+    request = {"url": site.url, "formats": ["markdown", "data"]}
+    job_id = keyed.http.post("/v1/crawl?wait=100", json=request, headers=owner).json()["id"]
 
     def statuses(headers, methods):
         found = {}

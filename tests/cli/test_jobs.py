@@ -52,7 +52,7 @@ def test_status_says_why_a_crawl_is_short_and_what_changed(served, site):
     del site.pages["/p1"]
     first = served.json("crawl", site.url, "--exclude", "/p2")["job"]["id"]
     told = served("status", first).stdout
-    assert f"match --exclude, such as {site.url}/p2" in told and f"1 http_404, such as: {site.url}/p1" in told
+    assert f"1 link matching --exclude, such as {site.url}/p2" in told and f"1 http_404, such as: {site.url}/p1" in told
     site["/p0"] = html("/p0", "/", text="This sentence has taken the place of the first one.")
     again = served("crawl", site.url, "--since", first, "--changes-only")
     assert f"Since {first}: 1 new, 1 changed, 0 removed, 2 same." in again.stderr and "+This sentence" in again.stdout
@@ -87,7 +87,7 @@ def test_the_webhook_secret_is_the_one_that_the_api_gives(served):
 def test_detach_shows_a_hosts_wait_and_cancels(served, site):
     site.reply("/", 429, retry_after="100")
     job_id = served("crawl", site.url, "--detach").stdout.strip()
-    until(lambda: "has asked us to wait" in served("status", job_id).stdout)
+    until(lambda: "which has asked for a pause" in served("status", job_id).stdout)
     assert served.json("cancel", job_id)["status"] == "cancelled"
 
 

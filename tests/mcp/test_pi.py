@@ -171,7 +171,7 @@ def test_the_skill_and_the_commands(pi, doubles):
     config = pi.command("config")
     assert "LONGLINE_ALLOW_HOSTS" in config and KEY not in config
     doctor = pi.command("doctor")
-    assert "ok, 11 tools, workers: 1" in doctor and "database" in doctor
+    assert "ok, 14 tools, workers: 1" in doctor and "database" in doctor
 
 
 def test_with_the_server_down_it_says_how_to_start_it(programs, closed_url, tmp_path):

@@ -1,5 +1,7 @@
 """Which providers are asked, and what becomes of their answers."""
 
+from typing import Any
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -130,7 +132,7 @@ async def test_the_doctor_probes_every_service(doubles):
 async def test_the_doctor_leaves_alone_what_is_not_configured(doubles):
     # The doubles stand in as the default addresses, so that no service counts as moved.
     values = dict(doubles.providers(**NO_SEARXNG).settings)
-    defaults = {name: (str | None, value) for name, value in values.items()}
+    defaults = {name: (Any, value) for name, value in values.items()}
     chosen = create_model("Chosen", __base__=ProviderSettings, **defaults)(**values | {"search_backend": "exa"})
     keys = ProviderKeys(**dict.fromkeys(ProviderKeys.model_fields) | {"typesafe_api_key": "wrong-key"})
     providers = Providers(chosen, keys)

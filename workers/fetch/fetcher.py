@@ -1,8 +1,8 @@
 """One job's requests: each obeys robots.txt, may be answered by the cache, and waits for the host limiter."""
 
 import time
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 
 from common.uploads import upload_id_of
 from common.urls import host_of, mask
@@ -49,9 +49,17 @@ class Fetcher:
         return await redirects.follow(url, self.request)
 
     async def request(
-        self, url: str, admit: Admit | None = None, *, render: bool = False, validators: Validators = None
+        self,
+        url: str,
+        admit: Admit | None = None,
+        *,
+        render: Callable[[], bool] = lambda: False,
+        validators: Validators = None,
     ) -> Document:
-        """One reply. Raises `Redirect`, `NotModified`, or `PageError` for any other status but success."""
+        """One reply. Raises `Redirect`, `NotModified`, or `PageError` for any other status but success.
+
+        `render` is asked as late as it can be, since the pages before this one may show that a site needs the browser.
+        """
         if upload_id := upload_id_of(url):
             return await self._uploaded(url, upload_id)
         delay = await self.check_robots(url)
@@ -62,9 +70,10 @@ class Fetcher:
             if self._options.respect_robots:  # The page still has its slot, so this must not wait for another.
                 _obey(await self.session.robots(target), target)
 
-        send = partial(self._send, url, delay, admit_move if render else None)
+        render = cache(render)
+        send = partial(self._send, url, delay, render, admit_move)
         try:
-            document = await (self._cache.load(url, render, send) if self._cache else send(validators))
+            document = await (self._cache.load(url, render(), send) if self._cache else send(validators))
         except NotAPage as file:
             return await self.request(file.url)
         if document.status_code == 304:
@@ -95,14 +104,16 @@ class Fetcher:
             raise PageError("upload_expired", "The uploaded file is no longer kept. Upload it again.")
         return Document(url, file.body, content_type=file.content_type)
 
-    async def _send(self, url: str, delay: float, admit_move: Admit | None, validators: Validators) -> Document:
-        """In the browser if `admit_move` is given, which is asked wherever the page navigates by itself."""
+    async def _send(
+        self, url: str, delay: float, render: Callable[[], bool], admit_move: Admit, validators: Validators
+    ) -> Document:
+        """`admit_move` is asked wherever a rendered page navigates by itself."""
         async with self._limiter.slot(url, delay):
             start, session = time.monotonic(), self.session
             document = await (
-                session.render(url, admit=admit_move) if admit_move else session.get(url, headers=validators)
+                session.render(url, admit=admit_move) if render() else session.get(url, headers=validators)
             )
-            self._meter.observe("render" if admit_move else "fetch", time.monotonic() - start)
+            self._meter.observe("render" if document.rendered else "fetch", time.monotonic() - start)
             status = document.status_code
             if not (200 <= status < 300 or (status == 304 and validators)) or _is_challenge(document):
                 raise status_error(document)

@@ -48,6 +48,6 @@ seen.cancel = [listed, await sdk.cancelCrawl(id), (await sdk.getCrawlStatus(id))
 seen.map = (await sdk.map(site)).links.length;
 const [hit] = (await sdk.search("tides", { scrapeOptions: { formats: ["markdown"] } })).web;
 seen.search = [hit.description, hit.markdown.split("\n")[0]];
-seen.refusal = await sdk.scrape(site, { formats: ["summary"] }).catch((e) => [e.status, e.code, e.details[0].path]);
+seen.refusal = await sdk.scrape(site, { formats: ["branding"] }).catch((e) => [e.status, e.code, e.details[0].path]);
 
 console.log(JSON.stringify(seen));
