@@ -117,7 +117,7 @@ def _names_action(part: str) -> bool:
 
 def _says_action(label: str, segments: list[str], query: str) -> bool:
     words = _words(_ASIDE.sub(" ", label)) or _words(label)
-    if not words or len(words) > _LONGEST_LABEL:
+    if not words or len(words) > _LONGEST_LABEL or "()" in label:  # Brackets mark the name of a function.
         return False
     is_file = not query and bool(_STATIC_PAGE.fullmatch("/".join(segments)))
     if is_file and set(words) - _FILLS <= _TERMS:

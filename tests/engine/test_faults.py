@@ -81,7 +81,7 @@ def test_sigterm_hands_the_work_back(new_stack, backend, site):
     assert stack.workers[0].wait(30) == 0
     with stack.db.connect() as conn:
         assert conn.execute(tables.leases.select()).all() == []
-    site["/p29"] = html("Quick now")
+    site["/p29"] = html("Quick now", "/")
     stack.revive()
     assert stack.finish(job_id)["counts"]["ok"] == 31
     assert sorted(site.fetched) == sorted([*site.pages, "/p29"])
