@@ -27,7 +27,9 @@ class QueryWork:
         options = request if isinstance(request, PageRequest) else PageRequest()
         self._limiter = runner.limiter
         self._limiter.max_wait = max(options.page_timeout, options.delay + HORIZON)
-        self._reader = Reader(context, options, runner.limiter, runner.trusted, anchors=request.kind == "research")
+        self._reader = Reader(
+            context, options, runner.limiter, runner.trusted, runner.owner, anchors=request.kind == "research"
+        )
         self._drafts: list[dict[str, Any]] = []
         deadline = runner.job.deadline or 0
         job = QueryJob(context.settings, context.providers, self._read, deadline, context.meter.count, self._keep)

@@ -35,11 +35,12 @@ class Reader:
         options: PageRequest,
         limiter: HostLimiter,
         trusted: set[str] | None,
+        owner: str | None,
         *,
         content: bool = True,
         anchors: bool = False,
     ) -> None:
-        self.fetcher = Fetcher(context, options, limiter, trusted)
+        self.fetcher = Fetcher(context, options, limiter, trusted, owner)
         self._context, self._options, self._limiter = context, options, limiter
         if anchors and "markdown" not in options.formats:
             options = options.model_copy(update={"formats": [*options.formats, "markdown"]})

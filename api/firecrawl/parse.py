@@ -17,6 +17,7 @@ from api.service import Json, Service
 from common.filetypes import MEDIA_TYPES
 from models.errors import Invalid
 from models.requests.crawl import ScrapeRequest
+from models.store.keys import Caller
 
 _SECONDS = 300  # Unless the caller gives a `timeout`. A scan takes seconds for each page.
 _USAGE = "Send multipart/form-data, with the document as `file` and any options as JSON in `options`"
@@ -35,7 +36,7 @@ class ParseOptions(ScrapeOptions):
 
 
 @asynccontextmanager
-async def uploaded(http: Request, service: Service) -> AsyncIterator[tuple[ScrapeRequest, str]]:
+async def uploaded(http: Request, service: Service, caller: Caller) -> AsyncIterator[tuple[ScrapeRequest, str]]:
     """The request that reads the file, and the file's name. The file is kept until the block ends."""
     try:
         async with http.form(max_files=2, max_fields=20) as form:
@@ -48,7 +49,7 @@ async def uploaded(http: Request, service: Service) -> AsyncIterator[tuple[Scrap
     with firecrawl_errors():
         options = ParseOptions.model_validate_json(text)
     name = file.filename or "file"
-    async with service.uploads.temporary(name, file.content_type or "", body) as url:
+    async with service.uploads.temporary(name, file.content_type or "", body, caller) as url:
         with firecrawl_errors():
             request = options.request(url)
         yield request, name

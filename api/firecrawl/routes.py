@@ -62,7 +62,7 @@ async def scrape(call: Call) -> Json:
 
 
 async def parse_file(call: Call) -> Json:
-    async with parse.uploaded(call.http, call.service) as (request, name):
+    async with parse.uploaded(call.http, call.service, call.caller) as (request, name):
         return await _scrape_one(call, request, name)
 
 

@@ -25,23 +25,23 @@ class Uploads:
         """The file's URL. It is the same for the same caller and file, so a second run's output replaces the first."""
         digest = hashlib.sha256(f"{caller.id}\0".encode())
         digest.update(body)
-        return await self._put(digest.hexdigest()[:32], name, "", body)
+        return await self._put(caller, digest.hexdigest()[:32], name, "", body)
 
     @asynccontextmanager
-    async def temporary(self, name: str, content_type: str, body: bytes) -> AsyncIterator[str]:
+    async def temporary(self, name: str, content_type: str, body: bytes, caller: Caller) -> AsyncIterator[str]:
         """The URL of a file that is deleted when the block ends."""
         upload_id = secrets.token_hex(16)
-        url = await self._put(upload_id, name, content_type, body)
+        url = await self._put(caller, upload_id, name, content_type, body)
         try:
             yield url
         finally:
-            await self.db.write(uploads.delete, upload_id)
+            await self.db.write(uploads.delete, caller.id, upload_id)
 
-    async def _put(self, upload_id: str, name: str, content_type: str, body: bytes) -> str:
+    async def _put(self, caller: Caller, upload_id: str, name: str, content_type: str, body: bytes) -> str:
         if not body:
             raise Invalid("invalid_request", "The file is empty")
         name = re.split(r"[/\\]", name)[-1][-_NAME_CHARS:].lstrip(".") or "file"
         declared = content_type.partition(";")[0].strip().lower()
         kind = type_by_name(name) or (declared if declared in MEDIA_TYPES.values() else "")
-        await self.db.write(uploads.put, upload_id, kind, body)
+        await self.db.write(uploads.put, caller.id, upload_id, kind, body)
         return upload_url(upload_id, name)

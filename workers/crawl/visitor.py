@@ -73,7 +73,7 @@ class Visitor:
     def __init__(self, runner: JobRunner, options: PageRequest, *, content: bool = True) -> None:
         if isinstance(options, RecordRequest) and options.uses_model:
             runner.context.providers.require_llm()  # This worker may lack what the API has.
-        self.reader = Reader(runner.context, options, runner.limiter, runner.trusted, content=content)
+        self.reader = Reader(runner.context, options, runner.limiter, runner.trusted, runner.owner, content=content)
         self.fetcher, self.jar = self.reader.fetcher, self.reader.fetcher.session.jar
         self.steps: list[Step] = []
         self.earlier = Earlier(runner) if getattr(options, "since", None) else None

@@ -30,11 +30,19 @@ class NotModified(Exception):
 
 class Fetcher:
     def __init__(
-        self, context: WorkerContext, options: PageRequest, limiter: HostLimiter, trusted: set[str] | None
+        self,
+        context: WorkerContext,
+        options: PageRequest,
+        limiter: HostLimiter,
+        trusted: set[str] | None,
+        owner: str | None,
     ) -> None:
-        """`trusted` collects the private hosts that this job may reach, and is None if it may reach none."""
+        """`trusted` collects the private hosts that this job may reach, and is None if it may reach none.
+
+        `owner` is the job's API key, whose uploads it may read.
+        """
         self._options, self._limiter, self._meter, self._trusted = options, limiter, context.meter, trusted
-        self._db = context.db
+        self._db, self._owner = context.db, owner
         self.trust(*options.start_urls(), *filter(None, [options.proxy]))
         self.session = context.web.session(options, trusted)
         self._cache = PageCache(context, options, trusted, self.session.jar) if options.max_age else None
@@ -100,8 +108,10 @@ class Fetcher:
             await self._cache.forget(url)
 
     async def _uploaded(self, url: str, upload_id: str) -> Document:
-        if not (file := await self._db.scan(uploads.get, upload_id)):
-            raise PageError("upload_expired", "The uploaded file is no longer kept. Upload it again.")
+        if not (file := await self._db.scan(uploads.get, self._owner, upload_id)):
+            raise PageError(
+                "upload_expired", "The file is no longer kept, or another key uploaded it. Upload it again."
+            )
         return Document(url, file.body, content_type=file.content_type)
 
     async def _send(

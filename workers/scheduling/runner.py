@@ -53,6 +53,7 @@ class JobRunner:
     def __init__(self, context: WorkerContext, row: sa.Row[Any]) -> None:
         self.context = context
         self.job_id: str = row.id
+        self.owner: str | None = row.owner
         self.request: JobRequest = jobs.request_of(row)
         self.job: LockedJob | None = None  # As of the last checkpoint.
         self.limiter = HostLimiter(self.notify)
