@@ -20,7 +20,7 @@ _CHALLENGE_BYTES = 1 << 20  # Anything longer is no interstitial, and not worth 
 _PARSED = frozenset({*DOCUMENTS.values(), ZIP, OLE})
 
 
-class Reader(Protocol):
+class DocumentReader(Protocol):
     """Reads one kind of document, and writes the formats that hold its content: `markdown`, `text` and `html`."""
 
     def __call__(self, document: Document, options: ReadOptions, *, content: bool, anchors: bool) -> Page: ...
@@ -47,7 +47,7 @@ def _screenshot(document: Document, page: Page) -> str | None:
 
 
 # By media type. Any other type that `media_type` accepts is text, and goes to `read_plain`.
-READERS: dict[str, Reader] = {
+READERS: dict[str, DocumentReader] = {
     "text/html": read_html,
     "application/xhtml+xml": read_html,
     **dict.fromkeys(_PARSED, _read_office),

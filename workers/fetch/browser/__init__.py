@@ -1,4 +1,4 @@
 """Rendering. A worker's `Browser` keeps one `Chromium`, in which each job has a `Context` of reused `Tab`s.
 
-A `Visit` takes a tab through one page. Everything that Chromium sends goes through the `EgressProxy`.
+A `PageLoad` takes a tab through one page. Everything that Chromium sends goes through the `EgressProxy`.
 """

@@ -53,7 +53,7 @@ class Chromium:
         self._address = launch.proxy_address(settings)
         self._started = asyncio.Event()
         self._failure: PageError | None = None
-        self._visits = 0
+        self._loads = 0
         self._drain_until = math.inf
         self._last_used = monotonic()
         self._processes: dict[int, psutil.Process] = {}
@@ -77,11 +77,11 @@ class Chromium:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        self._visits += 1
+        self._loads += 1
         try:
             yield
         finally:
-            self._visits -= 1
+            self._loads -= 1
             self._last_used = monotonic()
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
@@ -135,9 +135,9 @@ class Chromium:
             if self.memory_mb > settings.browser_memory_mb:
                 log.warning("Chromium has grown to %d MB and will be replaced.", self.memory_mb)
                 self.retire()
-            elif not self._visits and monotonic() - self._last_used > settings.browser_idle_seconds:
+            elif not self._loads and monotonic() - self._last_used > settings.browser_idle_seconds:
                 self.retire()
-        while self._visits and monotonic() < self._drain_until:
+        while self._loads and monotonic() < self._drain_until:
             await asyncio.sleep(0.05)
 
     async def _measure(self) -> None:

@@ -12,7 +12,7 @@ from workers.fetch.browser.egress import ProxyAccount
 from workers.fetch.browser.tab import Tab
 from workers.fetch.http import Http
 
-_VISITS_PER_TAB = 200  # Both Chromium and Playwright keep a little of every page until its tab closes.
+_LOADS_PER_TAB = 200  # Both Chromium and Playwright keep a little of every page until its tab closes.
 _CLEAR_AFTER = 1  # Seconds for which an idle tab keeps its page,
 _CLOSE_AFTER = 15  # and then stays open.
 _DESKTOP, _PHONE = "1280x720", "360x800"
@@ -52,8 +52,8 @@ class Context:
         return opening.result()
 
     def give_back(self, tab: Tab, clear: bool) -> None:
-        tab.visits += 1
-        if tab.visits >= _VISITS_PER_TAB:
+        tab.loads += 1
+        if tab.loads >= _LOADS_PER_TAB:
             self.discard(tab)
         elif clear:
             self._clear(tab)
@@ -89,7 +89,7 @@ class Context:
             accept_downloads=False,
             service_workers="block",
         )
-        context.set_default_timeout(0)  # A visit has its own deadline.
+        context.set_default_timeout(0)  # A page load has its own deadline.
         await context.add_init_script(settle.script(self._options, self.cookies.jar))
         return context
 

@@ -26,8 +26,8 @@ class CookieSync:
         self._lock = asyncio.Lock()
 
     @asynccontextmanager
-    async def around_visit(self, cdp: CDPSession, url: str) -> AsyncIterator[None]:
-        """A visit that fails, or that turns out to be for plain HTTP, may have received cookies too."""
+    async def around_load(self, cdp: CDPSession, url: str) -> AsyncIterator[None]:
+        """A page load that fails, or that turns out to be for plain HTTP, may have received cookies too."""
         await best_effort(self._to_browser(cdp, url))
         try:
             yield

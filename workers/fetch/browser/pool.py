@@ -9,8 +9,8 @@ from models.requests.pages import PageRequest
 from workers.document import Document
 from workers.fetch.browser.chromium import Chromium, crashed
 from workers.fetch.browser.context import Context
+from workers.fetch.browser.page_load import PageLoad, has_end_tag
 from workers.fetch.browser.tab import Tab
-from workers.fetch.browser.visit import Visit, has_end_tag
 from workers.fetch.errors import cut_short
 from workers.fetch.http import Http
 from workers.fetch.redirects import Admit, NotAPage, Redirect
@@ -40,11 +40,11 @@ class Browser:
     async def render(self, job: Http, url: str, admit: Admit | None, options: PageRequest) -> Document:
         async with self._slots:
             try:
-                return await self._visit(job, url, admit, options)
+                return await self._load(job, url, admit, options)
             except PageError as error:
                 if error.code != "browser_crashed":
                     raise
-            return await self._visit(job, url, admit, options)
+            return await self._load(job, url, admit, options)
 
     async def leave(self, job: Http) -> None:
         if context := self._contexts.pop(job, None):
@@ -56,7 +56,7 @@ class Browser:
         if self._running:
             await asyncio.wait([chromium.task for chromium in self._running])
 
-    async def _visit(self, job: Http, url: str, admit: Admit | None, options: PageRequest) -> Document:
+    async def _load(self, job: Http, url: str, admit: Admit | None, options: PageRequest) -> Document:
         chromium = self._chromium()
         with chromium.in_use():
             await chromium.ready()
@@ -64,10 +64,10 @@ class Browser:
             if not context or context.chromium is not chromium:
                 context = self._contexts[job] = Context(chromium, job, self._settings)
             tab = await self._tab(context)
-            visit = Visit(url, options, admit)
+            load = PageLoad(url, options, admit)
             try:
-                async with context.cookies.around_visit(tab.cdp, url):
-                    document = await visit.run(tab)
+                async with context.cookies.around_load(tab.cdp, url):
+                    document = await load.run(tab)
             except BaseException as error:
                 if isinstance(error, NotAPage | Skipped | Redirect):
                     context.give_back(tab, clear=True)
@@ -76,9 +76,9 @@ class Browser:
                 if isinstance(error, PageError) and error.code == "browser_crashed":
                     await chromium.check()
                 raise
-            context.give_back(tab, clear=visit.is_active)
+            context.give_back(tab, clear=load.is_active)
             self._renders += 1
-        if visit.may_be_cut:
+        if load.may_be_cut:
             await _check_whole(job, document.url)
         return document
 

@@ -44,7 +44,7 @@ class Tab:
         self.cdp = cdp
         self.account = account
         self.listener: NavigationListener | None = None
-        self.visits = 0
+        self.loads = 0
         self.lost = False
         self.timer: asyncio.TimerHandle | None = None  # Runs while the tab is idle.
         self._pictures = "screenshot" in options.formats

@@ -1,4 +1,4 @@
-"""One page's visit, under one deadline."""
+"""The loading of one page, under one deadline."""
 
 import asyncio
 import re
@@ -28,7 +28,7 @@ _NET_ERROR = re.compile(r"ERR_\w+")
 _UNSHOWN = re.compile(r"ABORTED|HTTP_RESPONSE_CODE|AUTH|INVALID_RESPONSE|UNSAFE_PORT")
 
 
-class Visit:
+class PageLoad:
     def __init__(self, url: str, options: PageRequest, admit: redirects.Admit | None) -> None:
         self.is_active = True  # The page would go on running if it were left in its tab.
         self.may_be_cut = False  # Chromium shows a compressed page that ends early, and reports no error.
@@ -171,7 +171,7 @@ class Visit:
         return PageError("connection_error", f"The connection was lost ({name}).", retryable=True)
 
     def _stop(self, cause: Exception) -> None:
-        """End the visit now, wherever it is waiting."""
+        """End the load now, wherever it is waiting."""
         self._stopped_by = self._stopped_by or cause
         with suppress(RuntimeError):  # It is already ending.
             self._deadline.reschedule(0)
