@@ -28,6 +28,10 @@ async def not_found(_):
     return web.Response(status=404)
 
 
+async def to_removed_notice(_):
+    return web.Response(status=302, headers={"Location": "/maintenance"})
+
+
 async def bad_gateway(_):
     return web.Response(status=502)
 
@@ -67,6 +71,7 @@ CASES = {
     "the start page has two links": ({"fan": 2}, (2, notice, 3), {}),
     "the second of a chain of long pages": ({"size": 6, "fan": 1, "text": LONG}, (2, notice, 2), {}),
     "two notices among long pages": ({"text": LONG}, (20, notice, 2), {}),
+    "a redirect to a notice that is gone by then": ({}, (20, to_removed_notice, 1), {}),
     "two 404s in a row": ({}, (20, not_found, 2), {}),
 }
 

@@ -79,12 +79,15 @@ class CheckedReader:
     async def _attempt(self, entry: Entry, health: HostHealth) -> _Attempt:
         """Read the URL once, and wait until its host is known to have been healthy."""
         outcome: Reading | PageError
+        began = time.monotonic()
         try:
             outcome = await self._read(entry)
         except PageError as error:
             outcome = error
         started_at = self._limiter.started_at(asyncio.current_task()) or time.monotonic()
         try:
+            if outcome.url not in (None, entry.url):  # The redirect may be an outage's, even if its target came after.
+                health.check_no_outage_since(began)
             if isinstance(outcome, PageError):
                 return _Attempt(outcome, await self._confirm_error(entry, outcome, health, started_at))
             if not outcome.reply or outcome.is_cached:

@@ -80,7 +80,7 @@ class HostHealth:
         seen = self._seen[reply.signature] = self._seen.get(reply.signature, 0) + 1
         if self._is_genuine(reply) or not (reply.is_notice_like or seen > 1 or self.is_notice(reply)):
             return self._release_before(reply, started_at)
-        self._check_not_in_outage(started_at)
+        self.check_no_outage_since(started_at)
         is_unusual = reply.is_notice_like and (reply.has_changed or self.baseline.rarely_notice_like)
         needs_probe = is_unusual or seen >= _ALIKE or self.doubts(reply)
         if not needs_probe:
@@ -92,7 +92,7 @@ class HostHealth:
         assert reply.error
         if not self.baseline.good:
             return
-        self._check_not_in_outage(started_at)
+        self.check_no_outage_since(started_at)
         is_everyday = _is_gone(reply) or (isinstance(reply.error, Skipped) and not reply.is_sign_in)
         await self._hold(_Held(reply, is_final and (reply.has_changed or not is_everyday), counts_to_run=is_page))
 
@@ -120,7 +120,8 @@ class HostHealth:
         is_out_of_place = len(signatures) == 1 and pages[0].is_short and self.baseline.has_long_pages
         return is_out_of_place or len(signatures) < len(pages)
 
-    def _check_not_in_outage(self, started_at: float) -> None:
+    def check_no_outage_since(self, started_at: float) -> None:
+        """Raises `Outage` if a request that started then may have met one."""
         if self.failure or started_at < self._recovered_at:
             raise Outage
 
