@@ -3,29 +3,23 @@
 import argparse
 import subprocess
 import sys
+from pathlib import Path
 
 from bench.sites import MANUALS
 
 parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
 parser.add_argument("names", nargs="*")
-parser.add_argument(
-    "--data", nargs="+", default=[], help="the labelled pages for `extraction` (see docs/content-model.md)"
-)
+parser.add_argument("--data", type=Path, help="the folder of the labelled pages (see docs/content-model.md)")
 options = parser.parse_args()
 
+ARTICLES, WCXB = ((options.data or Path()) / f"{name}-dev.jsonl.xz" for name in ("articles", "wcxb"))
+PLAIN = "render research service interfaces scale leaks faults outages hosts documents changes junk records schedules"
 ARGUMENTS = {
-    **{
-        name: []
-        for name in ("crawl", "render", "research", "service", "interfaces", "scale", "leaks", "faults", "hosts")
-    },
-    "documents": [],
-    "changes": [],
-    "junk": [],
-    "records": [],
-    "declared": [options.data],
-    "schedules": [],
+    "crawl": ["--articles", ARTICLES] if options.data else [],
+    **{name: [] for name in PLAIN.split()},
+    "declared": [ARTICLES, WCXB],
     "manuals": list(MANUALS.values()),
-    "extraction": [*options.data, "--cross-validate"],
+    "extraction": [ARTICLES, WCXB, "--cross-validate"],
 }
 names = options.names or list(ARGUMENTS)
 if unknown := set(names) - set(ARGUMENTS):
