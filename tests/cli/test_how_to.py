@@ -8,12 +8,12 @@ import httpx
 import pytest
 from aiohttp import web
 
-from tests.engine.test_login import login
-from tests.records.pages import parse_csv
 from tests.support.how_to import HOW_TO, HowTo
 from tests.support.servers import until
 from tests.support.site import Site, html
 from tests.support.software.wordpress import POSTS
+from tests.workers.crawl.test_login import login
+from tests.workers.extract.records.pages import parse_csv
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@
 
 import json
 
-from tests.records.pages import parse_csv
 from tests.support.site import html
+from tests.workers.extract.records.pages import parse_csv
 
 
 def test_records_are_printed_and_a_selector_that_fails_is_named(served, site):

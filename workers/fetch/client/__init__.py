@@ -1,7 +1,7 @@
 """An HTTP/1.1 client that accepts what browsers accept, over connections that the address guard has checked.
 
 It is our own because each library below loses pages that Chromium opens. They were tried on cases from
-`tests/fetch/test_client.py`, and one that passes that file should replace `pool.py` and `responses.py`.
+`tests/workers/fetch/test_client.py`, and one that passes that file should replace `pool.py` and `responses.py`.
 
 - libcurl 8.24 (pycurl 7.49) comes closest, and is about as fast. With `compression.py` it reads 18 of the 21 sloppy
   replies. It refuses a header line without a colon, a blank line before the status line, and a length that is no
