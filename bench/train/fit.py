@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch.nn import functional
+from torch.optim.lr_scheduler import OneCycleLR
 
 from bench.train.data import Record, words
 from bench.train.labels import match_reference, match_snippets
 from workers.extract.content import prepare
 from workers.extract.content.blocks import Blocks
 from workers.extract.content.features import Features, features
-from workers.extract.content.marks import WORDS
+from workers.extract.content.marks import MARK_COUNT, WORDS, Mark
 from workers.extract.content.model import KINDS, ROUNDS, Network
 from workers.extract.content.outline import TAGS, Outline
 from workers.extract.html import load
@@ -21,11 +22,15 @@ from workers.extract.html.metadata import Metadata
 
 WORD_DOMAINS = 8  # A word must be used on this many domains, so that no weight belongs to one site.
 WORD_WIDTH, STATE_WIDTH, MESSAGE_WIDTH = 8, 48, 8
-EPOCHS, BATCH_PAGES, LEARNING_RATE, WEIGHT_DECAY = 24, 8, 0.004, 0.1
+EPOCHS, BATCH_PAGES, LEARNING_RATE = 12, 8, 0.004  # Longer training fits the sites that it sees, and no others.
+AVERAGED_EPOCHS = 6  # The model is the mean of the weights after each of the last epochs.
+WEIGHT_DECAY, LAYER_DECAY = 0.1, 0.5
 INPUT_DROPOUT, WORD_DROPOUT, DROPOUT = 0.1, 0.3, 0.1
+NAMELESS = 0.15  # The share of pages that are shown without any class or id.
 F1_LOSS, KIND_LOSS = 0.3, 0.1
 WORD_PENALTY = 0.005  # Without it, the network learns sites by their class names and does far worse on others.
 SNIPPET_WEIGHT, INFERRED_WEIGHT = 0.2, 0.5  # Of a block with a snippet, and of all that a page's snippets imply.
+NAMED_MARKS = MARK_COUNT - Mark.MENU.bit_length() + 1  # From this one on, marks come from names.
 MAX_BLOCKS = 1_500  # Larger pages cost much and teach no more.
 
 
@@ -67,8 +72,8 @@ def fold_of(domain: str, folds: int) -> int:
 class Training(Network):
     """The network on tensors, with dropout."""
 
-    def layer(self, name, inputs):
-        outputs = torch.addmm(self.weights[f"{name}_bias"], inputs, self.weights[name]).relu()
+    def layer(self, name, own, context):
+        outputs = torch.addmm(self.weights[f"{name}_bias"], self.join(own, context), self.weights[name]).relu()
         return outputs * (torch.rand_like(outputs) > DROPOUT) / (1 - DROPOUT)
 
     def rows(self, table, numbers):
@@ -95,24 +100,41 @@ def fit(examples: list[Example]) -> dict[str, np.ndarray]:
     weights = _initial_weights(len(vocabulary), pages[0])
     means = np.mean([page.numbers.mean(0) for page in pages], 0)
     network, steps = Training(weights), len(examples) // BATCH_PAGES
-    optimiser = torch.optim.AdamW(weights.values(), weight_decay=WEIGHT_DECAY, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, EPOCHS * steps, pct_start=0.15)
+    schedules = _schedules(weights, EPOCHS * steps)
+    history = []
     for _ in range(EPOCHS):
         for chosen in np.array_split(random.permutation(len(examples)), steps):
             batch = _batch([_with_dropout(pages[at], means, random) for at in chosen])
-            optimiser.zero_grad()
             penalty = WORD_PENALTY * weights["word_vectors"].square().sum()
             (_loss(network(batch), [examples[at] for at in chosen]) + penalty).backward()
             torch.nn.utils.clip_grad_norm_(weights.values(), 2)
-            optimiser.step()
-            schedule.step()
-    return {name: each.detach().numpy() for name, each in weights.items()} | {"vocabulary": np.array(vocabulary)}
+            for schedule in schedules:
+                schedule.optimizer.step()
+                schedule.optimizer.zero_grad()
+                schedule.step()
+        history.append({name: each.detach().numpy().copy() for name, each in weights.items()})
+    averaged = {name: np.mean([each[name] for each in history[-AVERAGED_EPOCHS:]], 0) for name in weights}
+    return averaged | {"vocabulary": np.array(vocabulary)}
+
+
+def _schedules(weights: dict[str, torch.Tensor], steps: int) -> list[OneCycleLR]:
+    """Muon for the hidden layers, which it fits in fewer epochs, and AdamW for the rest."""
+    rest = dict(weights)
+    layers = [rest.pop(name) for name in ("input", *(f"round{step}" for step in range(ROUNDS)))]
+    muon = torch.optim.Muon(layers, weight_decay=LAYER_DECAY, adjust_lr_fn="match_rms_adamw")
+    adam = torch.optim.AdamW(rest.values(), weight_decay=WEIGHT_DECAY, fused=True)
+    return [
+        OneCycleLR(each, LEARNING_RATE, steps, pct_start=0.15, cycle_momentum=each is adam) for each in (muon, adam)
+    ]
 
 
 def _with_dropout(page: Features, means: np.ndarray, random: np.random.Generator) -> Features:
     """Hide some of a page's words and measures, since other sites will lack them."""
     words = page.words * (random.random(len(page.words)) > random.uniform(0, 2 * WORD_DROPOUT))
     numbers = np.where(random.random(len(means)) > INPUT_DROPOUT, page.numbers, means)
+    if random.random() < NAMELESS:
+        words = words * (words == WORDS[b"|"])
+        numbers[:, -NAMED_MARKS:] = 0
     return page._replace(words=words, numbers=numbers)
 
 

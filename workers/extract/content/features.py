@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from workers.extract.content.blocks import Blocks, Groups
-from workers.extract.content.characters import ENDINGS
+from workers.extract.content.characters import COLON, ENDINGS
 from workers.extract.content.marks import MARK_COUNT, Mark
 from workers.extract.content.outline import TAG, Array, running
 
@@ -14,6 +14,8 @@ _ANCESTORS = 4
 _OFFSETS = np.array([[-1, 1, -_WINDOW, 1], [0, 2, 0, _WINDOW + 1]])[..., None]
 _ENDINGS = np.eye(len(ENDINGS), dtype=np.float32)[:, 1:]
 _STYLED = np.array([Mark.STRONG, Mark.ITALIC, Mark.TIME, Mark.AUTHOR, Mark.META])
+_NEAR_SPANS = np.array([0, 1, 2, 4, 5, 11, 13, 14])  # Four ancestors, the section, what follows, the groups.
+_SIZES = np.array([40, 150, 500], np.float32)  # Letters of a label, a sentence and a paragraph.
 
 
 class Features(NamedTuple):
@@ -41,7 +43,6 @@ def features(blocks: Blocks) -> Features:
     spans = _spans(blocks, ancestors)
     order = np.concatenate((blocks.place, blocks.same_style.order, blocks.same_path.order))
     weight = np.sqrt(blocks.size)[order]
-    weights, sizes = running(weight), running(blocks.size[order])
     starts, words = blocks.name_starts, blocks.words
     name_spans = np.zeros((2, len(starts) + 1), np.intp)
     name_spans[0, :-1], name_spans[1, :-2], name_spans[1, -2:] = starts, starts[1:], len(words)
@@ -52,7 +53,7 @@ def features(blocks: Blocks) -> Features:
     influence = (1 - blocks.share * blocks.share * 0.8).astype(np.float32)
     influence[0] = 0
     return Features(
-        numbers=_numbers(blocks, ancestors, spans, sizes[spans[1]] - sizes[spans[0]]),
+        numbers=_numbers(blocks, ancestors, spans, order),
         words=words,
         name_spans=name_spans,
         name_scale=name_scale[:, None],
@@ -65,7 +66,7 @@ def features(blocks: Blocks) -> Features:
         order=order,
         weight=weight[:, None],
         spans=spans,
-        span_scale=(1 / (weights[spans[1]] - weights[spans[0]] + 0.5)).astype(np.float32)[..., None],
+        span_scale=1 / (_totals(weight, spans)[..., None] + 0.5),
     )
 
 
@@ -105,18 +106,26 @@ def _spans(blocks: Blocks, ancestors: Array) -> Array:
     return np.ascontiguousarray(spans.transpose(0, 2, 1))
 
 
-def _numbers(blocks: Blocks, ancestors: Array, spans: Array, span_sizes: Array) -> Array:
+def _totals(values: Array, spans: Array) -> Array:
+    ends = running(values).take(spans)
+    totals: Array = (ends[1] - ends[0]).astype(np.float32)
+    return totals
+
+
+def _numbers(blocks: Blocks, ancestors: Array, spans: Array, order: Array) -> Array:
+    """The marks come last, and training relies on that."""
     page, text, size, place = blocks.page, blocks.characters, blocks.size, blocks.place
-    firsts, total = page.edges[:-1], blocks.before[-1]
+    firsts, lasts, total = page.edges[:-1], page.edges[1:] - 1, float(blocks.before[-1])
     copies = Groups(np.add.reduceat(text.digest, firsts))
     images = running(page.tag == TAG["img"])
     prose = running(blocks.prose)
     prose = prose[:-1] / (prose[-1] + 1)
     holds_title = (blocks.low <= blocks.title) & (blocks.title < blocks.high)
     shared_depth = page.inherit(blocks.depth * holds_title, np.maximum)[page.owner]
-    counts = spans[1] - spans[0]
+    counts, span_sizes = spans[1] - spans[0], _totals(size[order], spans)
     magnitudes = [
         size,
+        blocks.linked,
         page.edges[1:] - firsts,
         copies.high - copies.low,
         blocks.depth[page.owner] - shared_depth,
@@ -125,6 +134,12 @@ def _numbers(blocks: Blocks, ancestors: Array, spans: Array, span_sizes: Array) 
     ]
     shares = [
         blocks.linked / size,
+        blocks.linked > 0,
+        blocks.linked > 0.95 * size,
+        blocks.text_marks[lasts] & Mark.LINK,
+        (text.ending[firsts] == COLON) & (lasts > firsts),  # A label, as in "Read also: ...".
+        text.opens_with_sign[firsts],
+        text.opens_in_lower_case[firsts],
         blocks.prose > 0,
         copies.order[copies.low] != place,
         place > blocks.title,
@@ -138,15 +153,25 @@ def _numbers(blocks: Blocks, ancestors: Array, spans: Array, span_sizes: Array) 
     ]
     logarithms = np.concatenate((np.array(magnitudes, np.float32).T, counts, span_sizes), axis=1, dtype=np.float32)
     by_text = np.concatenate((text.counts[:, 1:], (blocks.text_marks[:, None] & _STYLED != 0) * text.counts[:, :1]), 1)
-    parts = (
+    parts: tuple[Array, ...] = (
         np.log1p(np.abs(logarithms)) * 0.25,
         np.array(shares, np.float32).T,
         span_sizes / total,
+        *_makeup(blocks, spans.take(_NEAR_SPANS, 2), span_sizes.take(_NEAR_SPANS, 1), order),
+        np.minimum(size[:, None] / _SIZES, 1),
         np.minimum(np.add.reduceat(by_text, firsts) / size[:, None], 1) ** 0.5,
-        _ENDINGS.take(text.ending[page.edges[1:] - 1], 0),
+        _ENDINGS.take(text.ending[lasts], 0),
+        np.unpackbits(np.bitwise_or.reduceat(text.signs, firsts)[:, None], 1),
         np.unpackbits(blocks.marks.astype("<i8").view(np.uint8).reshape(-1, 8), 1, MARK_COUNT, "little"),
     )
     return np.concatenate(parts, axis=1, dtype=np.float32)
+
+
+def _makeup(blocks: Blocks, spans: Array, sizes: Array, order: Array) -> tuple[Array, ...]:
+    """Each span's shares of links and of prose, and its linked headings, which give a rail of teasers away."""
+    teasers = blocks.heading & (blocks.linked > blocks.size / 2)
+    links, prose, headings = (_totals(each[order], spans) for each in (blocks.linked, blocks.prose, teasers))
+    return np.sqrt(links / (sizes + 1)), np.sqrt(np.abs(prose) / (sizes + 1)), np.log1p(headings) * 0.5
 
 
 def _described(blocks: Blocks) -> int:

@@ -38,15 +38,20 @@ class Network:
         for up in page.jumps[1:]:
             path = path + self.rows(path, up)
         named = self.rows(near, page.inner), self.rows(path, page.inner), self.rows(names, page.page_names)
-        state = self.layer("input", self.join(page.numbers, named[0], named[1], named[2].reshape(count, -1)))
+        state = self.layer("input", page.numbers, self.join(named[0], named[1], named[2].reshape(count, -1)))
         for step in range(ROUNDS):
             messages = self.rows(state @ weights[f"message{step}"], page.order) * page.weight
             context = self.sums(messages, page.spans) * page.span_scale
-            state = state + self.layer(f"round{step}", self.join(state, context.reshape(count, -1)))
+            state = state + self.layer(f"round{step}", state, context.reshape(count, -1))
         return state @ weights["output"] + weights["output_bias"]
 
-    def layer(self, name: str, inputs: Any) -> Any:
-        return np.maximum(inputs @ self.weights[name] + self.weights[f"{name}_bias"], 0)
+    def layer(self, name: str, own: Any, context: Any) -> Any:
+        """A dense layer over two inputs. Two products cost less than joining them."""
+        weights, width = self.weights[name], own.shape[1]
+        outputs = own @ weights[:width]
+        outputs += context @ weights[width:]
+        outputs += self.weights[f"{name}_bias"]
+        return np.maximum(outputs, 0, out=outputs)
 
     def rows(self, table: Any, numbers: Any) -> Any:
         return table.take(numbers, 0)
@@ -58,7 +63,9 @@ class Network:
         """The sums of the rows spans[0]:spans[1]."""
         running = np.zeros((len(values) + 1, values.shape[1]), np.float32)
         np.add.accumulate(values, out=running[1:])
-        return running.take(spans[1], 0) - running.take(spans[0], 0)
+        sums = running.take(spans[1], 0)
+        sums -= running.take(spans[0], 0)
+        return sums
 
 
 class Model:
