@@ -51,7 +51,7 @@ def true_depths(size):
     for depth in itertools.count():
         depths |= dict.fromkeys(level, depth)
         if not (level := {other for number in level for other in links_of(number, size)} - depths.keys()):
-            return depths
+            return {str(number): depth for number, depth in depths.items()}
 
 
 class Watched:
@@ -230,7 +230,7 @@ def check(stack, watched, site, outages=()):
     seen = [result | {"depth": None} for result, _ in watched.seen]
     if seen != [result | {"depth": None} for result in stored]:
         yield "the cursor did not give each result once"
-    depths = {int(result["url"].rpartition("/")[2]): result["depth"] for result in stored}
+    depths = {result["url"].rpartition("/")[2]: result["depth"] for result in stored}
     if expected == watched.size and depths != true_depths(watched.size):
         yield "some depths are not the fewest hops"
     if again := [result["url"] for result, at in watched.seen if last_hit.get(result["url"], 0) > at]:

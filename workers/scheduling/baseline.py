@@ -25,6 +25,7 @@ class Baseline:
     pages: int = 0
     notice_like: int = 0
     dead_ends: int = 0
+    redirects: int = 0
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Baseline":
@@ -36,13 +37,14 @@ class Baseline:
         return {
             "good": list(map(list, self.good)),
             "by_section": list(map(list, self.by_section.values())),
-            "counts": [self.pages, self.notice_like, self.dead_ends],
+            "counts": [self.pages, self.notice_like, self.dead_ends, self.redirects],
         }
 
     def add(self, reply: Reply, *, has_credentials: bool) -> None:
         self.pages += 1
         self.notice_like += reply.is_notice_like
         self.dead_ends += reply.is_dead_end
+        self.redirects += reply.is_redirected
         # The sign-in page outlives a login, so it is no use as a probe, unless every page has a sign-in box.
         if reply.is_sign_in and not all(page.is_sign_in for page in self.good):
             return
@@ -56,9 +58,10 @@ class Baseline:
     def rarely_notice_like(self) -> bool:
         return self.pages >= _SAMPLE and self.notice_like < _RARE * self.pages
 
-    @property
-    def rarely_dead_end(self) -> bool:
-        return self.pages >= _SAMPLE and self.dead_ends < _RARE * self.pages
+    def is_unlike(self, reply: Reply) -> bool:
+        """Whether a page has a form that hardly any before it had: no links, or a redirect."""
+        forms = ((reply.is_dead_end, self.dead_ends), (reply.is_redirected, self.redirects))
+        return self.pages >= _SAMPLE and any(has_form and count < _RARE * self.pages for has_form, count in forms)
 
     @property
     def has_long_pages(self) -> bool:

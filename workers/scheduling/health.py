@@ -164,7 +164,7 @@ class HostHealth:
         seen, baseline = self._seen.get(reply.signature, 0), self.baseline
         if not (reply.is_notice_like or _is_gone(reply)) or self._is_genuine(reply):
             return False
-        if seen >= _ALIKE or self.is_notice(reply) or (reply.is_dead_end and baseline.rarely_dead_end):
+        if seen >= _ALIKE or self.is_notice(reply) or baseline.is_unlike(reply):
             return True
         return reply.is_short and baseline.rarely_notice_like and (seen > 1 or reply.has_changed)
 

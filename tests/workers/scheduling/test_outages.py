@@ -106,6 +106,19 @@ def test_a_notice_is_seen_by_a_crawl_that_keeps_a_delay(embedded, site):
     assert_whole(embedded.finish(job_id), site)
 
 
+@pytest.mark.parametrize("fault", ["notice", "redirect_to_notice"])
+def test_an_outage_that_one_page_meets_is_seen(embedded, site, fault):
+    tree(site, 20, latency=0)
+    real = site.pages["/p15"]
+
+    async def once(request):
+        site.pages["/p15"] = real
+        return await outages.FAULTS[fault](request)
+
+    site["/p15"], site.fallback = once, outages.FAULTS[fault]
+    assert_whole(embedded.run("crawl", url=site.url, concurrency=1, sitemap="skip", respect_robots=False), site)
+
+
 def test_a_notice_that_comes_now_and_then_is_not_kept(embedded, site):
     tree(site, 120, latency=0)
     real, numbers = dict(site.pages), count()
