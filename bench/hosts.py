@@ -41,9 +41,9 @@ class Hosts(Stack):
         worker.stdin.close()
         self.workers.append(worker)
 
-    def holders(self):
+    def lease_count(self):
         with self.db.connect() as conn:
-            return conn.scalar(sa.select(sa.func.count()).select_from(tables.holds))
+            return conn.scalar(sa.select(sa.func.count()).select_from(tables.leases))
 
 
 def run():
@@ -58,15 +58,15 @@ def run():
                 "crawl", url=url, max_pages=PAGES, concurrency=6, sitemap="skip", respect_robots=False
             )
             watched = Watched(stack, job_id, PAGES, PAGES)
-            until(lambda: stack.holders() == 3 and len(watched.seen) > 200)
+            until(lambda: stack.lease_count() == 3 and len(watched.seen) > 200)
             ip("link set host0 nomaster")  # Its packets vanish, and nobody is told.
             cut = time.monotonic()
-            until(lambda: stack.holders() == 2)
+            until(lambda: stack.lease_count() == 2)
             print(f"The cut-off worker's pages went to the others after {time.monotonic() - cut:.1f} s")
             time.sleep(LEASE)
             ip("link set host0 master hub")
             mended = time.monotonic()
-            until(lambda: stack.holders() == 3)
+            until(lambda: stack.lease_count() == 3)
             print(f"It was at work again {time.monotonic() - mended:.1f} s after the link came back")
             site.latency = 0
             watched.done.wait(300)
