@@ -13,7 +13,7 @@ from cli.output.options import Output
 from cli.output.records import fill_rates, save_csv
 from cli.output.sinks import Sink
 from cli.output.terminal import one_line, say
-from models.errors import Cancelled, Invalid, LonglineError
+from models.errors import Cancelled, Invalid, LonglineError, Upstream
 from models.status import ACTIVE
 
 _BATCH = 500
@@ -80,6 +80,8 @@ class Follower:
             if errors[0].code == "blocked_address" and not self._client.endpoint.socket:
                 errors[0].message += f" The job ran on {self._client.endpoint.url}, so set it for that server."
             raise errors[0]
+        if reasons := [job["stop_reason"] for job in ended if job["stop_reason"] in report.OUTAGES]:
+            raise Upstream(reasons[0], f"Pages are missing, since the site {report.OUTAGES[reasons[0]]}")
 
     def _read(self, job: Json, follow: bool, filters: Json) -> Json:
         path, after = job_path(job["id"]), 0

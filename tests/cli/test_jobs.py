@@ -10,6 +10,7 @@ from cli import passages
 from cli.output import report
 from tests.cli.flower import check_flower
 from tests.doubles import Item
+from tests.support import outages
 from tests.support.servers import until
 from tests.support.site import html
 
@@ -89,6 +90,16 @@ def test_detach_shows_a_hosts_wait_and_cancels(served, site):
     job_id = served("crawl", site.url, "--detach").stdout.strip()
     until(lambda: "which has asked for a pause" in served("status", job_id).stdout)
     assert served.json("cancel", job_id)["status"] == "cancelled"
+
+
+def test_a_crawl_that_its_site_cut_short_says_so_and_is_an_upstream_error(served, site):
+    async def last_good_page(_):
+        site.stand_in = outages.FAULTS["502"]
+        return html("Front", "/a", "/b", "/c")
+
+    site["/"] = last_good_page
+    done = served("crawl", site.url, "--outage-timeout", 0, code=4)
+    assert "Front" in done.stdout and "is down" in done.stderr and "To go on: longline resume" in done.stderr
 
 
 def test_a_dead_start_url_is_an_upstream_error(served, site):
