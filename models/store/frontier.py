@@ -367,27 +367,6 @@ def _crash_result(entry: Entry) -> dict[str, Any]:
     }
 
 
-def requeue_failed(conn: Connection, job: LockedJob) -> None:
-    """Drop the results of failed pages and sitemaps, and queue them again. robots.txt may have failed a whole job."""
-    r = results_table.c
-    errors = (r.job_id == job.id, r.error_code.is_not(None))
-    rows = frontier.update().where(c.job_id == job.id, c.state == State.DONE)
-    rows = rows.values(seq=None, attempts=0, crashes=0, outages=0, due_at=0)
-    listings = (c.role.in_(LISTINGS), c.seq.is_not(None))  # Only one that failed has a result.
-    unread = sa.select(c.seq).where(c.job_id == job.id, c.state == State.DONE, *listings)
-    job.skipped -= conn.execute(results_table.delete().where(*errors, r.seq.in_(unread))).rowcount
-    conn.execute(rows.where(*listings).values(state=State.LISTING))
-
-    causes = {"failed": r.outcome == "failed"}
-    if job.status == "failed":
-        causes["skipped"] = r.error_code == "robots_disallowed"
-    for outcome, cause in causes.items():
-        pages = rows.where(c.seq.in_(sa.select(r.seq).where(*errors, cause)))
-        job.queued += conn.execute(pages.values(state=job.pool)).rowcount
-        dropped = conn.execute(results_table.delete().where(*errors, cause)).rowcount
-        setattr(job, outcome, getattr(job, outcome) - dropped)
-
-
 def requeue_deferred(conn: Connection, job: LockedJob) -> None:
     conn.execute(frontier.update().where(c.job_id == job.id, c.state == State.DEFERRED).values(state=job.pool))
     job.deferred = 0

@@ -6,12 +6,13 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from models import tables
 from models.errors import Invalid, Precondition
 from models.requests import KINDS, JobRequest
 from models.requests.crawl import ResumeRequest
 from models.status import ACTIVE
 from models.store import frontier, jobs, locking, outbox, schedules
-from models.store.frontier import SESSION_DEPTH, Link
+from models.store.frontier import LISTINGS, SESSION_DEPTH, Link
 from models.store.keys import Caller
 from models.store.locking import LockedJob
 from models.tables import State
@@ -73,7 +74,7 @@ def _reopen_frontier(conn: Connection, job: LockedJob, changes: ResumeRequest) -
     job.pool = State.RETRY if changes.only_failed else State.QUEUED
     job.max_pages = changes.max_pages or job.max_pages
     if changes.retry_failed or changes.only_failed or job.status == "failed" or "outage" in job.summary:
-        frontier.requeue_failed(conn, job)
+        _requeue_failed(conn, job)
     job.set_summary("outage", None)
     if frontier.shallowest(conn, job) is None and (changes.only_failed or not job.queued):
         hint = " Pass `retry_failed` to try its failed pages again." if job.failed else ""
@@ -84,3 +85,27 @@ def _reopen_frontier(conn: Connection, job: LockedJob, changes: ResumeRequest) -
         raise Precondition(
             "budget_spent", f"Job {job.id} has used {spent:,} pages: resume it with a higher `max_pages`"
         )
+
+
+def _requeue_failed(conn: Connection, job: LockedJob) -> None:
+    """Drop the results of failed pages and sitemaps, and queue them again.
+
+    In a job that failed, that includes a start page which robots.txt or a login kept out.
+    """
+    c, r = tables.frontier.c, tables.results.c
+    errors = (r.job_id == job.id, r.error_code.is_not(None))
+    rows = tables.frontier.update().where(c.job_id == job.id, c.state == State.DONE)
+    rows = rows.values(seq=None, attempts=0, crashes=0, outages=0, due_at=0)
+    listings = (c.role.in_(LISTINGS), c.seq.is_not(None))  # Only one that failed has a result.
+    unread = sa.select(c.seq).where(c.job_id == job.id, c.state == State.DONE, *listings)
+    job.skipped -= conn.execute(tables.results.delete().where(*errors, r.seq.in_(unread))).rowcount
+    conn.execute(rows.where(*listings).values(state=State.LISTING))
+
+    causes = {"failed": r.outcome == "failed"}
+    if job.status == "failed":
+        causes["skipped"] = r.error_code.in_(("robots_disallowed", "login_required"))
+    for outcome, cause in causes.items():
+        pages = rows.where(c.seq.in_(sa.select(r.seq).where(*errors, cause)))
+        job.queued += conn.execute(pages.values(state=job.pool)).rowcount
+        dropped = conn.execute(tables.results.delete().where(*errors, cause)).rowcount
+        setattr(job, outcome, getattr(job, outcome) - dropped)

@@ -177,7 +177,11 @@ def test_a_page_behind_a_login_is_never_the_sign_in_form(embedded, site):
     }
     job = embedded.run("crawl", url=site.url)
     assert (job["status"], paths(job, site, "skipped")) == ("completed", ["/members"])
-    assert embedded.run("scrape", urls=[f"{site.url}/members"])["error"]["code"] == "login_required"
+    job = embedded.run("scrape", urls=[f"{site.url}/members"])
+    assert job["error"]["code"] == "login_required"
+    site["/members"] = html("Members")
+    embedded.http.post(f"/v1/jobs/{job['id']}/resume", json={"cookies": {"sid": "new"}}).raise_for_status()
+    assert [result["title"] for result in embedded.finish(job["id"])["results"]] == ["Members"]
 
 
 @pytest.mark.parametrize("status", [403, 404, 500])
