@@ -73,6 +73,8 @@ def commit(conn: Connection, report: Report) -> Checkpoint | None:
             if entry.host != NO_HOST:
                 demands.setdefault(entry.host, hosts.Demand()).waiting += 1
         want = min(report.concurrency, sum(demand.waiting + demand.running for demand in demands.values()))
+        if isinstance(report.progress, FrontierProgress) and report.progress.needs_probe:
+            want = max(want, 1)
         checkpoint.slots = share(report.concurrency, want, report.priority, others)
         slots, pages = max(checkpoint.slots, report.reserved), checkpoint.assignment.pages
         leases.renew(conn, report.lease_id, priority=report.priority, pages=pages, want=want, slots=slots)

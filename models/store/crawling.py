@@ -59,6 +59,7 @@ class FrontierProgress:
     cookie_version: int = 0  # The job's, as of this lease's last checkpoint.
     baselines: dict[str, Any] = field(default_factory=dict)
     probes: dict[str, outages.Failure | None] = field(default_factory=dict)
+    needs_probe: bool = False  # It suspects an outage, so it counts as busy even between requests.
     login: logins.LoginReport | None = None
 
 

@@ -46,6 +46,10 @@ class CheckedReader:
         return sum(len(health.held) for health in self._hosts.values())
 
     @property
+    def needs_probe(self) -> bool:
+        return any(health.needs_probe for health in self._hosts.values())
+
+    @property
     def down(self) -> set[str]:
         return {host for host, health in self._hosts.items() if health.failure}
 

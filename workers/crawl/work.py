@@ -68,6 +68,7 @@ class FrontierWork:
             cookie_version=self._cookie_version,
             baselines=self._reader.take_baselines(),
             probes=self._reader.take_probes(),
+            needs_probe=self._reader.needs_probe,
             login=self._login.report() if self._login else None,
         )
         self._reported_at = time.time()

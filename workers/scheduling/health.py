@@ -59,6 +59,10 @@ class HostHealth:
         self._seen: LRUCache[str, int] = LRUCache(_REMEMBERED)  # How often each signature has come.
         self._is_notice: LRUCache[str, bool] = LRUCache(_REMEMBERED)  # By signature, where that is settled.
 
+    @property
+    def needs_probe(self) -> bool:
+        return self._probing or any(held.needs_probe for held in self.held)
+
     def set_failure(self, failure: Failure | None) -> None:
         """Begin or end an outage."""
         if self.failure and not failure:
