@@ -9,12 +9,12 @@ from common.filetypes import DOCUMENTS
 from models.requests.pages import ReadOptions
 from workers.document import Document, Page
 from workers.extract.decoding import OLE, TABLES, ZIP, decode, media_type
-from workers.extract.html import parse
+from workers.extract.html import dates, parse
 from workers.extract.html.page import read_html
 from workers.extract.html.verdicts import shows_challenge
 from workers.extract.plain import read_plain
 
-__all__ = ["extract", "is_challenge", "needs_parser_process"]
+__all__ = ["extract", "is_challenge", "needs_parser_process", "preload"]
 
 _CHALLENGE_BYTES = 1 << 20  # Anything longer is no interstitial, and not worth a parse.
 _PARSED = frozenset({*DOCUMENTS.values(), ZIP, OLE})
@@ -75,6 +75,16 @@ def extract(document: Document, options: ReadOptions, *, content: bool = True, a
         page.metadata.setdefault("content_type", kind)
         page.formats |= {name: write(document, page) for name, write in FORMATS.items() if name in options.formats}
     return page
+
+
+def preload() -> None:
+    """Load what the first web page would otherwise wait for. A command that reads one manual page needs none of it."""
+    from workers.extract.content import characters, model, scored  # noqa: F401
+
+    model.shipped()
+    characters.tables()
+    for language in dates.COMMON_LANGUAGES:
+        dates.months(language)
 
 
 def needs_parser_process(document: Document) -> bool:

@@ -17,7 +17,7 @@ _SIGNS = ("©®™", "@", "/|·•｜", ":：", "!！", "?？؟", "([（", '"“
 
 
 @cache
-def _tables() -> tuple[Array, Array, Array]:
+def tables() -> tuple[Array, Array, Array]:
     """For each UTF-16 code: what it adds to the counters, its place in `ENDINGS`, and its bit of `_SIGNS`."""
     by_category = dict.fromkeys(("Ll", "Lo", "Lm", "Mn", "Mc"), _LETTERS)
     by_category |= {"Lu": _LETTERS + _CAPITALS, "Nd": _LETTERS + _DIGITS}
@@ -38,7 +38,7 @@ class Characters:
     """Of each text: `letters`, `capitals`, `digits` and `stops` (commas too), and how it starts and ends."""
 
     def __init__(self, texts: list[str]) -> None:
-        counters, endings, bits = _tables()
+        counters, endings, bits = tables()
         self.joined = "".join(texts)
         codes = np.frombuffer(self.joined.encode("utf-32-le", "replace"), np.uint32).astype(np.intp)
         lengths = np.fromiter(map(len, texts), np.intp, len(texts))

@@ -25,7 +25,7 @@ _UNIX_STAMP = re.compile(r"\w{3} (\w{3} +\d\d?) [\d:]+ (?:\S+ )?(\d{4})")  # As 
 _YEAR_OR_MONTH = re.compile(rf"{_YEAR}(?:[-/][01]\d)?")
 _IN_ADDRESS = re.compile(rf"/{_YEAR}[/-](?P<month>[01]\d)[/-](?P<day>[0-3]\d)(?!\d)")
 # Many pages declare no language, or that of their theme.
-_COMMON_LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl")
+COMMON_LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl")
 
 
 def declared_date(text: str, language: str) -> str:
@@ -76,18 +76,18 @@ def _read(match: re.Match[str], language: str) -> str:
 
 
 def _month(name: str, language: str) -> int:
-    return next(filter(None, (_months(each).get(name.casefold()) for each in (language, *_COMMON_LANGUAGES))), 0)
+    return next(filter(None, (months(each).get(name.casefold()) for each in (language, *COMMON_LANGUAGES))), 0)
 
 
 @lru_cache(maxsize=256)
-def _months(language: str) -> dict[str, int]:
+def months(language: str) -> dict[str, int]:
     """Each month's number by its names, their inflections and their abbreviations."""
     from babel import Locale, UnknownLocaleError  # slow to load
 
     try:
-        months = Locale.parse(language).months if language.isalpha() else {}
+        names = Locale.parse(language).months if language.isalpha() else {}
     except (UnknownLocaleError, ValueError):
         return {}
-    forms = [months[context][width] for context in months for width in ("wide", "abbreviated")]
+    forms = [names[context][width] for context in names for width in ("wide", "abbreviated")]
     found = {name.casefold().rstrip("."): number for form in forms for number, name in form.items()}
     return {name[:4]: number for name, number in found.items() if language == "en"} | found
