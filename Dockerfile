@@ -5,10 +5,7 @@ RUN apt-get update \
         tesseract-ocr \
     && rm -rf /var/lib/apt/lists/*
 
-# With a constraints.txt, the dependencies are the versions that were tested.
-RUN --mount=type=bind,target=/src \
-    if [ -f /src/constraints.txt ]; then export PIP_CONSTRAINT=/src/constraints.txt; fi \
-    && pip install --no-cache-dir /src
+RUN --mount=type=bind,target=/src pip install --no-cache-dir --constraint /src/constraints.txt /src
 
 RUN useradd --create-home --uid 10001 longline && install --directory --owner longline --mode 700 /data
 USER 10001

@@ -5,15 +5,15 @@ from pathlib import Path
 import pytest
 
 from tests.doubles import Item
+from tests.support.node import NODE, npm_install
 
 FOLDER = Path(__file__).with_name("js")
 
 
 @pytest.fixture
 def node():
-    if not (FOLDER / "node_modules").exists():
-        subprocess.run(["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=FOLDER, check=True)
-    return lambda *arguments: subprocess.run(["node", *arguments], cwd=FOLDER, capture_output=True, text=True)
+    npm_install(FOLDER)
+    return lambda *arguments: subprocess.run([NODE, *arguments], cwd=FOLDER, capture_output=True, text=True)
 
 
 def test_the_javascript_sdk(node, server, doubles, site):

@@ -1,8 +1,7 @@
-"""The Pi package in the real `pi` command, against a real stack. Needs Node 22.19 or later on PATH."""
+"""The Pi package in the real `pi` command, against a real stack."""
 
 import base64
 import contextlib
-import fcntl
 import json
 import os
 import re
@@ -17,6 +16,7 @@ import pytest
 from api.mcp.tools import listing
 from common import __version__
 from tests.api.mcp.conftest import KEY, hang, wait_cancelled
+from tests.support.node import NODE, npm_install
 from tests.support.site import html
 from tests.support.stack import LONGLINE
 
@@ -25,11 +25,7 @@ PACKAGE = Path(__file__).parents[3] / "pi"
 
 @pytest.fixture(scope="session")
 def programs():
-    with (PACKAGE / "package.json").open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # Several test processes may get here.
-        if not (PACKAGE / "node_modules/.bin/pi").exists():
-            subprocess.run(["npm", "install", "--ignore-scripts"], cwd=PACKAGE, check=True)
-    return PACKAGE / "node_modules/.bin"
+    return npm_install(PACKAGE) / ".bin"
 
 
 class Pi:
@@ -72,7 +68,7 @@ def running(programs, home, **env):
     """With the package installed as a user would have it: with no `node_modules`."""
     shutil.copytree(PACKAGE, home / "package", ignore=shutil.ignore_patterns("node_modules"))
     ours = {"HOME": str(home), "TMPDIR": str(home), "PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
-    env = {"PATH": str(Path(shutil.which("node")).parent)} | env | ours
+    env = {"PATH": str(NODE.parent)} | env | ours
     subprocess.run([programs / "pi", "install", "./package"], cwd=home, env=env, check=True)
     model = ["-e", Path(__file__).with_name("scripted-model.js"), "--provider", "scripted", "--model", "echo"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
@@ -94,7 +90,7 @@ def closed_url():
 def pi(programs, service, closed_url, tmp_path_factory):
     env = {name: value for name, value in service.env.items() if name.startswith(("LONGLINE_", "XDG_"))}
     env |= {"LONGLINE_URL": service.url, "HTTP_PROXY": closed_url}
-    env["PATH"] = os.pathsep.join([str(Path(LONGLINE).parent), str(Path(shutil.which("node")).parent)])
+    env["PATH"] = os.pathsep.join([str(Path(LONGLINE).parent), str(NODE.parent)])
     with running(programs, tmp_path_factory.mktemp("pi"), **env) as pi:
         yield pi
 
@@ -108,7 +104,7 @@ def test_the_package_has_the_servers_tools(service):
 
 
 def test_it_type_checks(programs):
-    subprocess.run([programs / "tsc"], cwd=PACKAGE, check=True)
+    subprocess.run([NODE, programs / "tsc"], cwd=PACKAGE, check=True)
 
 
 def test_every_tool_runs(pi, doubles, site):
