@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import orjson
-from turbohtml import Document
+from turbohtml import Document, Element
 
 from workers.extract.data.items import DEPTH, Item, listed, short_name
 
@@ -20,17 +20,20 @@ def read(tree: Document) -> tuple[list[Item], list[str]]:
     """The nodes of all blocks, with `@graph` unwrapped, and what is wrong with the blocks that cannot be read."""
     items: list[Item] = []
     problems = []
-    blocks = (script for script in tree.select("script") if "ld+json" in (script.attr("type") or "").lower())
-    for number, block in enumerate(blocks, 1):
+    for number, block in enumerate(blocks(tree), 1):
         if text := block.text.strip():
             try:
-                items += _nodes(_normal(_parse(text), 0))
+                items += _nodes(_normal(parse(text), 0))
             except (ValueError, RecursionError) as error:
                 problems.append(f"JSON-LD block {number} is not valid JSON: {error}")
     return items, problems
 
 
-def _parse(text: str) -> Any:
+def blocks(tree: Document) -> list[Element]:
+    return tree.select("script[type*='ld+json' i]")
+
+
+def parse(text: str) -> Any:
     """Accepts comments, trailing commas and line breaks in strings. A block that is cut short is not guessed at."""
     try:
         return orjson.loads(text)

@@ -87,11 +87,8 @@ class Byline:
                 text = declared_date(stamp, self._language) if find_date(stamp, self._language) else ""
                 if text := text or find_date(words(time)[:_MAX_LINE], self._language):
                     is_first = time.matches("[pubdate], .published, [itemprop~=datePublished]")
-                    before = time.previous_sibling
-                    yield (
-                        text,
-                        "" if is_first else f"{attr(time, 'class')} {attr(time, 'itemprop')} {words(before)[-25:]}",
-                    )
+                    label = f"{attr(time, 'class')} {attr(time, 'itemprop')} {words(time.previous_sibling)[-25:]}"
+                    yield text, "" if is_first else label
 
     def _dated_lines(self) -> Iterator[tuple[str, str]]:
         for line in self._lines:

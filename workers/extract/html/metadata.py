@@ -1,6 +1,5 @@
 """What a page says about itself: in meta tags, JSON-LD and microdata, or else beside its headline."""
 
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -8,9 +7,10 @@ from typing import Any
 
 from turbohtml import Document, unescape
 
+from workers.extract.data import json_ld
 from workers.extract.html.bylines import Byline, clean_name
 from workers.extract.html.dates import date_in_address, declared_date
-from workers.extract.html.dom import attr, body_of, words
+from workers.extract.html.dom import body_of, words
 from workers.extract.html.titles import Site, find_title
 from workers.extract.links import Resolver
 
@@ -29,7 +29,7 @@ _LENGTH = 2_000
 class Metadata:
     def __init__(self, tree: Document, url: str) -> None:
         self._tree, self._url = tree, url
-        self._scripts = tree.select("script")  # Before the clean-up takes them out of the tree.
+        self._json_ld = json_ld.blocks(tree)  # Before the clean-up takes them out of the tree.
         self._meta: dict[str, str] = {}
         for meta in tree.select("meta"):
             name = meta.attr("property") or meta.attr("name") or meta.attr("itemprop") or meta.attr("http-equiv")
@@ -67,7 +67,7 @@ class Metadata:
         language = _line((root.attr("lang") or root.attr("xml:lang")) if root else "")
         language = language or (first("content-language", "og:locale", "dc.language") or content_language).split(",")[0]
         language = language.replace("_", "-")
-        canonical = next((link for link in tree.select("link") if attr(link, "rel").lower() == "canonical"), None)
+        canonical = next(iter(tree.select("link[rel=canonical i]")), None)
         address = (canonical and canonical.attr("href")) or first("og:url")
 
         authors = (name for name in (self._linked("author"), *map(first, _AUTHOR_TAGS)) if "://" not in name)
@@ -97,10 +97,9 @@ class Metadata:
     @cached_property
     def _nodes(self) -> list[dict[str, Any]]:
         found: list[dict[str, Any]] = []
-        for script in self._scripts:
-            if script.attr("type") == "application/ld+json":
-                with suppress(ValueError, RecursionError):
-                    found += _nodes(json.loads(script.text, strict=False))
+        for block in self._json_ld:
+            with suppress(ValueError, RecursionError):
+                found += _nodes(json_ld.parse(block.text))
         return found
 
     def _linked(self, key: str) -> str:
@@ -134,5 +133,5 @@ def _named(value: Any, by_id: dict[str, dict[str, Any]]) -> str:
         if isinstance(item, dict):
             item = item.get("name") or by_id.get(str(item.get("@id")), {}).get("name")
         if isinstance(item, str):
-            found.append(_line(unescape(item.encode(errors="replace").decode())))
+            found.append(_line(unescape(item)))
     return ", ".join(filter(None, dict.fromkeys(found)))

@@ -8,16 +8,7 @@ from turbohtml import Element, Text
 from models.requests.pages import ReadOptions
 from workers.extract.html import lists, media, spacing, styles, tables
 from workers.extract.html.anchors import is_permalink, names_its_heading
-from workers.extract.html.dom import (
-    BLOCKS,
-    HEADING_TAGS,
-    HEADINGS,
-    attr,
-    become,
-    by_tag,
-    remove,
-    words,
-)
+from workers.extract.html.dom import BLOCKS, HEADING_TAGS, HEADINGS, attr, become, by_tag, remove, words
 from workers.extract.links import Resolver
 
 _LINK_SCHEMES = ("https://", "http://", "mailto:", "tel:", "ftp://")
@@ -166,11 +157,8 @@ def _write_superscript(sup: Element) -> None:
 def _write_subscript(sub: Element) -> None:
     text = words(sub)
     if text and len(text) < 20 and not sub.select_one("a, math"):
-        become(
-            sub,
-            "span",
-            text.translate(_SUBSCRIPT_DIGITS) if not text.strip("0123456789+-−") else "_" + _grouped(text, sub),
-        )
+        is_number = not text.strip("0123456789+-−")
+        become(sub, "span", text.translate(_SUBSCRIPT_DIGITS) if is_number else "_" + _grouped(text, sub))
 
 
 def _grouped(text: str, element: Element) -> str:
@@ -211,16 +199,4 @@ _INLINE_FIXES: dict[str, Callable[[Element], None]] = {
     "dt": _embolden,
     "summary": _embolden,
 }
-_TAGS = (
-    *_INLINE_FIXES,
-    "a",
-    "img",
-    "amp-img",
-    media.PLAYER,
-    "pre",
-    "table",
-    "ol",
-    "li",
-    "blockquote",
-    *HEADING_TAGS,
-)
+_TAGS = (*_INLINE_FIXES, *HEADING_TAGS, media.PLAYER, "a", "img", "amp-img", "pre", "table", "ol", "li", "blockquote")

@@ -1,6 +1,6 @@
 """An HTML document, read from end to end."""
 
-from itertools import chain, repeat
+from itertools import chain
 
 import turbohtml
 from turbohtml import Element
@@ -25,7 +25,7 @@ from workers.extract.links import Resolver
 from workers.extract.records import read_records
 from workers.extract.signin import SHORT_TEXT
 
-_NEIGHBOURS = frozenset({"next", "prev", "previous"})
+_NEIGHBOURS = "link[href]:is([rel~=next i], [rel~=prev i], [rel~=previous i])"
 _EXCERPT_CHARS = 500
 _NEXT_TO_NOTHING = 50  # Characters.
 _ENOUGH_FOR_READER = 250
@@ -33,7 +33,7 @@ _ENOUGH_FOR_READER = 250
 
 def read_html(document: Document, options: ReadOptions, *, content: bool, anchors: bool) -> Page:
     tree = load(document)
-    base = next((element.attr("href") for element in tree.select("base") if "href" in element.attrs), None)
+    base = next((element.attr("href") for element in tree.select("base[href]")), None)
     resolver, classifier = Resolver(document.url, base, tree.encoding), PageClassifier(tree)
     if classifier.is_challenge():
         raise PageError("challenge", "the site sent a bot check instead of the page", status_code=document.status_code)
@@ -84,25 +84,16 @@ def read_html(document: Document, options: ReadOptions, *, content: bool, anchor
 
 
 def links_of(tree: turbohtml.Document, resolver: Resolver, *, anchors: bool) -> tuple[list[str], dict[str, str]]:
-    if tree.select("area") or tree.select("frame") or tree.select("iframe"):
-        found = list(tree.iter_elements(("a", "area", "link", "frame", "iframe")))
-        hrefs = [link.attr("href") if link.tag == "a" else _address(link) for link in found]
-    else:  # The same, from the tree's index of tags.
-        head, body = tree.select("link"), tree.select("a")
-        found, hrefs = head + body, [*map(_address, head), *map(Element.attr, body, repeat("href"))]
-    if any(names_its_heading(link) for link, href in zip(found, hrefs, strict=True) if href and "?id=" in href):
-        hrefs = [href.partition("?id=")[0] if href and "#/" in href else href for href in hrefs]
-    links = resolver.links(chain([href for href in hrefs if href is not None], control_addresses(tree)))
+    found = tree.select(_NEIGHBOURS) + tree.select("a[href]") + tree.select("area[href]")
+    frames = [frame for tag in ("frame", "iframe") for frame in tree.select(tag) if frame.attr("src")]
+    hrefs = [attr(link, "href") for link in found] + [attr(frame, "src") for frame in frames]
+    found += frames
+    if any(names_its_heading(link) for link, href in zip(found, hrefs, strict=True) if "?id=" in href):
+        hrefs = [href.partition("?id=")[0] if "#/" in href else href for href in hrefs]
+    links = resolver.links(chain(hrefs, control_addresses(tree)))
     if not anchors:
         return links, {}
-    pairs = zip(hrefs, found, strict=True)
-    return links, resolver.anchors((href, _label(link)) for href, link in pairs if href is not None)
-
-
-def _address(element: Element) -> str | None:
-    if element.tag == "link":
-        return element.attr("href") if _NEIGHBOURS.intersection(attr(element, "rel").lower().split()) else None
-    return element.attr("href" if element.tag == "area" else "src") or None
+    return links, resolver.anchors(zip(hrefs, map(_label, found), strict=True))
 
 
 def _label(link: Element) -> str:
@@ -119,25 +110,29 @@ def _content(
     _apply_selectors(tree, options)
     if options.keep_selectors or options.extractor == "full":
         return clean(tree), None
-    if options.extractor == "auto":
-        root = _contained(choose(tree, metadata, manual=manual, comments=options.comments))
-        if holds(root, _NEXT_TO_NOTHING):
-            return root, None
-        text = root.text.strip()
-        tree = load(document)  # The first one has been pruned.
-        _apply_selectors(tree, options)
-        if text and not holds(body_of(tree), _ENOUGH_FOR_READER):
-            return root, None
-    body = clean(tree)
-    if options.extractor == "auto" and len(words(body)) < _ENOUGH_FOR_READER:
-        return root if text else body, None
+    if options.extractor == "reader":
+        return _reader_view(clean(tree))
+    chosen = _contained(choose(tree, metadata, manual=manual, comments=options.comments))
+    if holds(chosen, _NEXT_TO_NOTHING):
+        return chosen, None
+    tree = load(document)  # The first one has been pruned.
+    _apply_selectors(tree, options)
+    return _second_choice(chosen, clean(tree))
 
+
+def _second_choice(chosen: Element, body: Element) -> tuple[Element, Writer | None]:
+    """`auto` found next to nothing. The reader view takes its place, if that finds an article."""
+    has_text = bool(chosen.text.strip())
+    if len(words(body)) < _ENOUGH_FOR_READER:
+        return chosen if has_text else body, None
+    article, write = _reader_view(body)
+    return (chosen, None) if has_text and _unlinked_length(article) < _ENOUGH_FOR_READER else (article, write)
+
+
+def _reader_view(body: Element) -> tuple[Element, Writer]:
     from workers.extract.html import reader  # lxml and BeautifulSoup are slow to load
 
-    article = reader.choose(body)
-    if options.extractor == "auto" and text and _unlinked_length(article) < _ENOUGH_FOR_READER:
-        return root, None
-    return article, reader.write
+    return reader.choose(body), reader.write
 
 
 def _excerpt_and_length(article: Element, description: str | None) -> dict[str, str | int]:

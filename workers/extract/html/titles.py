@@ -46,10 +46,8 @@ def _named_in(headings: list[tuple[Element, str]], keys: list[str]) -> tuple[Ele
     for heading, text in headings:
         own = _key(text)
         for key in keys:
-            if key != own and key in own and _has_kicker(heading, key) and not heading.closest(_COMMENTS):
-                return heading, _text(
-                    next(part for part in heading.iter_elements() if _key(part.text[:_MAX_LENGTH]) == key)
-                )
+            if key != own and key in own and (part := _part_named(heading, key)) and not heading.closest(_COMMENTS):
+                return heading, _text(part)
             if own and own in key:
                 share = len(own) / len(key) + (0.55 if key.startswith(own) and len(own) > len(key) / 5 else 0)
                 if share > max(best, 0.33 if heading.tag == "h1" else 0.45):
@@ -57,9 +55,9 @@ def _named_in(headings: list[tuple[Element, str]], keys: list[str]) -> tuple[Ele
     return found
 
 
-def _has_kicker(heading: Element, key: str) -> bool:
-    """Whether the declared title is one element of the heading, beside a label such as the section's name."""
-    return any(_key(part.text[:_MAX_LENGTH]) == key for part in heading.iter_elements())
+def _part_named(heading: Element, key: str) -> Element | None:
+    """The element of the heading that holds the declared title, beside a label such as the section's name."""
+    return next((part for part in heading.iter_elements() if _key(part.text[:_MAX_LENGTH]) == key), None)
 
 
 def _paraphrased(headings: list[tuple[Element, str]], titles: list[str]) -> tuple[Element, str] | None:

@@ -91,9 +91,8 @@ def _label_radio_tabs(group: Element) -> None:
     if len(labels) == len(panels) > 1 and all(panel.matches("div, section") for panel in panels):
         for label, panel in zip(labels, panels, strict=True):
             text = words(label.extract())
-            _add_label(
-                panel, text if any(map(str.isalnum, text)) else attr(label, "title")
-            )  # It may show only an icon.
+            is_icon = not any(map(str.isalnum, text))
+            _add_label(panel, attr(label, "title") if is_icon else text)
 
 
 def _add_label(panel: Element, label: str) -> None:
