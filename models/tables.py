@@ -189,10 +189,10 @@ shapes = Table(
 left_out = Table(
     "left_out",
     metadata,
-    Column("key", LargeBinary, primary_key=True),  # As in the frontier.
-    _required("job_id", Text),
+    Column("job_id", Text, primary_key=True),
+    Column("digest", BigInteger, primary_key=True, autoincrement=False),  # The end of the link's frontier key.
     _required("is_too_deep", Boolean),
-    Index("left_out_by_job", "job_id"),
+    sqlite_with_rowid=False,
 )
 
 results = Table(

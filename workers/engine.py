@@ -13,10 +13,11 @@ import uvloop
 
 from common.providers import Providers
 from common.queue import Queue
-from common.settings import Settings
+from common.settings import SERVE, Settings
 from models.db import Database
 from models.errors import NotFound, Unavailable
 from models.store import ending, monitoring
+from workers import extract
 from workers.context import WorkerContext
 from workers.fetch import Web
 from workers.maintenance import Maintenance
@@ -30,6 +31,8 @@ _STOP_SECONDS = 4
 
 class Engine:
     def __init__(self, name: str, settings: Settings, queue: Queue) -> None:
+        if settings.stack == SERVE:  # A command's own worker loads only what its one job needs.
+            extract.preload()
         self.loop = uvloop.new_event_loop()
         # With the default of a few threads, long extractions would keep checkpoints waiting until leases expire.
         self.loop.set_default_executor(ThreadPoolExecutor(64))

@@ -9,7 +9,7 @@ from common import limits
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)  # "localhost:8000" has none.
 _USERINFO = re.compile(r"(?<=://)[^/?#\s]*@")
-_SIMILAR = re.compile(r"https?://(?:www\.)?([^?#]*?)(?:/|/index\.html|/index\.php)?([?#].*)?")
+_AFTER_WWW = re.compile(r"https?://(?:www\.)?([^?#]*)(.*)")
 _TOKEN = re.compile(
     r"([?&#;](?:[\w.-]{0,40}(?:token|secret|passw(?:or)?d|signature|credential|api[_-]?key|session(?:_?id)?)"
     r"|key|sig|auth|authorization|code|jwt|pwd|sid|access[_-]?key)=)[^&#\s\"'<>)]+",
@@ -46,8 +46,10 @@ def host_of(url: str) -> str:
 
 def folded(url: str) -> str:
     """A key that is equal for URLs that differ only in scheme, `www.`, a trailing slash or `index.html`."""
-    match = _SIMILAR.fullmatch(url)
-    return match[1] + (match[2] or "") if match else url
+    if not (match := _AFTER_WWW.match(url)):
+        return url
+    place, rest = match.groups()
+    return (place.rpartition("/")[0] if place.endswith(("/", "/index.html", "/index.php")) else place) + rest
 
 
 def mask(text: str) -> str:

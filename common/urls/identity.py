@@ -12,7 +12,8 @@ _TRACKING = re.compile(
     re.I,
 )
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^;/?#]*", re.I)
-_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+# All escapes but the commonest that are in normal form already, such as `%2F` and `%C3`.
+_ESCAPE = re.compile(r"%(?!2[0-9A-CF]|3[A-F]|[89A-F][0-9A-F])[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile(r"[\w.~-]", re.A)
 
 

@@ -32,8 +32,8 @@ def upgrade() -> None:
     )
     op.create_table(
         "left_out",
-        sa.Column("key", sa.LargeBinary(), primary_key=True),
-        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Text(), primary_key=True),
+        sa.Column("digest", sa.BigInteger(), primary_key=True, autoincrement=False),
         sa.Column("is_too_deep", sa.Boolean(), nullable=False),
+        sqlite_with_rowid=False,
     )
-    op.create_index("left_out_by_job", "left_out", ["job_id"])

@@ -66,10 +66,10 @@ def step(conn: Connection, job_id: str) -> None:
             return earlier.import_some(conn, later) if later.importing_from else None
     locking.update(conn, job_id, importing_from=None)
     has_more = earlier.delete_some(conn, job_id)
-    for column in (results.c.seq, frontier.c.id, tagged_pages.c.seq, left_out.c.key, shapes.c.name):
+    for column in (results.c.seq, frontier.c.id, tagged_pages.c.seq, left_out.c.digest, shapes.c.name):
         table = column.table
         batch = conn.scalars(sa.select(column).where(table.c.job_id == job_id).limit(_BATCH)).all()
-        mine = [] if table in (frontier, left_out) else [table.c.job_id == job_id]
+        mine = [] if table is frontier else [table.c.job_id == job_id]
         deletion = table.delete().where(*mine, column.in_(batch))
         if table is results:
             named = conn.execute(deletion.returning(results.c.version_id, results.c.previous_id)).all()

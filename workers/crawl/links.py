@@ -1,5 +1,6 @@
 """Turns the addresses on a page or in a sitemap into frontier links, and notes those that the rules leave out."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,7 +10,7 @@ from common.urls.identity import page_of, tidy
 from common.urls.shapes import path_of
 from models.requests.crawl import SiteRequest
 from models.store.frontier import Link, Suspicion, Trust
-from models.store.left_out import LeftOut, LinkReport
+from models.store.left_out import LinkReport, Reason
 from models.store.locking import LockedJob
 from workers.crawl import suspicions
 from workers.crawl.scope import Scope, is_asset
@@ -31,7 +32,7 @@ class LinkFilter:
         self._root: str | None = None
         self._sent: dict[str, int] = {}  # The depth at which each address went to the frontier, or was left out.
         self._sent_as_suspect: dict[str, int] = {}
-        self._left_out: list[LeftOut] = []
+        self._left_out: defaultdict[Reason, dict[str, str]] = defaultdict(dict)
         self._has_cut_links = False
         self._ignored_signals: set[str] = set()
 
@@ -43,10 +44,10 @@ class LinkFilter:
         return page_of(self.session_ids.strip(url), self._request.ignore_query, self._request.fold_similar)
 
     def leave_out(self, rule: str, url: str) -> None:
-        self._left_out.append(LeftOut(rule, None, url))
+        self._left_out[rule, None][url] = url
 
     def take_report(self) -> LinkReport:
-        links, self._left_out = self._left_out, []
+        links, self._left_out = self._left_out, defaultdict(dict)
         learned = {"session_parameters": self.session_ids.names, "ignored_signals": self._ignored_signals}
         unmatched = self.scope.unmatched() if self._root else None
         return LinkReport(
@@ -109,15 +110,15 @@ class LinkFilter:
     def _link(self, found: str, depth: int, referrer: str | None, *, outside_too: bool) -> Link | None:
         """None if a rule leaves it out."""
         request, url = self._request, tidy(self.session_ids.strip(found))
-        inside = self.scope.contains(url)
+        identity, inside = page_of(url, request.ignore_query, request.fold_similar), self.scope.contains(url)
         rule = self.scope.objection(url) if inside or outside_too else "out_of_scope"
         if not rule and request.max_depth is not None and depth > request.max_depth:
             rule = "max_depth"
         if rule:
             pattern = self.scope.excluding(url) if rule == "excluded" else None
-            self._left_out.append(LeftOut(rule, pattern, url, self.identify(url)))
+            self._left_out[rule, pattern][identity] = url
             return None
-        link = Link(url, depth, "page" if inside else "outside", 0, self.identify(url), referrer=referrer)
+        link = Link(url, depth, "page" if inside else "outside", 0, identity, referrer=referrer)
         if request.has_credentials and is_unsafe(url):
             return link._replace(fetched=False, trust=Trust.UNSAFE)
         if self._only_lists or is_asset(url):

@@ -37,7 +37,8 @@ class Scope:
         self._request = request
         authority, path = _split(root)
         bare = authority.removeprefix("www.")
-        self._authorities = {bare, f"www.{bare}"} if request.fold_similar else {authority}
+        authorities = (bare, f"www.{bare}") if request.fold_similar else (authority,)
+        self._origins = tuple(f"{scheme}://{each}/" for scheme in ("https", "http") for each in authorities)
         asked = _split(request.url)[1] if request.scope == "prefix" else _folder(_split(request.url)[1])
         self._prefix = asked if f"{path}/".startswith(asked) else _folder(path)  # `/docs` may lead to `/docs/intro`.
         self._domain = domain_of(host_of(root)) if request.scope == "domain" else None
@@ -48,7 +49,7 @@ class Scope:
     def contains(self, url: str) -> bool:
         if self._domain:
             return domain_of(host_of(url)) == self._domain
-        if url.split("/", 3)[2] not in self._authorities:
+        if not url.startswith(self._origins):
             return False
         return self._request.scope == "host" or f"{_split(url)[1]}/".startswith(self._prefix)
 

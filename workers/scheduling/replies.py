@@ -4,7 +4,7 @@ Nothing here depends on the page's language. An error or a notice gives itself a
 """
 
 import re
-from hashlib import blake2b
+from hashlib import sha256
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -45,14 +45,14 @@ class Reply(NamedTuple):
         text, title = text or fields.get("html") or "", fields["title"] or ""
         is_short = 0 < len(text) <= SHORT_TEXT
         is_dead_end = not links and "html" in fields["metadata"].get("content_type", "html")
-        is_redirected = _place(fields["url"]) != _place(url)
+        is_redirected = fields["url"] != url and _place(fields["url"]) != _place(url)
         if is_redirected:
             essence = _place(fields["url"])
         elif is_short or is_dead_end:
             essence = _TIME_OR_ID.sub("", title) + _steady_words(text[:SHORT_TEXT], url)
         else:
             essence = title + (text or url)
-        signature = blake2b(essence.encode(errors="replace"), digest_size=8).hexdigest()
+        signature = sha256(essence.encode(errors="replace")).hexdigest()[:16]
         return cls(url, signature, is_short, is_dead_end, is_redirected)
 
 
@@ -68,4 +68,4 @@ def _steady_words(text: str, url: str) -> str:
         before, *rest = text.split(echo)
         # Where a letter follows, it is the start of another URL.
         text = before + "".join(echo + part if part[:1].isalnum() else f"/{part}" for part in rest)
-    return " ".join(word for word in _WORD.findall(_LINK_TARGET.sub("]", text)) if word.isalpha())
+    return " ".join(filter(str.isalpha, _WORD.findall(_LINK_TARGET.sub("]", text))))
