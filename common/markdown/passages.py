@@ -9,6 +9,9 @@ _RUN = re.compile(r"```+|~~~+")
 _MARGIN = re.compile(r"(?:[ \t>]|[-*+] |\d{1,9}[.)] )*+")  # A line's indent, quote and list markers.
 _HEADING = re.compile(r"\n(?: {0,3}(#{1,6})[ \t]([^\n]*)|\r?\n(\w[^\n]*+)\n(==+|--+)[ \t\r]*(?=\n|\Z))")
 _DECORATION = re.compile(r"\\([!-/:-@\[-`{-~])|`+([^`]*)`+|\]\((?:\\.|[^()\s])*\)|!?\[(?=[^\[\]]*\]\()|\*\*|\s#+$")
+_TARGET = r"\]\((?:\\.|[^()\s\\])*+\)"
+# A link or an image. A link's text may hold an image.
+_LINK = re.compile(rf"(?<!\\)!?\[(?:\\.|[^\[\]\\\n]|\[(?:\\.|[^\[\]\\\n])*+{_TARGET})*+{_TARGET}")
 _HEADING_CHARS = 300
 _FENCE_CHARS = 40
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
@@ -110,10 +113,15 @@ def _section(
 
 def _cut(text: str, start: int, limit: int, code: list[Fence]) -> int:
     """The most natural place to stop at or before `limit`."""
-    earliest = start + (limit - start) // 4
+    earliest, room = start + (limit - start) // 4, limit - start
     for mark in _BREAKS:
         if (found := text.rfind(mark, earliest, limit)) >= 0:
             limit = found + len(mark)
             break
-    fence = _fence_at(code, limit)
-    return fence.start if fence and fence.start > earliest else limit
+    if fence := _fence_at(code, limit):
+        return fence.start if fence.start > earliest else limit
+    line = max(start, text.rfind("\n", start, limit) + 1)
+    for link in _LINK.finditer(text, line, limit + room) if line < limit else ():
+        if start < link.start() < limit < link.end() <= link.start() + room:  # It fits whole in the next piece.
+            return link.start()
+    return limit

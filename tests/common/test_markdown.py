@@ -113,6 +113,14 @@ def test_passages_keep_all_text_within_the_cap_and_code_as_code(markdown, cap):
         assert "<h1>no" not in MarkdownIt().render(passage.text)
 
 
+@pytest.mark.parametrize("link", ["[a. b c]({})", "![a \\] b]({})", "[![a b](/logo.png) c d]({})", "[ab]({})"])
+@pytest.mark.parametrize("gap", [" and ", ""])
+def test_a_long_line_is_not_cut_inside_a_link(link, gap):
+    links = [link.format(f"https://e.org/{'x' * (number % 40)}\\(") for number in range(200)]
+    texts = [passage.text for passage in split(gap.join(links), 200)]
+    assert sum(text.count(one) for text in texts for one in set(links)) == len(links)
+
+
 def test_passages_carry_their_heading_path():
     markdown = "intro\n\n# A\n\n## [`b_c`](https://e.org/) \\*\n\none\n\n### D\n\ntwo\n\n## C# ##\n\nthree"
     assert [passage.headings for passage in split(markdown, 500)] == [

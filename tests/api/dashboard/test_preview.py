@@ -57,6 +57,7 @@ def parts_of(markdown):
     ("head", "block", "whole"),
     [
         ("", "See [the next page, {}](/next) now.\n\n", "//a[@href]"),
+        ("", "[the next page, {}](/next)|", "//a[@href]"),
         ("", "```\nfirst\n\nsecond {}\n```\n\n", "//pre"),
         ("Text.\n\n| Name | Link |\n| --- | --- |\n", "| row {} | [a b](/x) |\n", "//tbody/tr"),
     ],
