@@ -8,9 +8,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from api import problems
 from api.dashboard import session
 from api.service import Service
+from api.service.monitoring import database_down
 from common import limits
 from common.settings import SERVE
-from models.errors import Forbidden, LonglineError, TooLarge, Unauthorized
+from models.errors import Forbidden, LonglineError, TooLarge, Unauthorized, Unavailable
 from models.store.keys import Caller
 
 _LOCAL = ("localhost", "127.0.0.1", "::1")
@@ -35,9 +36,11 @@ class Authentication:
                 scope.setdefault("state", {})["caller"] = await self._identify(scope, headers)
             _check_size(int(headers.get("content-length", 0)))
         except LonglineError as error:
-            return await problems.respond(scope["path"], error)(scope, receive, send)
-        if scope.get("method") == "POST" and headers.get("content-type", "form").endswith(("form", "urlencoded")):
-            MutableHeaders(scope=scope)["content-type"] = "application/json"  # `curl -d` labels JSON as a form.
+            shown = database_down() if isinstance(error, Unavailable) else error
+            return await problems.respond(scope["path"], shown)(scope, receive, send)
+        if scope.get("method") in ("POST", "PATCH") and "multipart" not in headers.get("content-type", "").lower():
+            # `curl -d` labels JSON as a form, and JavaScript's `fetch` as plain text.
+            MutableHeaders(scope=scope)["content-type"] = "application/json"
         await self.app(scope, _bounded(receive), send)
 
     async def _identify(self, scope: Scope, headers: Headers) -> Caller:

@@ -12,6 +12,11 @@ from models.store import monitoring, overview
 from models.store.keys import Caller
 
 
+def database_down() -> Unavailable:
+    """The error for callers whose key has not been checked. The driver's own message may name hosts and users."""
+    return Unavailable("database_unavailable", "The database is down")
+
+
 @dataclass
 class Monitoring:
     db: Database
@@ -22,8 +27,8 @@ class Monitoring:
         """How many workers are alive. Raises, naming the part that is down, if a new job would not run."""
         try:
             workers = await self.db.read(monitoring.live, self.settings.stack)
-        except Unavailable:  # The driver's message may name hosts and users, and readiness is shown without a key.
-            raise Unavailable("database_unavailable", "The database is down") from None
+        except Unavailable:
+            raise database_down() from None
         if await self._queue_depth() is None:
             raise Unavailable("broker_unavailable", "The broker is down")
         if not workers:

@@ -1,6 +1,7 @@
 """A job's life: submit, poll, read, cancel, resume, delete. On both stacks."""
 
 import asyncio
+import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -43,9 +44,16 @@ def test_wait_gives_the_results_with_the_job(stack, site):
     ]
 
 
-def test_curl_needs_no_content_type(embedded, site):
-    form = {"Content-Type": "application/x-www-form-urlencoded"}
-    assert embedded.http.post("/v1/map", content=f'{{"url": "{site.url}"}}', headers=form).status_code == 202
+@pytest.mark.parametrize("label", ["application/x-www-form-urlencoded", "text/plain;charset=UTF-8", None])
+def test_json_is_read_whatever_its_content_type(embedded, site, label):
+    def send(method, path, body):
+        headers = {"Content-Type": label} if label else {}
+        return embedded.http.request(method, path, content=json.dumps(body), headers=headers).raise_for_status()
+
+    new = {"kind": "crawl", "cron": "@yearly", "request": {"url": site.url}}
+    path = send("POST", "/v1/schedules", new).headers["location"]
+    assert send("PATCH", path, {"paused": True}).json()["paused"]
+    embedded.http.delete(path)
 
 
 def test_an_idempotency_key_gives_the_first_job_again(stack, site):
@@ -134,7 +142,7 @@ def test_a_slow_page_does_not_stop_the_others(stack, site):
     stack.http.post(f"/v1/jobs/{job_id}/cancel")
 
 
-def test_more_jobs_than_seats_all_finish_and_let_a_scrape_pass(stack, site):
+def test_more_jobs_than_slots_all_finish_and_let_a_scrape_pass(stack, site):
     site.fan(12)
     front, scraped = site.pages["/"], []
 

@@ -77,7 +77,8 @@ def test_readyz_names_the_part_that_is_down(new_stack):
         assert scrape(stack)["longline_broker_up"] == 0
         database.stop()
         says("database_unavailable")
-        assert str(database.port) not in stack.http.get("/readyz").text
+        for path in ("/readyz", "/v1/jobs"):  # The caller's key, if any, could not be checked.
+            assert stack.http.get(path).json()["detail"] == "The database is down"
         database.start()
         stack.redis.start()
         says("no_workers")
