@@ -28,6 +28,7 @@ def run(settings: Settings, listener: socket.socket) -> None:
         log_config=None,
         access_log=False,
         server_header=False,
+        forwarded_allow_ips="*",  # So that links in replies keep https behind a proxy. No client address is used.
         timeout_keep_alive=75,
         timeout_graceful_shutdown=2,
     )

@@ -92,9 +92,24 @@ def found_nothing(job: Json) -> bool:
 
 
 def status(job: Json) -> str:
+    """Firecrawl has no `partial`. A job that gave up on a broken site with pages unread must not look complete."""
     if job["status"] == "failed":
         return "completed" if found_nothing(job) or is_status(job["error"]["code"]) else "failed"
-    return "scraping" if job["status"] in ACTIVE else "cancelled" if job["status"] == "cancelled" else "completed"
+    if job["status"] == "partial":
+        return "failed" if "outage" in job["summary"] and job["counts"]["queued"] else "completed"
+    return "scraping" if job["status"] in ACTIVE else str(job["status"])
+
+
+def shortfall(job: Json) -> str | None:
+    """Why a job has read less than it was asked to, if it has."""
+    if job["error"]:
+        return str(job["error"]["message"])
+    if job["status"] == "cancelled":
+        return "The job was cancelled"
+    if job["stop_reason"] in (None, "max_pages"):
+        return None
+    outage = job["summary"].get("outage")
+    return f"The job stopped early: {job['stop_reason']}" + (f" ({outage['cause']})" if outage else "")
 
 
 def document(result: Json, extras: Extras) -> Json:
@@ -209,8 +224,7 @@ def webhook_body(job: Json, event: str, result: Json | None, delivery_id: str, m
     elif result:
         error = result["error"]["message"]
     elif event == "finished":
-        if status(job) != "completed":
-            error = job["error"]["message"] if job["error"] else "The job was cancelled"
+        error = None if status(job) == "completed" else shortfall(job)
         event = "failed" if error and extras.tells_failure else "completed"
     kind = "crawl" if job["kind"] == "crawl" else "batch_scrape"
     head = {"success": not error, "type": f"{kind}.{event}", "id": job["id"], "webhookId": delivery_id}

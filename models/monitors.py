@@ -6,7 +6,7 @@ A monitor is a group of schedules, one for each target or search query. A check 
 from dataclasses import dataclass
 from typing import Any
 
-from models.firecrawl import present
+from models.firecrawl import present, shortfall
 from models.status import ACTIVE
 
 Json = dict[str, Any]
@@ -40,7 +40,7 @@ class Check:
 
     @property
     def error(self) -> str | None:
-        return next(filter(None, map(_error_of, self.jobs)), None)
+        return next(filter(None, map(shortfall, self.jobs)), None)
 
     @property
     def summary(self) -> dict[str, int]:
@@ -81,15 +81,6 @@ class Check:
         head = {"success": success, "type": f"monitor.{event}", "id": self.id, "webhookId": delivery_id}
         data |= {"monitorId": self.monitor_id, "checkId": self.id}
         return head | present(data=[data], metadata=metadata, error=error)
-
-
-def _error_of(job: Json) -> str | None:
-    if job["error"]:
-        return str(job["error"]["message"])
-    if job["status"] == "cancelled":
-        return f"Job {job['id']} was cancelled"
-    is_expected = job["stop_reason"] in (None, "max_pages")
-    return None if is_expected else f"Job {job['id']} stopped early: {job['stop_reason']}"
 
 
 def page_status(result: Json) -> str | None:

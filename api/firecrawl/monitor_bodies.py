@@ -139,8 +139,8 @@ class SearchTarget(Target):
     type: Literal["search"]
     queries: list[Query] = Field(min_length=1, max_length=20)
     search_window: Literal["5m", "15m", "1h", "6h", "24h", "7d"] | None = None
-    include_domains: list[Site] = Field(default=[])
-    exclude_domains: list[Site] = Field(default=[])
+    include_domains: list[Site] = Field(default=[], max_length=100)
+    exclude_domains: list[Site] = Field(default=[], max_length=100)
     max_results: int = Field(default=10, ge=1, le=100)
 
     def requests(self, origin: str) -> list[JobRequest]:

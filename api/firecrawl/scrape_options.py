@@ -155,8 +155,8 @@ Action = Annotated[Step | Screenshot | Capture, Field(discriminator="type"), typ
 class ScrapeOptions(Body):
     formats: list[Format] = Field(default=[Plain(type="markdown")], max_length=50)
     only_main_content: bool = True
-    include_tags: list[Selector] = Field(default=[])
-    exclude_tags: list[Selector] = Field(default=[])
+    include_tags: list[Selector] = Field(default=[], max_length=100)
+    exclude_tags: list[Selector] = Field(default=[], max_length=100)
     headers: Headers = Field(default={})
     location: Location = Location()
     timeout: Milliseconds | None = Field(default=None, ge=1_000, le=86_400_000)

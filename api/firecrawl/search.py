@@ -91,10 +91,10 @@ class HitOptions(ScrapeOptions):
 class SearchBody(Body, Filters):
     query: Query
     limit: int = Field(default=10, ge=1, le=100)
-    sources: list[Annotated[SearchSource, typed({"alexandria": CLOUD})]] = Field(default=[])
-    categories: list[Annotated[Category, typed({"developer": CLOUD, "gov": CLOUD})]] = Field(default=[])
-    include_domains: list[Site] = Field(default=[])
-    exclude_domains: list[Site] = Field(default=[])
+    sources: list[Annotated[SearchSource, typed({"alexandria": CLOUD})]] = Field(default=[], max_length=20)
+    categories: list[Annotated[Category, typed({"developer": CLOUD, "gov": CLOUD})]] = Field(default=[], max_length=20)
+    include_domains: list[Site] = Field(default=[], max_length=100)
+    exclude_domains: list[Site] = Field(default=[], max_length=100)
     country: str = ""
     lang: Annotated[str, only("", "en", why="its providers go by the query's own language and `country`")] = ""
     timeout: Milliseconds = Field(default=60_000, gt=0, le=86_400_000)

@@ -50,8 +50,7 @@ class JobSnapshot:
         failures = await self.service.failures(job["id"], self.caller) if counts["failed"] else {}
         completed = counts["ok"] + sum(count for code, count in failures.items() if firecrawl.is_status(code))
         budget = job["request"].get("max_pages", limits.PAGES_PER_JOB) - counts["ok"] - counts["failed"]
-        status, message = firecrawl.status(job), job["error"] and job["error"]["message"]
-        stopped = job["stop_reason"] not in (None, "max_pages") and f"The job stopped early: {job['stop_reason']}"
+        status, message = firecrawl.status(job), firecrawl.shortfall(job)
         return present(
             status=status,
             completed=completed,
@@ -59,7 +58,7 @@ class JobSnapshot:
             creditsUsed=0,
             createdAt=job["created_at"],
             error=message if status == "failed" else None,
-            warning=message or stopped or None,
+            warning=message,
             **self._times(),
         )
 

@@ -1,6 +1,7 @@
 import hmac
 import json
 
+import httpx
 import pytest
 from aiohttp import web
 from firecrawl import Firecrawl
@@ -9,6 +10,7 @@ from firecrawl.v2.utils.error_handler import BadRequestError, FirecrawlError
 
 from models.store import keys
 from tests.api.firecrawl.support import batch, crawl, finished, hold, paths, sitemap
+from tests.support.outages import FAULTS
 from tests.support.servers import until
 from tests.support.site import Site, html
 
@@ -205,6 +207,29 @@ def test_a_cancelled_batch_is_no_success_and_sends_only_the_events_asked_for(sdk
     webhook = WebhookConfig(url=f"{site.url}/hook", events=events)
     sdk.cancel_batch_scrape(sdk.start_batch_scrape([site.url], webhook=webhook).id)
     assert [(got["type"], got["success"]) for got in ended(deliveries)] == [(f"batch_scrape.{events[-1]}", False)]
+
+
+def test_a_crawl_that_gives_up_on_its_site_has_failed_and_keeps_its_pages(server, sdk, site, deliveries):
+    async def go_down(_):
+        shop.stand_in = FAULTS["502"]
+        return web.Response(status=502)
+
+    with Site() as shop:
+        shop.fan(8)
+        shop["/p2"] = go_down
+        webhook = {"url": f"{site.url}/hook", "style": "firecrawl"}
+        job = server.run("crawl", url=shop.url, concurrency=1, outage_timeout=0.1, webhook=webhook)
+    shown = sdk.get_crawl_status(job["id"])
+    assert (job["status"], shown.status) == ("partial", "failed") and len(shown.data) == job["counts"]["ok"] > 0
+    (last,) = ended(deliveries)
+    assert last["type"] == "crawl.failed" and "site_unavailable" in last["error"] and "502" in last["error"]
+
+
+def test_links_keep_the_scheme_that_a_proxy_names(server, site):
+    proxy = httpx.HTTPTransport(local_address="127.0.0.2")  # By default, uvicorn believes only 127.0.0.1.
+    headers = {"Authorization": f"Bearer {server.key}", "X-Forwarded-Proto": "https"}
+    with httpx.Client(transport=proxy, headers=headers) as client:
+        assert client.post(f"{server.url}/v2/crawl", json={"url": site.url}).json()["url"].startswith("https://")
 
 
 def test_a_webhook_must_pass_the_guard(sdk, site):

@@ -35,6 +35,7 @@ REFUSED = [
     ("search", {"scrapeOptions": {"headers": {"A": "b"}}}, "`headers`"),
 ]
 WRONG = [
+    ("search", {"sources": ["web"] * 21}, "sources: List should have at most 20"),
     ("scrape", {"formats": ["changeTracking"]}, "needs `markdown`"),
     ("scrape", {"formats": ["json"]}, "needs a `schema`"),
     ("scrape", {"formats": [{"type": "json", "schema": {"type": "text"}}]}, "schema: not a JSON Schema"),
