@@ -17,7 +17,7 @@ from workers.scheduling import retries
 from workers.scheduling.baseline import Baseline
 from workers.scheduling.health import HostHealth, Outage, Spawn, notice_error
 from workers.scheduling.limiter import HostLimiter
-from workers.scheduling.replies import Reply
+from workers.scheduling.traits import ReplyTraits
 
 _LOGIN_SECONDS = 1  # A login does not come back by itself, so one more probe is enough.
 _HOLD_SECONDS = 2  # How long a held reply waits for a good page, beyond the time that the host takes for one.
@@ -26,7 +26,7 @@ _HOSTS = 1_000  # Past this, the health of idle hosts is forgotten.
 
 class _Attempt(NamedTuple):
     outcome: Reading | PageError
-    reply: Reply | None  # None if it says nothing of the host's health.
+    reply: ReplyTraits | None  # None if it says nothing of the host's health.
 
 
 class CheckedReader:
@@ -105,10 +105,10 @@ class CheckedReader:
 
     async def _confirm_error(
         self, entry: Entry, error: PageError, health: HostHealth, started_at: float
-    ) -> Reply | None:
+    ) -> ReplyTraits | None:
         if not self._may_be_outage(entry, error):
             return None
-        reply = Reply.of_error(entry.url, error)._replace(has_changed=await self._visitor.knew(entry.url))
+        reply = ReplyTraits.of_error(entry.url, error)._replace(has_changed=await self._visitor.knew(entry.url))
         would_be_stored = entry.role != "guess" or error.retryable  # A guessed sitemap that is absent leaves no result.
         is_final = would_be_stored and retries.backoff(error, entry.attempts) is None
         await health.confirm_error(reply, started_at, is_final=is_final, is_page=entry.is_page)
@@ -136,9 +136,9 @@ class CheckedReader:
         read = partial(self._visitor.read, entry)
         return await (self._login.guard(read) if self._login and entry.host != NO_HOST else read())
 
-    async def _probe(self, url: str) -> Reply:
+    async def _probe(self, url: str) -> ReplyTraits:
         entry = Entry(id=0, url=url, host=host_key(url), depth=0, role="page", level=0, attempts=0, crashes=0)
-        good = Reply(url, signature=url)
+        good = ReplyTraits(url, signature=url)
         self._limiter.put_first(asyncio.current_task())
         await self._visitor.uncache(url)
         try:
@@ -152,7 +152,7 @@ class CheckedReader:
             await self._uncache(entry, error)
             if error.retry_after:
                 self._limiter.pause(url, error.retry_after, overloaded=False)
-            return Reply.of_error(url, error)
+            return ReplyTraits.of_error(url, error)
         await self._uncache(entry, reading)
         return reading.reply or good
 
@@ -168,7 +168,7 @@ class CheckedReader:
         replies = [reply]
         if self._visitor.fails_at_once(entry) and reading.url != entry.url and reading.fields:
             # The crawl goes on where its start URL led, which is often another host, such as the one with `www`.
-            landed = Reply.of_page(reading.url, reading.fields, reading.links)
+            landed = ReplyTraits.of_page(reading.url, reading.fields, reading.links)
             replies.append(landed._replace(is_sign_in=reply.is_sign_in))
         for host, good in {host_key(good.url): good for good in replies}.items():
             self._health(host).baseline.add(good, has_credentials=self._visitor.has_credentials)

@@ -21,8 +21,8 @@ from workers.crawl.visitor import Reading, Visitor, error_fields, packed
 from workers.document import Document
 from workers.fetch.cache import validators
 from workers.fetch.fetcher import NotModified
-from workers.scheduling.replies import Reply
 from workers.scheduling.runner import JobRunner
+from workers.scheduling.traits import ReplyTraits
 
 
 class SiteVisitor(Visitor):
@@ -97,7 +97,9 @@ class SiteVisitor(Visitor):
         except NotModified:
             assert before
             links = before.fields["private"]["links"]
-            return Reading(entry.url, dict(before.fields), links, reply=Reply.of_page(entry.url, before.fields, links))
+            return Reading(
+                entry.url, dict(before.fields), links, reply=ReplyTraits.of_page(entry.url, before.fields, links)
+            )
         if entry.role == "start" and sitemaps.is_sitemap(document):
             return await _read_sitemap(document)
         document, page = await self.reader.digest(document, admit, asked=entry.url)
@@ -116,7 +118,7 @@ class SiteVisitor(Visitor):
             reading.fields["private"] |= evidence.of_page(document, page, is_sample=entry.trust < Trust.NORMAL)
             await self._links.session_ids.learn(document.url, page.links, lambda: self._read_links(document.url))
         if before and reading.reply:
-            was = Reply.of_page(entry.url, before.fields, before.fields["private"]["links"])
+            was = ReplyTraits.of_page(entry.url, before.fields, before.fields["private"]["links"])
             reading.reply = reading.reply._replace(has_changed=was.signature != reading.reply.signature)
         return reading
 

@@ -22,8 +22,8 @@ from workers.crawl.changes import Earlier
 from workers.document import Document, Page, page_result
 from workers.extract.signin import shows_sign_in
 from workers.reader import Reader
-from workers.scheduling.replies import Reply
 from workers.scheduling.runner import JobRunner
+from workers.scheduling.traits import ReplyTraits
 
 Fields = dict[str, Any]
 Step = Callable[[Fields], Awaitable[None]]
@@ -38,7 +38,7 @@ class Reading:
     fields: Fields | None = None  # Of its result. A sitemap has none.
     links: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
-    reply: Reply | None = None  # For host health. None if this is no page, or if its site was not asked.
+    reply: ReplyTraits | None = None  # For host health. None if this is no page, or if its site was not asked.
     document: Document | None = None
 
     @property
@@ -48,7 +48,7 @@ class Reading:
     @classmethod
     def of_page(cls, entry: Entry, document: Document, page: Page) -> "Reading":
         fields = page_result(document, page)
-        reply = Reply.of_page(entry.url, fields, page.links)
+        reply = ReplyTraits.of_page(entry.url, fields, page.links)
         if reply.is_notice_like and shows_sign_in(document, page):
             reply = reply._replace(is_sign_in=True)
         return cls(document.url, fields, page.links, reply=reply, document=document)

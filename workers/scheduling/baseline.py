@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from workers.scheduling.replies import Reply
+from workers.scheduling.traits import ReplyTraits
 
 _SAMPLE = 10  # The pages that it takes to call anything rare.
 _RARE = 0.02
@@ -40,7 +40,7 @@ class Baseline:
             "counts": [self.pages, self.notice_like, self.dead_ends, self.redirects],
         }
 
-    def add(self, reply: Reply, *, has_credentials: bool) -> None:
+    def add(self, reply: ReplyTraits, *, has_credentials: bool) -> None:
         self.pages += 1
         self.notice_like += reply.is_notice_like
         self.dead_ends += reply.is_dead_end
@@ -58,7 +58,7 @@ class Baseline:
     def rarely_notice_like(self) -> bool:
         return self.pages >= _SAMPLE and self.notice_like < _RARE * self.pages
 
-    def is_unlike(self, reply: Reply) -> bool:
+    def is_unlike(self, reply: ReplyTraits) -> bool:
         """Whether a page has a form that hardly any before it had: no links, or a redirect."""
         forms = ((reply.is_dead_end, self.dead_ends), (reply.is_redirected, self.redirects))
         return self.pages >= _SAMPLE and any(has_form and count < _RARE * self.pages for has_form, count in forms)

@@ -18,14 +18,14 @@ from cachetools import LRUCache
 from models.errors import GONE_CODES, PageError, Skipped
 from models.store.outages import Failure, Reason
 from workers.scheduling.baseline import Baseline, GoodPage, section_of
-from workers.scheduling.replies import Reply
+from workers.scheduling.traits import ReplyTraits
 
 _ALIKE = 3  # Replies that make a run of failures, or make a short page a likely notice.
 _LONGEST_RUN = 64  # A section of broken pages costs one probe for this many.
 _REMEMBERED = 2_000  # Signatures.
 _REFUSALS = ("http_403", "http_429", "challenge")
 
-Probe = Callable[[str], Awaitable[Reply]]
+Probe = Callable[[str], Awaitable[ReplyTraits]]
 Spawn = Callable[[Awaitable[None]], None]
 
 
@@ -37,7 +37,7 @@ class Outage(Exception):
 class _Held:
     """A reply that waits to hear whether its host was healthy."""
 
-    reply: Reply
+    reply: ReplyTraits
     needs_probe: bool  # If no good page follows it.
     counts_to_run: bool
     verdict: asyncio.Future[None] = field(default_factory=lambda: asyncio.get_running_loop().create_future())
@@ -77,7 +77,7 @@ class HostHealth:
 
     # Holding replies back.
 
-    async def confirm_page(self, reply: Reply, started_at: float) -> None:
+    async def confirm_page(self, reply: ReplyTraits, started_at: float) -> None:
         """Wait until the host is known to have been healthy when it gave this page, or raise `Outage`."""
         if not self.baseline.good:
             return
@@ -91,7 +91,7 @@ class HostHealth:
             self._release_before(reply, started_at)
         await self._hold(_Held(reply, needs_probe, counts_to_run=needs_probe))
 
-    async def confirm_error(self, reply: Reply, started_at: float, *, is_final: bool, is_page: bool) -> None:
+    async def confirm_error(self, reply: ReplyTraits, started_at: float, *, is_final: bool, is_page: bool) -> None:
         """The same for an error. It `is_final` if it would be stored. Only those of pages add up to a run."""
         assert reply.error
         if not self.baseline.good:
@@ -142,7 +142,7 @@ class HostHealth:
             self.held = [other for other in self.held if other is not held]
             raise
 
-    def _release_before(self, good: Reply, started_at: float) -> None:
+    def _release_before(self, good: ReplyTraits, started_at: float) -> None:
         """A good page shows that the host was healthy after the replies that came before its request."""
 
         def is_cleared(held: _Held) -> bool:
@@ -157,13 +157,13 @@ class HostHealth:
                 held.verdict.set_result(None)
         self.held = [held for held in self.held if not held.verdict.done()]
 
-    def _may_end_login(self, reply: Reply) -> bool:
+    def _may_end_login(self, reply: ReplyTraits) -> bool:
         """Another good page does not clear such a reply, since that page may be public."""
         return self._has_credentials and reply.is_sign_in
 
     # Reading a page twice.
 
-    def doubts(self, reply: Reply) -> bool:
+    def doubts(self, reply: ReplyTraits) -> bool:
         """Whether a reply looks so much like part of an outage that it is read again, even from a healthy host."""
         seen, baseline = self._seen.get(reply.signature, 0), self.baseline
         if not (reply.is_notice_like or _is_gone(reply)) or self._is_genuine(reply):
@@ -172,7 +172,7 @@ class HostHealth:
             return True
         return reply.is_short and baseline.rarely_notice_like and (seen > 1 or reply.has_changed)
 
-    def compare(self, first: Reply, second: Reply) -> None:
+    def compare(self, first: ReplyTraits, second: ReplyTraits) -> None:
         """Learn from reading a page twice. Real pages repeat themselves, and a passing notice does not."""
         if second.error and not first.error:
             return
@@ -180,11 +180,11 @@ class HostHealth:
         is_passing = first.signature != second.signature
         self._is_notice[first.signature] = self.is_notice(first) or is_for_many_pages or is_passing
 
-    def is_notice(self, reply: Reply) -> bool:
+    def is_notice(self, reply: ReplyTraits) -> bool:
         """Whether the host is known to give this reply in place of its pages."""
         return self._is_notice.get(reply.signature, False)
 
-    def _is_genuine(self, reply: Reply) -> bool:
+    def _is_genuine(self, reply: ReplyTraits) -> bool:
         """Whether it has repeated itself on a healthy host, or is like the host's first page."""
         if reply.signature in self._is_notice:
             return not self._is_notice[reply.signature]
@@ -213,8 +213,8 @@ class HostHealth:
         sections = {section_of(held.reply.url) for held in self.held if self._may_end_login(held.reply)}
         if self._has_credentials and self.failure and self.failure.reason == "login_required":
             sections = set(self.baseline.by_section)  # The replies that showed which one it was are gone.
-        bad: list[Reply] = []
-        passable: list[Reply] = []  # Not bad, but no proof either.
+        bad: list[ReplyTraits] = []
+        passable: list[ReplyTraits] = []  # Not bad, but no proof either.
         for page in self._pages_to_probe(sections):
             # A cache may keep the front page alive, so it is asked only if the others may just have been removed.
             if page == self.baseline.good[0] and not all(map(_is_gone, bad)):
@@ -240,7 +240,7 @@ class HostHealth:
         in_doubt = {mark for held in self.held for mark in (held.reply.url, held.reply.signature)}
         return [page for page in pages if page.url not in in_doubt and page.signature not in in_doubt]
 
-    def _has_gone_bad(self, before: GoodPage, reply: Reply) -> bool:
+    def _has_gone_bad(self, before: GoodPage, reply: ReplyTraits) -> bool:
         if reply.error or reply.signature == before.signature:
             return bool(reply.error)
         is_like_held = any(held.reply.signature == reply.signature for held in self.held)
@@ -253,18 +253,18 @@ class HostHealth:
         )
 
 
-def notice_error(reply: Reply, *, has_credentials: bool = True) -> PageError:
+def notice_error(reply: ReplyTraits, *, has_credentials: bool = True) -> PageError:
     if reply.is_sign_in:
         kind = PageError if has_credentials else Skipped  # Without them, a page that needs a login is no fault.
         return kind("login_required", "The site gives a sign-in form in place of the page")
     return PageError("error_page", "The site gives one and the same short page for many URLs", retryable=True)
 
 
-def _is_gone(reply: Reply) -> bool:
+def _is_gone(reply: ReplyTraits) -> bool:
     return reply.error is not None and reply.error.code in GONE_CODES
 
 
-def _failure(bad: list[Reply]) -> Failure:
+def _failure(bad: list[ReplyTraits]) -> Failure:
     reply = next((reply for reply in bad if reply.is_sign_in), bad[0])
     error = reply.error or notice_error(reply)
     reason: Reason = "blocked" if error.code in _REFUSALS else "site_unavailable"

@@ -17,7 +17,7 @@ _LINK_TARGET = re.compile(r"\]\([^()\s]*\)")  # A relative link resolves differe
 _TIME_OR_ID = re.compile(r"\d+:\d\d(?::\d\d)?|\b(?=[a-z-]*\d)[a-z\d-]{8,}\b", re.I)
 
 
-class Reply(NamedTuple):
+class ReplyTraits(NamedTuple):
     url: str  # As it was asked for.
     signature: str  # Equal for replies that are alike.
     is_short: bool = False
@@ -33,13 +33,13 @@ class Reply(NamedTuple):
         return self.is_short or self.is_dead_end or self.is_redirected
 
     @classmethod
-    def of_error(cls, url: str, error: PageError) -> "Reply":
+    def of_error(cls, url: str, error: PageError) -> "ReplyTraits":
         # A sign-in form may be where the job must not go, such as on another host.
         is_sign_in = error.code in ("login_required", "http_401") or promises_return(url, error.url or "")
         return cls(url, error.code, is_sign_in=is_sign_in, error=error)
 
     @classmethod
-    def of_page(cls, url: str, fields: dict[str, Any], links: list[str]) -> "Reply":
+    def of_page(cls, url: str, fields: dict[str, Any], links: list[str]) -> "ReplyTraits":
         """`fields` are those of the page's result."""
         text = fields.get("markdown") or fields.get("text") or fields.get("private", {}).get("text")
         text, title = text or fields.get("html") or "", fields["title"] or ""
