@@ -127,6 +127,14 @@ def error_of(described: Json) -> LonglineError:
 
 
 def job_path(job_id: str) -> str:
-    if not re.fullmatch(r"[0-9A-Za-z_-]{1,64}", job_id := job_id.strip()):
-        raise NotFound("job_not_found", f"There is no job {job_id[:64]!r}; `longline jobs` lists them")
-    return f"/v1/jobs/{job_id}"
+    return _path_of("job", job_id)
+
+
+def schedule_path(schedule_id: str) -> str:
+    return _path_of("schedule", schedule_id)
+
+
+def _path_of(noun: str, given: str) -> str:
+    if not re.fullmatch(r"[0-9A-Za-z_-]{1,64}", given := given.strip()):
+        raise NotFound(f"{noun}_not_found", f"There is no {noun} {given[:64]!r}; `longline {noun}s` lists them")
+    return f"/v1/{noun}s/{given}"

@@ -13,34 +13,47 @@ from models.db import Database
 from models.errors import Precondition
 
 
-def migrate(settings: Settings) -> Path | None:
-    """Returns the SQLite file's path, if any. No connection stays open, so it is safe to fork."""
+@contextmanager
+def _opened(settings: Settings) -> Iterator[Database]:
+    """No connection stays open afterwards, so it is safe to fork."""
     database = Database(settings)
     try:
-        database.migrate()
+        yield database
     finally:
         database.engine.dispose()
-    return database.path
+
+
+def migrate(settings: Settings) -> Path | None:
+    """Returns the SQLite file's path, if any."""
+    with _opened(settings) as database:
+        database.migrate()
+        return database.path
 
 
 @contextmanager
 def transaction(settings: Settings) -> Iterator[Connection]:
-    database = Database(settings)
-    try:
-        with database.transaction() as conn:
-            yield conn
-    finally:
-        database.engine.dispose()
+    with _opened(settings) as database, database.transaction() as conn:
+        yield conn
 
 
 def erase_log() -> None:
     """Empty SQLite's log, which keeps copies of erased credentials while a server has the database open."""
     from models.store import purge
 
-    database = Database(read_settings())
-    with database.connect() as conn:
+    with _opened(read_settings()) as database, database.connect() as conn:
         purge.shrink(conn)
-    database.engine.dispose()
+
+
+def purge_deleted_jobs() -> None:
+    """A server's workers remove a deleted job's rows bit by bit. Without a server, nobody else would."""
+    from models.store import purge
+
+    with _opened(read_settings()) as database:
+        while True:
+            with database.transaction() as conn:
+                if not (job_id := purge.pending(conn)):
+                    return
+                purge.step(conn, job_id)
 
 
 @contextmanager

@@ -26,7 +26,7 @@ COMMANDS: Commands = {
         "jobs": ("jobs:jobs", "List jobs, newest first."),
         "status": ("jobs:status", "Show a job's status."),
         "results": ("jobs:results", "Print or save a job's results."),
-        "export": ("jobs:export", "Export a job as JSONL, a zip, llms.txt or chunks."),
+        "export": ("jobs:export", "Export a job as JSONL, CSV, a zip, llms.txt or chunks."),
         "cancel": ("jobs:cancel", "Stop jobs and keep what they saved."),
         "resume": ("jobs:resume", "Go on with a job that ended early."),
         "delete": ("jobs:delete", "Delete jobs and their results."),
@@ -93,7 +93,7 @@ def _run(arguments: list[str]) -> int:
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error), 1)
     except Exception as error:
-        if os.environ.get("LONGLINE_LOG_LEVEL") == "DEBUG":
+        if os.environ.get("LONGLINE_LOG_LEVEL", "").upper() == "DEBUG":
             raise
         return _fail(f"{error!r}. This is a fault in Longline; LONGLINE_LOG_LEVEL=DEBUG shows where", 1)
     return 0

@@ -1,35 +1,28 @@
 """The flags that turn a job's command into a schedule."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from datetime import datetime
-from typing import Annotated, Any, Self
-
-import typer
+from typing import Annotated, Any
 
 from cli.client import Json
 from cli.connect import connect
 from cli.flags import Request, flag
+from cli.options import OptionGroup, option
 from cli.output.options import Output
 from cli.output.terminal import say, show, show_json
 from models.errors import Invalid
 
 
 def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Schedule", show_default=False)
+    return option("Schedule", metavar=metavar, help=text)
 
 
 @dataclass(frozen=True)
-class Timing:
+class Timing(OptionGroup):
     cron: Annotated[str | None, _option("LINE", "Run it at these times, such as '0 3 * * *' or @daily.")] = None
-    timezone: Annotated[str | None, _option("ZONE", "Such as Europe/Berlin. A new schedule takes this machine's.")] = (
-        None
-    )
+    timezone: Annotated[str | None, _option("ZONE", "Such as Europe/Berlin. At first, this machine's.")] = None
     name: Annotated[str | None, _option("TEXT", "The schedule's name.")] = None
     keep_runs: Annotated[int | None, _option("N", "Delete older runs. A new schedule keeps 30.")] = None
-
-    @classmethod
-    def of(cls, options: dict[str, Any]) -> Self:
-        return cls(**{field.name: options.get(field.name) for field in fields(cls)})
 
     def given(self) -> Json:
         return {name: value for name, value in asdict(self).items() if value is not None}
@@ -39,9 +32,7 @@ def create(request: Request, timing: Timing, output: Output) -> None:
     """Store a schedule in place of starting a job, and print its id."""
     if timing.cron is None:
         raise Invalid("invalid_request", f"{flag(next(iter(timing.given())))} needs --cron")
-    if output.out or output.jsonl or output.cursor:
-        later = "pass -o, --jsonl, --max-chars and --offset to `longline schedules run` or `longline results`"
-        raise Invalid("invalid_request", f"--cron starts no job now, so {later}")
+    output.refuse_result_flags("--cron starts no job now", "`longline schedules run` or `longline results`")
     zone = {"timezone": _local_zone()} if timing.timezone is None else {}
     body = {"kind": request.schema, "request": request.body, **zone, **timing.given()}
     with connect() as client, _as_first_run(request).explaining_errors():

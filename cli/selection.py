@@ -1,14 +1,13 @@
 """Choosing jobs by their ids or by filters, for the commands that list, cancel and delete them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Self
-
-import typer
+from typing import Annotated, Any
 
 from cli.client import Client, Json, job_path
 from cli.flags import flag
+from cli.options import OptionGroup, option
 from models.errors import Invalid
 from models.status import Status
 
@@ -16,23 +15,17 @@ BATCH = 1_000  # The most jobs that the API lists, cancels or deletes in one req
 
 
 def _option(metavar: str | None, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Filters", show_default=False)
+    return option("Filters", metavar=metavar, help=text)
 
 
 @dataclass(frozen=True)
-class Filters:
+class Filters(OptionGroup):
     status: Annotated[Status | None, _option(None, "Only jobs with this status.")] = None
     kind: Annotated[str | None, _option("KIND", "Only jobs of this kind, such as crawl.")] = None
     schedule: Annotated[str | None, _option("ID", "Only the runs of this schedule.")] = None
     search: Annotated[str | None, _option("WORDS", "Only jobs with these words in their URLs, query or note.")] = None
-    created_after: Annotated[str | None, _option("DATE", "From this local time on: 2027-01-31, 2027-01-31T09:00")] = (
-        None
-    )
-    created_before: Annotated[str | None, _option("DATE", "Before this local time.")] = None
-
-    @classmethod
-    def of(cls, options: dict[str, Any]) -> Self:
-        return cls(**{field.name: options[field.name] for field in fields(cls)})
+    created_after: Annotated[str | None, _option("DATE", "From this local time on, such as 2027-01-31T09:00.")] = None
+    created_before: Annotated[str | None, _option("DATE", "Before this local time, such as 2027-01-31.")] = None
 
     def __bool__(self) -> bool:
         return self != Filters()

@@ -22,6 +22,7 @@ _URL = re.compile(
 _ANY_URL = re.compile(r"://|[\w-]\.[^\W\d_]{2,}(?![\w.])|localhost:|\d\.\d+\.\d+\.\d")
 _COLUMN = re.compile(r"(?:page |full )?(?:url|uri|link|href|loc|address|website)s?", re.I)
 _COMMENT = re.compile(r"#|```\w*$|//(?![\w-]+[.:][\w.:-]+(?:[/?#]\S*)?$)")  # Not `//example.org/a`, which may be a URL.
+_ROW_OR_COMMENT = re.compile(rf'#(?!https?:)\w.*[{_DELIMITERS}]"?https?://')  # Such as `#1001,https://example.org/a`.
 _JSON_START = re.compile(r"""\s*(?:/\*.*?\*/\s*)?[\[{]+\s*(?:$|["'{]|/[/*])(?!.*\]\()""")  # Not a Markdown link.
 _JSON_TOKEN = re.compile(r'(?P<string>"(?:[^"\\\n]|\\.)*+")|(?://|#).*|/\*(?s:.*?)\*/|[][,;\s]|(?P<other>\S+)')
 _BULLET = re.compile(r"^(?:[-*+•]|\d+[.)])\s+(?:\[[ x]\]\s+)?")
@@ -58,7 +59,7 @@ def _is_file(argument: str) -> bool:
 
 def parse(data: bytes, source: str) -> list[str]:
     try:
-        urls = [_checked(number, text) for number, text in _entries(_lines(data), source)]
+        urls = [_checked(number, text) for number, text in _entries(_lines(data, source), source)]
     except (ValueError, csv.Error) as error:
         raise Invalid("invalid_request", f"{source}: {error}") from None
     if not urls:
@@ -66,14 +67,17 @@ def parse(data: bytes, source: str) -> list[str]:
     return urls
 
 
-def _lines(data: bytes) -> list[NumberedLine]:
+def _lines(data: bytes, source: str) -> list[NumberedLine]:
     """The lines that are neither blank nor comments."""
     if len(data) > limits.REQUEST_BYTES:
         raise ValueError(f"a list may have at most {limits.REQUEST_BYTES // limits.MIB} MiB")
     text = _INVISIBLE.sub("", data.decode(json.detect_encoding(data), "replace")).rstrip("\0")
     if "\0" in text:
         raise ValueError("this is not text; save it as CSV, or with one URL a line")
-    lines = enumerate((line.rstrip("\n") for line in io.StringIO(text, newline=None)), 1)
+    lines = list(enumerate((line.rstrip("\n") for line in io.StringIO(text, newline=None)), 1))
+    for number, line in lines:
+        if _ROW_OR_COMMENT.match(line):
+            say(f"{source}: line {number} is taken as a comment. If it is a row, put its first cell in quotes.")
     return [(number, line) for number, line in lines if line.strip() and not _COMMENT.match(line.strip())]
 
 

@@ -96,6 +96,11 @@ class Settings(SettingsGroup):
                     raise ValueError(f"{host!r} is not a name, an address or a CIDR range (give no port)") from None
         return hosts
 
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _any_case(cls, level: str) -> str:
+        return level.upper()
+
     @field_validator("data_dir", "browser_path")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:

@@ -1,11 +1,10 @@
 """The page cache. These commands use the database itself, so they run where the server's settings are."""
 
-from typing import Annotated
-
 import typer
 
 from cli.database import operator
 from cli.group import new_app
+from cli.options import AsJson
 from cli.output import terminal
 from cli.output.terminal import count, say, show_json
 from cli.settings import settings
@@ -22,7 +21,7 @@ def _default(ctx: typer.Context) -> None:
 
 
 @app.command()
-def show(json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def show(json: AsJson = False) -> None:
     """Show how much the cache holds."""
     with operator() as conn:
         usage = cache.usage(conn)

@@ -13,6 +13,7 @@ import typer
 from pydantic import ValidationError
 
 from cli.group import new_app
+from cli.options import AsJson
 from cli.output.terminal import say, show_json, show_table
 from cli.settings import providers, settings
 from common.config import config_file, read_file
@@ -36,7 +37,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="Such as allow_hosts o
 
 
 @app.callback(invoke_without_command=True)
-def show(ctx: typer.Context, json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def show(ctx: typer.Context, json: AsJson = False) -> None:
     if ctx.invoked_subcommand:
         return
     found = providers()
@@ -57,6 +58,9 @@ def show(ctx: typer.Context, json: Annotated[bool, typer.Option("--json", help="
             and (source != "./.env" or group is ProviderKeys)
         ]
         rows[name] = {"value": _text(getattr(loaded[group], field)), "source": next(iter(sources), "default")}
+    for name, value in layers["config"].items():
+        if value and name.upper() not in VARIABLES:  # A line without a value may be a pasted secret.
+            say(f"{config_file()}: {name[:40]} is not one of the settings, so it is ignored.")
     if json:
         return show_json({"file": str(config_file()), "settings": rows})
     show_table([("NAME", "FROM", "VALUE"), *((name, row["source"], row["value"] or "") for name, row in rows.items())])

@@ -13,6 +13,7 @@ from cli import database
 from cli.client import Client
 from cli.commands import browser
 from cli.connect import server
+from cli.options import AsJson
 from cli.output.terminal import count, show_json, show_table
 from cli.settings import providers
 from cli.settings import settings as read_settings
@@ -33,7 +34,7 @@ class Check(NamedTuple):
 
 def doctor(
     all_: Annotated[bool, typer.Option("--all", help="Also ask the services that need no key.")] = False,
-    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    json: AsJson = False,
 ) -> None:
     """Check the data folder, database, broker, browser and server, and ask each configured service one question."""
     settings, services = read_settings(), providers()

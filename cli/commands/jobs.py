@@ -2,7 +2,6 @@
 
 import codecs
 import os
-from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -14,13 +13,13 @@ from cli.commands.submit import run
 from cli.connect import connect
 from cli.flags import Request, takes
 from cli.follow import Follower
+from cli.options import AsJson
 from cli.output import progress, report
-from cli.output.files import replacing
+from cli.output.files import check_writable, save
 from cli.output.options import Detach, Output
 from cli.output.sinks import Sink
 from cli.output.terminal import count, one_line, say, show, show_json, show_table, write, write_text
 from cli.selection import BATCH, Filters, select
-from cli.settings import settings
 from models.errors import Cancelled, Invalid
 from models.status import ACTIVE, Outcome
 
@@ -31,7 +30,6 @@ _BY_SUFFIX: dict[str, Literal["zip", "csv"]] = {".zip": "zip", ".csv": "csv"}
 JobId = Annotated[str, typer.Argument(metavar="ID", help="As `longline jobs` lists it.")]
 JobIds = Annotated[list[str] | None, typer.Argument(metavar="[ID...]", help="Or choose jobs by filters.")]
 All = Annotated[bool, typer.Option("--all", help="Every job.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @takes(Filters)
@@ -127,24 +125,18 @@ def export(
     format = format or _BY_SUFFIX.get(out.suffix.lower() if out else "", "jsonl")
     if format == "zip" and not out and os.isatty(1):
         raise Invalid("invalid_request", "A zip cannot be shown: add -o FILE")
-    if out and (os.path.isdir(out) or not os.path.isdir(out.parent)):  # noqa: PTH112 - it never raises.
-        raise Invalid("invalid_request", f"-o: {out} is not a file's name in a folder that exists")
+    if out:
+        check_writable(out)
     with connect() as client:
         chunks = client.stream(path, format=format, changes_only=changes_only)
         if out:
-            _save(chunks, out)
+            save(out, chunks)
         elif os.isatty(1):
             for text in codecs.iterdecode(chunks, "utf-8", "replace"):
                 write_text(text)
         else:
             for chunk in chunks:
                 write(chunk)
-
-
-def _save(chunks: Iterator[bytes], path: Path) -> None:
-    is_device = path.exists() and not path.is_file()
-    with path.open("wb") if is_device else replacing(str(path.resolve())) as file:
-        file.writelines(chunks)
 
 
 @takes(Filters)
@@ -204,7 +196,9 @@ def delete(
             _confirm_deletion(chosen)
         outcome = _apply(client, "delete", chosen)
         if client.endpoint.socket:
-            _purge()
+            from cli.database import purge_deleted_jobs
+
+            purge_deleted_jobs()
     _report(outcome, "Deleted", json)
 
 
@@ -215,15 +209,3 @@ def _confirm_deletion(chosen: list[Json]) -> None:
     _show_table(chosen[:_PREVIEWED], len(chosen))
     if not typer.confirm(f"Delete {what}?", err=True):
         raise Cancelled("cancelled", "Nothing was deleted")
-
-
-def _purge() -> None:
-    """A server's workers remove a deleted job's rows bit by bit. Without a server, nobody else would."""
-    from cli.database import transaction
-    from models.store import purge
-
-    while True:
-        with transaction(settings()) as conn:
-            if not (job_id := purge.pending(conn)):
-                return
-            purge.step(conn, job_id)

@@ -6,12 +6,12 @@ import typer
 
 from cli.database import erase_log, operator
 from cli.group import new_app
+from cli.options import AsJson
 from cli.output.terminal import one_line, say, show, show_json, show_table
 from models.errors import Invalid
 from models.store import keys
 
 app = new_app(name="keys", help="Create, list and revoke API keys. Once a key exists, the server asks for one.")
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @app.callback(invoke_without_command=True)

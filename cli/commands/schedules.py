@@ -1,34 +1,27 @@
 """The commands that list, run, edit, pause and delete schedules. `--cron` on a job's command creates one."""
 
-import re
 from typing import Annotated, Any
 
 import orjson
 import typer
 
 from cli import scheduling
-from cli.client import Json
+from cli.client import Json, schedule_path
 from cli.commands import submit
 from cli.connect import connect
 from cli.flags import Request, takes
 from cli.group import Command, new_app
+from cli.options import AsJson
 from cli.output.options import Detach, Output
 from cli.output.terminal import one_line, say, show, show_json, show_table
 from cli.scheduling import Timing
 from cli.selection import BATCH, Filters
-from models.errors import Invalid, NotFound
+from models.errors import Invalid
 
 app = new_app(name="schedules", help="Look after schedules. To create one: longline crawl URL --cron '0 3 * * *'")
 
 ScheduleId = Annotated[str, typer.Argument(metavar="ID", help="As `longline schedules list` shows it.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 _CHANGES = ("new", "changed", "removed")
-
-
-def _path(schedule_id: str) -> str:
-    if not re.fullmatch(r"[0-9A-Za-z_-]{1,64}", schedule_id := schedule_id.strip()):
-        raise NotFound("schedule_not_found", f"There is no schedule {schedule_id[:64]!r}")
-    return f"/v1/schedules/{schedule_id}"
 
 
 @app.callback(invoke_without_command=True)
@@ -66,7 +59,7 @@ def show_(
     json: AsJson = False,
 ) -> None:
     """Show a schedule and its runs, with what each found changed."""
-    path = _path(schedule_id)
+    path = schedule_path(schedule_id)
     with connect() as client:
         schedule = client.get(path)
         runs = [job for page in Filters(schedule=schedule["id"]).pages(client, limit) for job in page["jobs"]]
@@ -91,7 +84,7 @@ def _run_row(job: Json) -> tuple[object, ...]:
 def run(schedule_id: ScheduleId, detach: Detach = False, **options: Any) -> None:
     """Run a schedule now and give its results. It needs no server, and the next due time stays as it is."""
     no_options = Request.of("resume", {})  # As with a resume, the server already has the request.
-    submit.run(f"{_path(schedule_id)}/run", [no_options], Output.of(options | {"detach": detach}), detach)
+    submit.run(f"{schedule_path(schedule_id)}/run", [no_options], Output.of(options), detach)
 
 
 @app.command(cls=Command)
@@ -129,7 +122,7 @@ def resume(schedule_id: ScheduleId, json: AsJson = False) -> None:
 
 
 def _update(schedule_id: str, changes: Json, as_json: bool) -> None:
-    path = _path(schedule_id)
+    path = schedule_path(schedule_id)
     with connect() as client:
         scheduling.report(client.patch(path, changes), as_json)
 
@@ -137,7 +130,7 @@ def _update(schedule_id: str, changes: Json, as_json: bool) -> None:
 @app.command()
 def delete(schedule_id: ScheduleId) -> None:
     """Delete a schedule and its credentials, and cancel its unfinished run. Past runs stay as jobs."""
-    path = _path(schedule_id)
+    path = schedule_path(schedule_id)
     with connect() as client:
         client.delete(path)
     say(f"Deleted schedule {schedule_id}. To delete its runs too: longline delete --schedule {schedule_id}")

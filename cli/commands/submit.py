@@ -121,6 +121,8 @@ def _ask_for_what_is_written(request: Request, output: Output) -> None:
 
 def run(path: str, requests: Sequence[Request], output: Output, detach: bool, files: Sequence[Path] = ()) -> None:
     """Post each request to `path`, and follow the jobs that they start. `files` are the last `urls` of a scrape."""
+    if detach:
+        output.refuse_result_flags("--detach gives no results")
     several = len(requests) > 1
     workers = 1
     if several or not server():  # Validate here, so that a bad request starts no other job and no stack.

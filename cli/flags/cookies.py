@@ -3,7 +3,9 @@
 Such a file may hold the cookies of every site that its owner uses. Only those of the job's sites leave this machine.
 """
 
+import io
 import json
+import re
 import time
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -55,12 +57,17 @@ def _goes_to(cookie: SavedCookie, origin: str) -> bool:
 def _read(path: Path) -> list[SavedCookie]:
     try:
         data = path.read_bytes()
-        text = data.decode(json.detect_encoding(data)).strip(" \r\n")
-        return list(_from_json(text) if text.startswith(("{", "[")) else _from_lines(text))
+        text = data.decode(json.detect_encoding(data))
+        return list(_from_json(text) if text.lstrip().startswith(("{", "[")) else _from_lines(text))
     except OSError as error:
         raise ValueError(f"give name=value, a JSON object or a file ({error.strerror})") from None
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise ValueError(f"{path} is neither a cookies.txt nor a Playwright storage state") from None
+    except KeyError as error:
+        cause = f"the key {error} is missing"
+    except (TypeError, AttributeError):
+        cause = "it is not a list of cookies"
+    except ValueError as error:
+        cause = str(error)
+    raise ValueError(f"{path} is neither a cookies.txt nor a Playwright storage state: {cause}")
 
 
 def _from_json(text: str) -> Iterator[SavedCookie]:
@@ -74,9 +81,12 @@ def _from_json(text: str) -> Iterator[SavedCookie]:
 
 def _from_lines(text: str) -> Iterator[SavedCookie]:
     """`http.cookiejar` would refuse a file without Netscape's heading, or whose tabs an editor has made spaces."""
-    for line in text.splitlines():
-        line = line.removeprefix("#HttpOnly_").strip()
-        if line and not line.startswith("#"):
-            domain, subdomains, path, secure, expires, name, *value = line.split(None, 6)
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        line = line.strip(" \n").removeprefix("#HttpOnly_")
+        if line.strip() and not line.startswith("#"):
+            cells = line.split("\t", 6) if line.count("\t") >= 5 else line.split(None, 6)
+            if len(cells) < 6 or not re.fullmatch(r"[-\d.]*", cells[4]):
+                raise ValueError(f"line {number} must have domain, subdomains, path, secure, expiry, name and value")
+            domain, subdomains, path, secure, expires, name, *value = map(str.strip, cells)
             domain = f".{domain.lstrip('.')}" if subdomains.upper() == "TRUE" else domain
-            yield SavedCookie(domain, path, secure.upper() == "TRUE", float(expires), name, "".join(value))
+            yield SavedCookie(domain, path, secure.upper() == "TRUE", float(expires or 0), name, "".join(value))

@@ -1,8 +1,8 @@
-"""The files of an output folder. Nothing outside the folder is touched, even through symbolic links."""
+"""Writing output: a single file, or the files of a folder. No file is ever seen half written."""
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
@@ -10,8 +10,28 @@ from typing import BinaryIO
 from models.errors import Invalid, Precondition
 
 
+def check_writable(path: Path) -> None:
+    """Raise now if `save` would fail, before a job has run in vain."""
+    path = path.expanduser()
+    if os.path.isdir(path) or not (_is_device(path) or os.access(path.parent, os.W_OK | os.X_OK)):  # noqa: PTH112
+        raise Invalid("invalid_request", f"-o: {path} is not a file that can be written, in a folder that exists")
+
+
+def save(path: Path, chunks: Iterable[bytes]) -> None:
+    """Write to a device or a pipe, or else replace the file, keeping its permissions."""
+    path = path.expanduser()
+    with path.open("wb") if _is_device(path) else _replacing(str(path.resolve())) as file:
+        if path.is_file():
+            os.fchmod(file.fileno(), path.stat().st_mode & 0o777)
+        file.writelines(chunks)
+
+
+def _is_device(path: Path) -> bool:
+    return os.access(path, os.W_OK) and not path.is_file()
+
+
 class Files:
-    """Paths are relative to `root`, with slashes."""
+    """Paths are relative to `root`, with slashes. Nothing outside it is touched, even through symbolic links."""
 
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser()
@@ -33,7 +53,7 @@ class Files:
             return None
 
     def write(self, path: str, data: bytes) -> None:
-        with self._changing(path) as (parent, name), replacing(name, parent) as file:
+        with self._changing(path) as (parent, name), _replacing(name, parent) as file:
             file.write(data)
 
     def append(self, path: str, data: bytes) -> None:
@@ -81,7 +101,7 @@ class Files:
 
 
 @contextmanager
-def replacing(path: str, folder: int | None = None) -> Iterator[BinaryIO]:
+def _replacing(path: str, folder: int | None = None) -> Iterator[BinaryIO]:
     """A file that takes the name `path` once it is whole. A symbolic link of that name is replaced, not followed."""
     draft = str(PurePosixPath(path).with_name(f".longline-{os.urandom(6).hex()}"))
     try:

@@ -1,31 +1,19 @@
 """A job's records: their CSV file, which the server writes, and the report's lines about them."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from cli.client import Client, Json, job_path
 from cli.flags import in_flags
-from cli.output.files import replacing
+from cli.output.files import save
 from cli.output.terminal import count, one_line, say
-from models.errors import Invalid
-
-
-def is_csv(path: Path | None) -> bool:
-    return bool(path and path.suffix.lower() == ".csv" and not os.path.isdir(path))  # noqa: PTH112 - it never raises.
-
-
-def check_writable(path: Path) -> None:
-    if not os.access(path.expanduser().parent, os.W_OK | os.X_OK):
-        raise Invalid("invalid_request", f"-o: {path} is not in a folder that exists and can be written to")
 
 
 def save_csv(client: Client, job: Json, path: Path, quiet: bool) -> None:
     """A job that read no page leaves an earlier file as it is."""
     if not job["counts"]["ok"]:
         return
-    with replacing(str(path.expanduser().resolve())) as file:
-        file.writelines(client.stream(f"{job_path(job['id'])}/export", format="csv"))
+    save(path, client.stream(f"{job_path(job['id'])}/export", format="csv"))
     if not quiet:
         say(f"Wrote {path}")
 

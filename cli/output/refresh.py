@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 
 import orjson
@@ -21,7 +22,7 @@ class Refresh:
     def __init__(self, written: dict[str, Written], source: str) -> None:
         self.written, self._source = written, source
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
-        self._ok = 0
+        self._outcomes = Counter[str]()
         self._read: set[str] = set()
         self._removed: set[str] = set()
         self._failed: set[str] = set()
@@ -29,8 +30,8 @@ class Refresh:
     def add(self, results: list[Json]) -> None:
         for result in results:
             self._spool.write(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE))
+            self._outcomes[result["outcome"]] += 1
             if result["outcome"] == "ok":
-                self._ok += 1
                 self._read.add(result["url"])
             elif result.get("change") == "removed":
                 self._removed.add(result["url"])
@@ -46,7 +47,8 @@ class Refresh:
         if entry.url in self._removed or entry.url in self._read:
             return True
         # The folder may have missed the job that removed the page. A job that saw the whole site makes up for that.
-        is_whole = job["status"] == "completed" and self._ok == job["counts"]["ok"]
+        is_unfiltered = all(self._outcomes[outcome] >= job["counts"][outcome] for outcome in ("ok", "failed"))
+        is_whole = job["status"] == "completed" and is_unfiltered
         has_failed = identity(entry.url) in self._failed or identity(entry.requested_url) in self._failed
         may_be_behind_failure = self._failed and "since" not in job["summary"]
         return is_whole and entry.source == self._source and not (has_failed or may_be_behind_failure)

@@ -1,4 +1,5 @@
 import json
+from http.cookiejar import Cookie, MozillaCookieJar
 
 import pytest
 
@@ -37,8 +38,23 @@ def test_only_the_sites_own_cookies_are_taken(tmp_path, text, encoding):
     assert "private" not in str(taken)
 
 
+def test_session_cookies_as_python_saves_them(tmp_path):
+    """Their expiry is an empty cell."""
+    jar = MozillaCookieJar(tmp_path / "cookies.txt")
+    jar.set_cookie(
+        Cookie(0, "sid", "1", None, False, "a.org", False, False, "/", True, False, None, True, None, None, {})
+    )
+    jar.save(ignore_discard=True)
+    assert cookies(jar.filename, "http://a.org")["http://a.org"] == {"sid": "1"}
+
+
 def test_a_file_that_is_of_no_use_is_named(tmp_path):
-    for text, problem in ((None, "No such file"), ("hello", "neither"), ("\n".join(LINES), "no unexpired cookie")):
+    for text, problem in (
+        (None, "No such file"),
+        ("\nhello", "neither .*: line 2"),
+        ('{"cookies": [{"name": "a"}]}', "'domain' is missing"),
+        ("\n".join(LINES), "no unexpired cookie"),
+    ):
         if text:
             (tmp_path / "cookies.txt").write_text(text)
         with pytest.raises(Invalid, match=problem):

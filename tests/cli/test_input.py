@@ -1,5 +1,6 @@
 """Flags, lists of URLs, settings and the output folder."""
 
+import re
 import stat
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from cli import main, urllist
 from cli.commands.config import VARIABLES
 from cli.flags import flag
+from cli.output.files import save
 from cli.output.folder import Folder
 from cli.output.terminal import as_json
 from models.errors import Invalid, Precondition
@@ -59,6 +61,11 @@ def test_help_imports_nothing_heavy():
         (["scrape", A, "--format", "markdown,pdf"], "--formats"),
         (["scrape", A, "--format", "screenshot"], "-o DIR"),
         (["scrape", A, "-o", __file__], "it is a file"),
+        (["scrape", A, "-o", "page.md"], "redirect the output"),
+        (["crawl", A, "-o", "no/such.csv"], "in a folder that exists"),
+        (["export", "1", "-o", "."], "is not a file"),
+        (["crawl", A, "--detach", "-o", "out"], "--detach gives no results"),
+        (["resume", "1", "--detach", "--jsonl"], "--detach gives no results"),
         (["scrape", "urls.txt"], "no file 'urls.txt'"),
         (["search", " "], "QUERY"),
         (["docs", "q", "--job", "1", "--resolve"], "--resolve"),
@@ -140,6 +147,17 @@ def test_any_list_gives_urls_or_a_clear_error(pieces):
         assert error.message.startswith("list: ")
 
 
+def test_a_row_that_looks_like_a_comment_is_not_dropped_silently(capsys):
+    assert urllist.parse(f"name,url\nOne,{A}\n#1 seller,{A}x\n# Old,{A}y\n#{A}z".encode(), "list") == [A]
+    assert re.findall(r"line (\d) is taken as a comment", capsys.readouterr().err) == ["3"]
+
+
+def test_a_replaced_file_stays_private(tmp_path):
+    (path := tmp_path / "items.csv").touch(mode=0o600)
+    save(path, [b"new"])
+    assert (path.read_bytes(), stat.S_IMODE(path.stat().st_mode)) == (b"new", 0o600)
+
+
 def test_json_holds_no_raw_control_character():
     assert as_json("\x1b\x9bé") == '"\\u001b\\u009bé"'.encode()
 
@@ -167,6 +185,15 @@ def test_config_set_is_private_and_never_shown(longline, capfd):
     assert found["settings"]["LONGLINE_ALLOW_HOSTS"] == {"value": "a.test,10.0.0.0/8", "source": "config"}
     assert found["settings"]["EXA_API_KEY"] == {"value": "**********", "source": "config"}
     assert stat.S_IMODE(Path(found["file"]).stat().st_mode) == 0o600
+
+
+def test_config_names_a_saved_line_that_has_no_effect(longline, capfd):
+    longline = longline.inline(capfd)
+    longline("config", "set", "log_level", "debug")
+    with Path(longline.json("config")["file"]).open("a") as file:
+        file.write("ALLOW_HOSTS=a.test\n")
+    shown = longline("config")
+    assert "ALLOW_HOSTS is not one of the settings" in shown.stderr and "DEBUG" in shown.stdout
 
 
 def test_the_cache_is_shown_and_cleared(served, site):

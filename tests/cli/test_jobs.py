@@ -59,6 +59,16 @@ def test_status_says_why_a_crawl_is_short_and_what_changed(served, site):
     assert f"Since {first}: 1 new, 1 changed, 0 removed, 2 same." in again.stderr and "+This sentence" in again.stdout
 
 
+def test_a_filter_does_not_make_a_folder_lose_a_page_that_failed(served, site, tmp_path):
+    site.fan(2)
+    served("crawl", site.url, "--since", "last", "-o", tmp_path)
+    site.reply("/p1", 400)
+    job = served.json("crawl", site.url, "--since", "last")["job"]
+    assert (job["status"], job["counts"]["failed"]) == ("completed", 1)
+    served("results", job["id"], "--outcome", "ok", "-o", tmp_path)
+    assert sorted(path.name for path in tmp_path.rglob("*.md")) == ["index.md", "p0.md", "p1.md"]
+
+
 def test_a_search_of_a_job_waits_for_the_whole_index(served, site, monkeypatch):
     site.fan(2)
     site["/p1"] = html("Zebras", text="Zebras graze on the savanna.")
