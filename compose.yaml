@@ -72,6 +72,7 @@ x-settings: &settings
   HF_HUB_OFFLINE:
   HF_TOKEN:
   # The way out, where that is a proxy.
+  ALL_PROXY:
   HTTP_PROXY:
   HTTPS_PROXY:
   NO_PROXY:

@@ -1,11 +1,14 @@
 """Typer's classes, changed to import a command only when it runs, and to give help in sections."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 import typer
 from typer.core import TyperCommand, TyperGroup
+
+F = TypeVar("F", bound=Callable[..., None])
 
 # Section, then command, then its function or Typer app as `module:name` within `cli.commands`, and its summary.
 Commands = dict[str, dict[str, tuple[str, str]]]
@@ -15,6 +18,20 @@ def new_app(**options: Any) -> typer.Typer:
     """Plain help, since Rich's takes longer to import than all the rest."""
     settings = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
     return typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=settings, **options)
+
+
+def default_of(app: typer.Typer) -> Callable[[F], F]:
+    """Also run the decorated subcommand when `app` is given none."""
+
+    def decorate(command: F) -> F:
+        @app.callback(invoke_without_command=True)
+        def run(ctx: typer.Context) -> None:
+            if not ctx.invoked_subcommand:
+                command()
+
+        return command
+
+    return decorate
 
 
 class Command(TyperCommand):

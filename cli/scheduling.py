@@ -20,7 +20,7 @@ def _option(metavar: str, text: str) -> Any:
 @dataclass(frozen=True)
 class Timing(OptionGroup):
     cron: Annotated[str | None, _option("LINE", "Run it at these times, such as '0 3 * * *' or @daily.")] = None
-    timezone: Annotated[str | None, _option("ZONE", "Such as Europe/Berlin. At first, this machine's.")] = None
+    timezone: Annotated[str | None, _option("ZONE", "Such as Europe/Berlin. The default is this machine's.")] = None
     name: Annotated[str | None, _option("TEXT", "The schedule's name.")] = None
     keep_runs: Annotated[int | None, _option("N", "Delete older runs. A new schedule keeps 30.")] = None
 

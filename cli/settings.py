@@ -9,7 +9,6 @@ from common.config import config_file, read_file
 from common.urls import host_of
 
 if TYPE_CHECKING:
-    from common.providers import Providers
     from common.settings import Settings
 
 
@@ -23,12 +22,6 @@ def settings() -> "Settings":
     from common.settings import Settings, load
 
     return load(Settings)
-
-
-def providers() -> "Providers":
-    from common.providers import Providers
-
-    return Providers()
 
 
 def is_loopback(url: str) -> bool:

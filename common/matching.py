@@ -11,9 +11,13 @@ _PUNYCODE = re.compile(r"xn--[a-z0-9-]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
+def unaccented(text: str) -> str:
+    return _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+
+
 def fold(text: str) -> str:
     """The text without case and accents."""
-    return text.lower() if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    return text.lower() if text.isascii() else unaccented(text).casefold()
 
 
 def finder(query: str) -> Callable[..., bool]:

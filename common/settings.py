@@ -23,7 +23,6 @@ class SettingsGroup(BaseSettings):
         env_ignore_empty=True,
         env_file_encoding="utf-8-sig",
         extra="ignore",
-        use_attribute_docstrings=True,
     )
 
 
@@ -33,7 +32,7 @@ class Settings(SettingsGroup):
     database_url: SecretStr | None = None
     """A PostgreSQL URL. Without it, SQLite."""
     broker_url: SecretStr | None = None
-    """A Redis URL. Without it, messages are files."""
+    """A Redis URL. Without it, files in the data folder take its place."""
     url: str | None = Field(default=None, pattern=r"^https?://\S+$")
     """The server that commands talk to."""
     api_key: SecretStr | None = None

@@ -10,6 +10,8 @@ from functools import lru_cache
 
 import Stemmer  # type: ignore[import-not-found]
 
+from common.matching import unaccented
+
 # Scripts that put no space between words, or join particles to them: Thai, Lao, Burmese, Khmer, kana, Han and Hangul.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
 _STOP_WORDS = """a about an and are as at be by can could did do does for from has have how i if in into is it its me my
@@ -22,7 +24,6 @@ _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # 
 _WORD = re.compile(rf"[\w{_MARKS}{UNSPACED}]{{1,{_MAX_WORD_CHARS}}}(?:\+\+|#(?!\w))?")
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
 _IDENTIFIER_JOINT = re.compile(r"_+|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_ACCENT = re.compile("[\u0300-\u036f]")
 
 _local = threading.local()  # A stemmer serves one thread.
 
@@ -51,6 +52,6 @@ def _stems(word: str) -> list[str]:
     if not hasattr(_local, "stemmer"):
         _local.stemmer = Stemmer.Stemmer("english", 0)
     word = word[:_MAX_WORD_CHARS].replace("++", "plusplus").replace("#", "sharp")
-    parts = list(filter(None, _IDENTIFIER_JOINT.split(_ACCENT.sub("", unicodedata.normalize("NFKD", word)))))
+    parts = list(filter(None, _IDENTIFIER_JOINT.split(unaccented(word))))
     whole = ["".join(parts)] if len(parts) > 1 else []
     return list(_local.stemmer.stemWords([re.sub(rf"[^\w{_MARKS}]", "", part).casefold() for part in whole + parts]))

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cli.group import new_app
+from cli.group import default_of, new_app
 from cli.output.terminal import one_line, say, show
 from cli.settings import settings as read_settings
 from common import chromium
@@ -13,12 +13,6 @@ from common.settings import Settings
 from models.errors import Precondition, Upstream
 
 app = new_app(name="browser", help="Install Chromium, or show which one is used. Only script-built pages need it.")
-
-
-@app.callback(invoke_without_command=True)
-def _default(ctx: typer.Context) -> None:
-    if not ctx.invoked_subcommand:
-        status()
 
 
 def describe(settings: Settings) -> str:
@@ -39,6 +33,7 @@ def describe(settings: Settings) -> str:
     return f"{one_line(run.stdout)} at {path}"
 
 
+@default_of(app)
 @app.command()
 def status() -> None:
     """Show which Chromium is used."""
@@ -56,5 +51,5 @@ def install(
         return say(f"There is already {describe(settings)}. --force downloads Playwright's too.")
     options = ["--only-shell", *(["--with-deps"] if with_deps else []), *(["--force"] if force else [])]
     if subprocess.run([sys.executable, "-P", "-m", "playwright", "install", *options, "chromium"], stdout=2).returncode:
-        raise Upstream("install_failed", "The download failed. Your system's `chromium` package serves as well")
+        raise Upstream("install_failed", "The download failed. Your system's `chromium` package works too")
     say(f"Ready: {describe(settings)}")

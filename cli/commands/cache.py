@@ -1,9 +1,7 @@
 """The page cache. These commands use the database itself, so they run where the server's settings are."""
 
-import typer
-
 from cli.database import operator
-from cli.group import new_app
+from cli.group import default_of, new_app
 from cli.options import AsJson
 from cli.output import terminal
 from cli.output.terminal import count, say, show_json
@@ -14,12 +12,7 @@ from models.store import cache
 app = new_app(name="cache", help="Show or clear the page cache, which jobs with --max-age use.")
 
 
-@app.callback(invoke_without_command=True)
-def _default(ctx: typer.Context) -> None:
-    if not ctx.invoked_subcommand:
-        show()
-
-
+@default_of(app)
 @app.command()
 def show(json: AsJson = False) -> None:
     """Show how much the cache holds."""

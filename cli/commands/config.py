@@ -15,9 +15,9 @@ from pydantic import ValidationError
 from cli.group import new_app
 from cli.options import AsJson
 from cli.output.terminal import say, show_json, show_table
-from cli.settings import providers, settings
+from cli.settings import settings
 from common.config import config_file, read_file
-from common.providers import ProviderKeys, ProviderSettings
+from common.providers import ProviderKeys, Providers, ProviderSettings
 from common.settings import Settings, SettingsGroup
 from common.urls import mask
 from models.errors import Invalid
@@ -40,7 +40,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="Such as allow_hosts o
 def show(ctx: typer.Context, json: AsJson = False) -> None:
     if ctx.invoked_subcommand:
         return
-    found = providers()
+    found = Providers()
     loaded: dict[type[SettingsGroup], SettingsGroup] = {
         type(group): group for group in (settings(), found.settings, found.keys)
     }

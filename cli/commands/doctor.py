@@ -1,4 +1,4 @@
-"""Checks each part that a job needs, and says how to mend what fails."""
+"""Checks each part that a job needs, and says how to fix what fails."""
 
 import asyncio
 import shutil
@@ -15,9 +15,9 @@ from cli.commands import browser
 from cli.connect import server
 from cli.options import AsJson
 from cli.output.terminal import count, show_json, show_table
-from cli.settings import providers
 from cli.settings import settings as read_settings
 from common import limits
+from common.providers import Providers
 from common.queue import Queue
 from common.settings import Settings
 from models.errors import LonglineError, PageError, Precondition, Unavailable, Upstream
@@ -37,7 +37,7 @@ def doctor(
     json: AsJson = False,
 ) -> None:
     """Check the data folder, database, broker, browser and server, and ask each configured service one question."""
-    settings, services = read_settings(), providers()
+    settings, services = read_settings(), Providers()
     parts: dict[str, Callable[[Settings], str]] = {
         "data folder": _data_folder,
         "database": _database,

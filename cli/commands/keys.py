@@ -5,19 +5,13 @@ from typing import Annotated
 import typer
 
 from cli.database import erase_log, operator
-from cli.group import new_app
+from cli.group import default_of, new_app
 from cli.options import AsJson
 from cli.output.terminal import one_line, say, show, show_json, show_table
 from models.errors import Invalid
 from models.store import keys
 
 app = new_app(name="keys", help="Create, list and revoke API keys. Once a key exists, the server asks for one.")
-
-
-@app.callback(invoke_without_command=True)
-def _default(ctx: typer.Context) -> None:
-    if not ctx.invoked_subcommand:
-        list_()
 
 
 @app.command()
@@ -40,6 +34,7 @@ def create(
     say(f"Key {key['id']} is shown only this once. The server now asks every caller for a key (LONGLINE_API_KEY).")
 
 
+@default_of(app)
 @app.command("list")
 def list_(json: AsJson = False) -> None:
     """List the keys."""

@@ -10,7 +10,7 @@ from cli.client import Json, schedule_path
 from cli.commands import submit
 from cli.connect import connect
 from cli.flags import Request, takes
-from cli.group import Command, new_app
+from cli.group import Command, default_of, new_app
 from cli.options import AsJson
 from cli.output.options import Detach, Output
 from cli.output.terminal import one_line, say, show, show_json, show_table
@@ -24,12 +24,7 @@ ScheduleId = Annotated[str, typer.Argument(metavar="ID", help="As `longline sche
 _CHANGES = ("new", "changed", "removed")
 
 
-@app.callback(invoke_without_command=True)
-def _default(ctx: typer.Context) -> None:
-    if not ctx.invoked_subcommand:
-        list_()
-
-
+@default_of(app)
 @app.command("list")
 def list_(json: AsJson = False) -> None:
     """List the schedules, with how each one's last run went."""

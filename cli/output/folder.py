@@ -17,6 +17,7 @@ _URL_LIST = "urls.txt"
 # Other formats lie beside a page's file, as in `index.md.html`.
 _BESIDE = {"text": ".txt", "html": ".html", "raw_html": ".raw.html", "links": ".links.txt"}
 _END_OF_FRONT_MATTER = "\n---\n\n"
+# The fields that decide which pages a job reads.
 _SELECTING = ("url", "urls", "scope", "include", "exclude", "max_depth", "external", "sitemap")
 _SAVE_EVERY = 200  # Pages.
 
@@ -32,11 +33,11 @@ class Folder(Sink):
 
     def begin(self, job: Json) -> None:
         request = job["request"]
-        self._is_map, self._is_listed = job["kind"] == "map", job["kind"] in ("crawl", "scrape")
+        self._is_map, self._has_manifest = job["kind"] == "map", job["kind"] in ("crawl", "scrape")
         self._source = digest(orjson.dumps([request.get(name) for name in _SELECTING]))[:12]
         if not self._pages:  # Several questions share one tree.
             self._tree = Tree(request)
-        if self._is_listed and request.get("since"):
+        if self._has_manifest and request.get("since"):
             self._refresh = Refresh(self._manifest.load(), self._source)
             self.waits_for_end = True
 
@@ -137,7 +138,7 @@ class Folder(Sink):
 
     def _write(self, entry: Written, data: bytes) -> None:
         self._files.write(entry.path, data)
-        if self._is_listed:
+        if self._has_manifest:
             self._manifest.add(entry)
 
 

@@ -50,6 +50,7 @@ class Refresh:
         is_unfiltered = all(self._outcomes[outcome] >= job["counts"][outcome] for outcome in ("ok", "failed"))
         is_whole = job["status"] == "completed" and is_unfiltered
         has_failed = identity(entry.url) in self._failed or identity(entry.requested_url) in self._failed
+        # With no earlier job to compare with, a page may be missing only because the page that links to it failed.
         may_be_behind_failure = self._failed and "since" not in job["summary"]
         return is_whole and entry.source == self._source and not (has_failed or may_be_behind_failure)
 

@@ -1,4 +1,4 @@
-"""Keeps Flower's list and counts true to the jobs, over restarts of Flower and of workers."""
+"""Keeps Flower's list of jobs and its counts correct when Flower or a worker restarts."""
 
 from collections import Counter, defaultdict
 from typing import Any

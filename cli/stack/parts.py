@@ -7,14 +7,14 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from cli.settings import providers
 from cli.stack.supervisor import Part
+from common.providers import Providers
 from common.settings import Settings
 
 
 def environment() -> dict[str, str]:
     """Settings that depend on the current folder, to keep after leaving it: keys in `./.env`, a relative model path."""
-    found = providers()
+    found = Providers()
     variables = {name.upper(): key.get_secret_value() for name, key in found.keys if key}
     if (model := Path(found.settings.research_model)).is_dir():
         variables["LONGLINE_RESEARCH_MODEL"] = str(model.absolute())

@@ -35,10 +35,10 @@ def is_listing(markdown: str, url: str) -> bool:
     follows_entry = False
     for line in filter(str.strip, markdown.split("\n")):
         text, heading = without_targets(line).strip(), _HEADING.match(line)
-        leads_on = text != line.strip() and any(
+        links_within_site = text != line.strip() and any(
             target.startswith(site) and target not in (url, path_of(url)) for target in targets(line)
         )
-        is_entry = leads_on and (bool(_STARTS_WITH_LINK.match(text)) or text.endswith("]"))
+        is_entry = links_within_site and (bool(_STARTS_WITH_LINK.match(text)) or text.endswith("]"))
         if heading and len(heading[1]) <= (entry_level or 6):
             entry_level = len(heading[1]) if is_entry and not _WORD.search(unlinked(line)) else 0
         if is_entry and not heading and not entry_level:

@@ -57,7 +57,7 @@ def test_one_command_adds_the_missing_passwords_and_keeps_the_others(tmp_path):
 
 def test_every_setting_is_passed_on(tmp_path):
     names = VARIABLES.keys() - {f"LONGLINE_{name}" for name in SET_BY_COMPOSE.split()}
-    names |= {"SSL_CERT_FILE", "HF_ENDPOINT", "HF_TOKEN", "HF_HUB_OFFLINE"}
+    names |= {"ALL_PROXY", "HTTPS_PROXY", "SSL_CERT_FILE", "HF_ENDPOINT", "HF_TOKEN", "HF_HUB_OFFLINE"}
     (tmp_path / ".env").write_text("".join(f"{name}=/given/{name}\n" for name in names))
     up(tmp_path)
     services = json.loads(configure(tmp_path).stdout)["services"]
