@@ -7,13 +7,15 @@ tables and lists.
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from common.words import UNSPACED
 
 _CONTEXT = 2  # Unchanged lines around each change.
 _DEPTH = 8  # Each level of recursion reads the text at most once, so this bounds the time.
+_RUN = 6  # Items. Three words with their spaces seldom recur by chance.
+_SHORT = 100  # Items. In less than this, single items are good enough anchors, even if they repeat.
 _TOKEN = re.compile(rf"[{UNSPACED}]|(?:[^\W{UNSPACED}]|(?<=\d)[.,:](?=\d))+|\s+|.")
 
 
@@ -118,24 +120,45 @@ def edits(old: Sequence[str], new: Sequence[str], within: Edit | None = None, de
         old_at, new_at = old_next + 1, new_next + 1
 
 
-def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
-    """Positions of equal items, rising on both sides. If no item is unique, the nth copy is paired with the nth."""
-    old_counts, new_counts = Counter(old), Counter(new)
-    shared = old_counts.keys() & new_counts.keys()
-    usable = {item for item in shared if old_counts[item] == new_counts[item] == 1} or shared
-    places: dict[str, list[int]] = {item: [] for item in usable}
+def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """Positions of equal items, rising on both sides.
+
+    Unique items are best, then unique runs of items. Failing both, the nth copy of an item is paired with the nth.
+    """
+    shared, unique = _shared(old, new)
+    if not unique and min(len(old), len(new)) > _SHORT:
+        old_runs, new_runs = _runs(old), _runs(new)
+        shared_runs, unique = _shared(old_runs, new_runs)
+        if not shared_runs:  # It was rewritten, and the items that it shares are chance.
+            return []
+        if unique:
+            old, new = old_runs, new_runs
+    places: dict[Hashable, list[int]] = {item: [] for item in unique or shared}
     for position in reversed(range(len(new))):
-        if new[position] in usable:
+        if new[position] in places:
             places[new[position]].append(position)
     return _longest_rising([(position, places[item].pop()) for position, item in enumerate(old) if places.get(item)])
+
+
+def _shared(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[set[Hashable], set[Hashable]]:
+    """The items that are on both sides, and those of them that are on each side once."""
+    old_counts, new_counts = Counter(old), Counter(new)
+    shared = old_counts.keys() & new_counts.keys()
+    return shared, {item for item in shared if old_counts[item] == new_counts[item] == 1}
+
+
+def _runs(items: Sequence[Hashable]) -> list[Hashable]:
+    """The run that starts at each position."""
+    return list(zip(*(items[start:] for start in range(_RUN)), strict=False))
 
 
 def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The longest subsequence whose second members rise, by patience sorting."""
     ends: list[int] = []  # For each length, the pair that ends a subsequence lowest.
     previous: list[int] = []
-    for index, (_, value) in enumerate(pairs):
-        length = bisect_left(ends, value, key=lambda end: pairs[end][1])
+    values = [value for _, value in pairs]
+    for index, value in enumerate(values):
+        length = bisect_left(ends, value, key=values.__getitem__)
         previous.append(ends[length - 1] if length else -1)
         ends[length : length + 1] = [index]
     chosen, index = [], ends[-1] if ends else -1

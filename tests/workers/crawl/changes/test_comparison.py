@@ -60,6 +60,14 @@ def test_lines_that_all_repeat_still_give_a_small_diff():
     assert sum(edit.new_end - edit.new_start + edit.old_end - edit.old_start for edit in edits(old, new)) == 3
 
 
+def test_long_prose_in_which_every_word_recurs_is_marked_only_where_it_changed():
+    chance = random.Random(1)
+    old = [" ".join(f"w{chance.randrange(50)}" for _ in range(20)) for _ in range(200)]
+    new = [f"{line.partition(' ')[2]} end" for line in old[1:]]
+    removed = re.findall(r"\[-(.*?)-\]", "\n".join(diff(old, new).words))
+    assert len(" ".join(removed).split()) < 2 * len(old)
+
+
 @pytest.mark.parametrize(
     "address",
     [
