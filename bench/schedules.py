@@ -36,9 +36,10 @@ def measure(backend, size, idle):
         site.fan(size)
         start = time.perf_counter()
         for number in range(size):
-            create(stack, "scrape", {"urls": [f"{site.url}/p{number}"]})
+            create(stack, "scrape", {"urls": [f"{site.url}/p{number}"]}, keep_runs=2)
         creating = (time.perf_counter() - start) / size
-        all_due(stack, site, size)  # So that the runs that are timed have one before them to compare with.
+        for _ in range(2):  # So that each run that is timed has one to compare with, and an old one to delete.
+            all_due(stack, site, size)
         burst = all_due(stack, site, size)
         start = time.perf_counter()
         assert len(stack.http.get("/v1/schedules", params={"limit": 1_000}).json()["schedules"]) == min(size, 1_000)

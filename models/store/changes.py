@@ -9,7 +9,7 @@ from collections.abc import Collection
 from typing import Any, Literal
 
 import sqlalchemy as sa
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam
 
 from common.urls import mask
 from models.errors import GONE_CODES
@@ -24,14 +24,16 @@ Fields = dict[str, Any]
 # How well a crawl has shown that nothing links to the pages that it did not find.
 Evidence = Literal["complete", "doubtful", "none"]
 
-_BATCH = 1_000
-
 c, r = known_pages.c, results_table.c
+_STORED = results.ROWS.where(r.job_id == bindparam("job"), r.seq > bindparam("after")).order_by(r.seq)
+_were_compared = (c.version_id.in_(bindparam("versions", expanding=True)), c.job_id == bindparam("job"))
+_REMOVED = sa.select(c.version_id).where(*_were_compared, c.fate == "removed")
+_KEEP = known_pages.update().where(*_were_compared, c.fate.is_(None)).values(fate="kept")
 
 
 def settle(conn: Connection, job: LockedJob, after: int, asked: Collection[str]) -> None:
     """Apply the results past `after`, which this transaction stored. `asked` holds the URLs of their pages."""
-    rows = conn.execute(results.ROWS.where(r.job_id == job.id, r.seq > after).order_by(r.seq)).all()
+    rows = conn.execute(_STORED, {"job": job.id, "after": after}).all()
     _keep(conn, job, [row for row in rows if row.outcome == "ok"])
     if job.kind == "crawl" and not job.root:  # Its start page failed, which says nothing of any page.
         return
@@ -60,17 +62,14 @@ def withdraw(conn: Connection, job: LockedJob, seq: int, fields: Fields) -> None
 
 
 def _keep(conn: Connection, job: LockedJob, rows: list[sa.Row[Any]]) -> None:
-    compared = {row.version_id or row.previous_id for row in rows} - {None}
-    theirs = (c.version_id.in_(compared), c.job_id == job.id)
-    back = set(conn.scalars(sa.select(c.version_id).where(*theirs, c.fate == "removed")))
-    conn.execute(known_pages.update().where(*theirs, c.fate.is_(None)).values(fate="kept"))
+    compared = {"job": job.id, "versions": list({row.version_id or row.previous_id for row in rows} - {None})}
+    back = set(conn.scalars(_REMOVED, compared))
+    conn.execute(_KEEP, compared)
     counts: Counter[str] = Counter()
     for row in rows:
         if (row.version_id or row.previous_id) in back:  # This job has already reported it as removed.
-            fields = {
-                name: value for name, value in results.stored_fields(row).items() if name not in earlier.OF_THE_CHANGE
-            }
-            fields.pop("record_changes", None)
+            stored = results.stored_fields(row)
+            fields = {name: value for name, value in stored.items() if name not in earlier.OF_THE_CHANGE}
             results.replace(conn, job, row.seq, results.pack(fields | {"change": "new"}))
             counts["new"] += 1
         else:
@@ -114,8 +113,7 @@ def check_unlinked(conn: Connection, job: LockedJob) -> bool:
     """With all else read, deal with a batch of the known pages that the job did not find. False if none is left."""
     if job.recrawl is None or job.queued or "limit_reached" in job.summary or (job.kind == "crawl" and not job.root):
         return False
-    query = earlier.ROWS.where(c.job_id == job.id, c.id > job.recrawl.get("checked_page", 0), c.fate.is_(None))
-    pages = earlier.batch(conn, query.order_by(c.id), _BATCH)
+    pages = earlier.undecided(conn, job.id, job.recrawl.get("checked_page", 0))
     if not pages:
         return False
     evidence = job.recrawl.get("evidence") or _evidence(conn, job)

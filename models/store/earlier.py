@@ -28,11 +28,20 @@ _DELETE_BATCH = 2_000
 OF_THE_CHANGE = ("change", "diff", "word_diff", "record_changes", "previous_url")
 _OF_THE_VISIT = ("requested_url", "depth", "referrer", *OF_THE_CHANGE)
 
-c = known_pages.c
-ROWS = sa.select(known_pages, versions_table.c.body.label("base")).join(
+c, r, f = known_pages.c, results_table.c, frontier_table.c
+_job, _after = bindparam("job", type_=sa.Text), bindparam("after", type_=sa.BigInteger)
+_PAGES = sa.select(known_pages, versions_table.c.body.label("base")).join(
     versions_table, versions_table.c.id == c.version_id
 )
-_FIND = ROWS.where((c.key == bindparam("exact")) | (c.key == bindparam("stable")) | (c.alias == bindparam("stable")))
+_FIND = _PAGES.where((c.key == bindparam("exact")) | (c.key == bindparam("stable")) | (c.alias == bindparam("stable")))
+_UNDECIDED = _PAGES.where(c.job_id == _job, c.id > _after, c.fate.is_(None)).order_by(c.id).limit(_BATCH)
+_GOOD_RESULTS = results.ROWS.where(r.job_id == _job, r.seq > _after, r.outcome == "ok").order_by(r.seq).limit(_BATCH)
+_URLS = sa.select(c.url).where(c.key.in_(bindparam("keys", expanding=True)))
+_IMPORTER = sa.select(jobs.c.id).where(jobs.c.importing_from == _job).limit(1)
+_DELETE_QUEUE = frontier_table.delete().where(f.id.in_(sa.select(f.id).where(f.job_id == _job).limit(_DELETE_BATCH)))
+_SOME = sa.select(c.id, c.version_id).where(c.job_id == _job).limit(_DELETE_BATCH)
+_SOME_DECIDED = _SOME.where(c.fate.is_not(None))
+_DELETE = known_pages.delete().where(c.id.in_(bindparam("ids", expanding=True)))
 
 
 class KnownPage(NamedTuple):
@@ -67,10 +76,15 @@ def find(conn: Connection, job: LockedJob, url: str) -> KnownPage | None:
     return KnownPage(row.id, row.key, row.url, row.version_id, row.base, fields, validators)
 
 
-def batch(conn: Connection, query: sa.Select[Any], count: int = _BATCH) -> list[sa.Row[Any]]:
-    """The first rows of a query for pages with their bodies: fewer than `count` if they are large."""
+def undecided(conn: Connection, job_id: str, after: int) -> list[sa.Row[Any]]:
+    """The next known pages, by id, that a job has neither read nor removed."""
+    return _batch(conn, _UNDECIDED, job_id, after)
+
+
+def _batch(conn: Connection, query: sa.Select[Any], job_id: str, after: int) -> list[sa.Row[Any]]:
+    """The rows of a query for pages with their bodies, or only the first of them if they are large."""
     found, size = [], 0
-    with conn.execute(query.limit(count).execution_options(yield_per=25)) as rows:
+    with conn.execute(query, {"job": job_id, "after": after}, execution_options={"yield_per": 25}) as rows:
         for row in rows:
             found.append(row)
             if (size := size + len(row.body) + len(row.base or b"")) > _BATCH_BYTES:
@@ -79,11 +93,10 @@ def batch(conn: Connection, query: sa.Select[Any], count: int = _BATCH) -> list[
 
 
 def unsettled(conn: Connection, job: sa.Row[Any], after: int) -> dict[int, Fields]:
-    """By id, the next known pages that a job has neither read nor removed."""
+    """For an export: the fields of the `undecided` pages, by id."""
     if job.importing_from:
         raise Precondition("job_not_started", f"Job {job.id} has read nothing yet: export the job before it")
-    query = ROWS.where(c.job_id == job.id, c.id > after, c.fate.is_(None)).order_by(c.id)
-    return {row.id: results.stored_fields(row) for row in batch(conn, query)}
+    return {row.id: results.stored_fields(row) for row in undecided(conn, job.id, after)}
 
 
 def pack_against(page: KnownPage | None, fields: Fields) -> Fields:
@@ -94,25 +107,26 @@ def pack_against(page: KnownPage | None, fields: Fields) -> Fields:
 
 
 def import_some(conn: Connection, job: LockedJob) -> None:
-    """Take the next step of the import, and clear `importing_from` after the last."""
+    """Take the next step of the import, and clear `importing_from` after the last.
+
+    Each of its three parts does one batch, and gives True if it may have more to do.
+    """
     assert job.importing_from
     with locked(conn, job.importing_from) as source:
         if source.importing_from:  # It was cancelled before it had all of its own.
             import_some(conn, source)
-        elif not (_import_results(conn, job, source) or _import_unsettled(conn, job, source) or _trim(conn, source)):
+        elif not (_import_results(conn, job, source) or _import_undecided(conn, job, source) or _trim(conn, source)):
             job.importing_from = None
 
 
 def waiting_for(conn: Connection, job_id: str) -> str | None:
     """A job that has yet to import from this one."""
-    return conn.execute(sa.select(jobs.c.id).where(jobs.c.importing_from == job_id).limit(1)).scalar()
+    return conn.execute(_IMPORTER, {"job": job_id}).scalar()
 
 
 def _import_results(conn: Connection, job: LockedJob, source: LockedJob) -> bool:
     assert job.recrawl is not None
-    r = results_table.c
-    query = results.ROWS.where(r.job_id == source.id, r.seq > job.recrawl.get("imported_seq", 0), r.outcome == "ok")
-    rows = batch(conn, query.order_by(r.seq))
+    rows = _batch(conn, _GOOD_RESULTS, source.id, job.recrawl.get("imported_seq", 0))
     if not rows:
         return False
     shared = iter(versions.share(conn, [row for row in rows if not row.version_id]))
@@ -121,18 +135,15 @@ def _import_results(conn: Connection, job: LockedJob, source: LockedJob) -> bool
     ]
     _add(conn, job, pages)
     job.recrawl = job.recrawl | {"imported_seq": rows[-1].seq}
-    return True
+    return bool(rows[-1].seq < source.last_seq)
 
 
-def _import_unsettled(conn: Connection, job: LockedJob, source: LockedJob) -> bool:
+def _import_undecided(conn: Connection, job: LockedJob, source: LockedJob) -> bool:
     assert job.recrawl is not None
-    query = ROWS.where(c.job_id == source.id, c.id > job.recrawl.get("imported_page", 0), c.fate.is_(None))
-    rows = batch(conn, query.order_by(c.id))
-    if not rows:
-        return False
-    _add(conn, job, [(row, row.version_id, row.body, row.reusable) for row in rows])
-    job.recrawl = job.recrawl | {"imported_page": rows[-1].id}
-    return True
+    if rows := undecided(conn, source.id, job.recrawl.get("imported_page", 0)):
+        _add(conn, job, [(row, row.version_id, row.body, row.reusable) for row in rows])
+        job.recrawl = job.recrawl | {"imported_page": rows[-1].id}
+    return bool(rows)
 
 
 def _add(conn: Connection, job: LockedJob, pages: list[tuple[sa.Row[Any], int, bytes, bool]]) -> None:
@@ -155,7 +166,7 @@ def _add(conn: Connection, job: LockedJob, pages: list[tuple[sa.Row[Any], int, b
             "reusable": reusable and job.recrawl.get("reads_alike", False),
         }
     # Several URLs of a scrape may lead to one page.
-    present = set(conn.scalars(sa.select(c.url).where(c.key.in_([page["key"] for page in new.values()]))))
+    present = set(conn.scalars(_URLS, {"keys": [page["key"] for page in new.values()]}))
     bulk.insert(conn, known_pages, [page for url, page in new.items() if url not in present])
 
 
@@ -164,15 +175,13 @@ def _trim(conn: Connection, source: LockedJob) -> bool:
     if source.recrawl is None or source.status != "completed":
         return False
     source.recrawl = source.recrawl | {"superseded": True}
-    some = sa.select(frontier_table.c.id).where(frontier_table.c.job_id == source.id).limit(_DELETE_BATCH)
-    ids = conn.scalars(some).all()
-    conn.execute(frontier_table.delete().where(frontier_table.c.id.in_(ids)))
-    return bool(ids) or delete_some(conn, source.id, c.fate.is_not(None))
+    deleted = conn.execute(_DELETE_QUEUE, {"job": source.id}).rowcount
+    return deleted == _DELETE_BATCH or delete_some(conn, source.id, only_decided=True)
 
 
-def delete_some(conn: Connection, job_id: str, *conditions: sa.ColumnElement[bool]) -> bool:
+def delete_some(conn: Connection, job_id: str, *, only_decided: bool = False) -> bool:
     """Delete a batch of a job's known pages. True if there may be more."""
-    rows = conn.execute(sa.select(c.id, c.version_id).where(c.job_id == job_id, *conditions).limit(_DELETE_BATCH)).all()
-    conn.execute(known_pages.delete().where(c.id.in_([row.id for row in rows])))
-    versions.release(conn, (row.version_id for row in rows))
+    if rows := conn.execute(_SOME_DECIDED if only_decided else _SOME, {"job": job_id}).all():
+        conn.execute(_DELETE, {"ids": [row.id for row in rows]})
+        versions.release(conn, (row.version_id for row in rows))
     return len(rows) == _DELETE_BATCH

@@ -41,6 +41,7 @@ _OPEN = (
     .join(jobs, jobs.c.id == c.job_id)
     .where(c.job_id == bindparam("job"), c.ending.is_(None), PENDING)
 )
+_DISCARD = outbox.delete().where(c.job_id == bindparam("job"))
 
 
 def add(conn: Connection, job_id: str, stack: str, webhook: Webhook | None, resumed: LockedJob | None = None) -> None:
@@ -73,7 +74,7 @@ def hand_over(conn: Connection, stack: str) -> None:
 
 
 def discard(conn: Connection, job_id: str) -> None:
-    conn.execute(outbox.delete().where(c.job_id == job_id))
+    conn.execute(_DISCARD, {"job": job_id})
 
 
 def any_pending(conn: Connection, job_ids: Collection[str]) -> bool:

@@ -1,6 +1,7 @@
 """Deleting and expiring jobs. Their rows go in small batches, so that running crawls never wait for the lock."""
 
 import time
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
@@ -23,11 +24,29 @@ _IS_LATEST_RUN = sa.exists().where(schedules.c.id == jobs.c.schedule_id) & ~sa.e
     _newer.c.started_at.is_not(None),
     _newer.c.gone.is_(None),
 )
+_job = sa.bindparam("job", type_=sa.Text)
+_DELETE_JOB = jobs.delete().where(jobs.c.id == _job, jobs.c.gone == "deleted")
+
+
+def _batch_deletion(key: sa.Column[Any]) -> sa.Delete:
+    table = key.table
+    batch = key.in_(sa.select(key).where(table.c.job_id == _job).limit(_BATCH).correlate(None))
+    # Where the key alone names a row, a second condition could make the database scan all of the job's rows.
+    return table.delete().where(batch, *([] if table is frontier else [table.c.job_id == _job]))
+
+
+_DELETE_RESULTS = _batch_deletion(results.c.seq).returning(results.c.version_id, results.c.previous_id)
+_DELETE_OTHERS = list(map(_batch_deletion, (frontier.c.id, tagged_pages.c.seq, left_out.c.digest, shapes.c.name)))
 
 
 def delete(conn: Connection, job_id: str) -> None:
     if later := conn.scalar(_RECRAWLS.where(_since == job_id).limit(1)):
         raise Precondition("job_in_use", f"Job {later} is comparing its pages with this one: let it end, or cancel it")
+    begin(conn, job_id)
+
+
+def begin(conn: Connection, job_id: str) -> None:
+    """Hide a job, and delete the first batch of its rows."""
     ending.cancel(conn, job_id)
     locking.update(conn, job_id, gone="deleted", purging=True, idempotency_key=None)
     outbox.discard(conn, job_id)
@@ -65,22 +84,14 @@ def step(conn: Connection, job_id: str) -> None:
         with locking.locked(conn, later_id) as later:
             return earlier.import_some(conn, later) if later.importing_from else None
     locking.update(conn, job_id, importing_from=None)
-    has_more = earlier.delete_some(conn, job_id)
-    for column in (results.c.seq, frontier.c.id, tagged_pages.c.seq, left_out.c.digest, shapes.c.name):
-        table = column.table
-        batch = conn.scalars(sa.select(column).where(table.c.job_id == job_id).limit(_BATCH)).all()
-        mine = [] if table is frontier else [table.c.job_id == job_id]
-        deletion = table.delete().where(*mine, column.in_(batch))
-        if table is results:
-            named = conn.execute(deletion.returning(results.c.version_id, results.c.previous_id)).all()
-            versions.release(conn, (version for row in named for version in row))
-        else:
-            conn.execute(deletion)
-        has_more |= len(batch) == _BATCH
-    if not has_more and not passages.delete_some(conn, job_id):
+    job = {"job": job_id}
+    named = conn.execute(_DELETE_RESULTS, job).all()
+    versions.release(conn, (version for row in named for version in row))
+    deleted = [len(named), *(conn.execute(deletion, job).rowcount for deletion in _DELETE_OTHERS)]
+    if not (earlier.delete_some(conn, job_id) or _BATCH in deleted or passages.delete_some(conn, job_id)):
         outbox.discard(conn, job_id)
         locking.update(conn, job_id, purging=False)
-        conn.execute(jobs.delete().where(jobs.c.id == job_id, jobs.c.gone == "deleted"))
+        conn.execute(_DELETE_JOB, job)
     free_space(conn)
 
 

@@ -42,6 +42,7 @@ _monitor_running = sa.exists().where(_sibling.monitor_id == _schedule.monitor_id
 _IS_DUE = (_schedule.due_at <= sa.bindparam("now"), ~_running, ~_monitor_running)
 _ANY_DUE = sa.select(_schedule.id).where(*_IS_DUE).limit(1)
 _DUE = sa.select(schedules_table).where(*_IS_DUE).order_by(_schedule.due_at).with_for_update(skip_locked=True)
+_DUE_BATCH = _DUE.limit(_BATCH)
 _RUNS = (
     sa.select(_run.id)
     .where(_run.schedule_id == sa.bindparam("schedule"), _run.gone.is_(None))
@@ -63,7 +64,7 @@ def start_due(conn: Connection, settings: Settings, providers: Providers) -> lis
     if conn.dialect.name == "postgresql" and not conn.scalar(sa.func.pg_try_advisory_xact_lock(_ADVISORY_LOCK)):
         return []
     now = {"now": time.time()}
-    due = {row.id: row for row in conn.execute(_DUE.limit(_BATCH), now)}
+    due = {row.id: row for row in conn.execute(_DUE_BATCH, now)}
     if monitors := {row.monitor_id for row in due.values() if row.monitor_id}:  # A monitor's targets start together.
         due |= {row.id: row for row in conn.execute(_DUE.where(_schedule.monitor_id.in_(monitors)), now)}
     started = []
@@ -137,8 +138,7 @@ def _add_to_history(
 
 
 def _prune(conn: Connection, schedule: sa.Row[Any]) -> None:
-    """Delete the runs beyond `keep_runs`, except those that a comparison or a webhook still needs."""
+    """Delete the runs beyond `keep_runs`, except those that the next run or a webhook still needs."""
     for job_id, owes_webhook in conn.execute(_OLD, {"schedule": schedule.id, "kept": schedule.keep_runs}).all():
         if not owes_webhook and job_id != conn.scalar(_PREVIOUS, {"schedule": schedule.id}):
-            with suppress(Precondition):  # Another job is comparing its pages with this one.
-                purge.delete(conn, job_id)
+            purge.begin(conn, job_id)

@@ -33,6 +33,8 @@ _LAST_RUN = (
     .scalar_subquery()
 )
 _LISTED = sa.select(*(column for column in c if column is not c.full_request), _LAST_RUN.label("last_run"))
+_UPDATE = schedules.update().where(c.id == sa.bindparam("schedule"))
+_ACTIVE_RUN = sa.select(_run.id).where(_run.schedule_id == sa.bindparam("schedule"), _run.status.in_(ACTIVE)).limit(1)
 
 
 def create(conn: Connection, /, new: NewSchedule, request: JobRequest, caller: Caller, **columns: Any) -> str:
@@ -124,7 +126,7 @@ def update(conn: Connection, schedule_id: str, changes: ScheduleChanges, caller:
 
 
 def set_columns(conn: Connection, schedule_id: str, **values: Any) -> None:
-    conn.execute(schedules.update().where(c.id == schedule_id).values(values))
+    conn.execute(_UPDATE, {"schedule": schedule_id, **values})
 
 
 def delete(conn: Connection, schedule_id: str, caller: Caller) -> None:
@@ -138,8 +140,7 @@ def delete(conn: Connection, schedule_id: str, caller: Caller) -> None:
 
 
 def active_run(conn: Connection, schedule_id: str) -> str | None:
-    unfinished = sa.select(_run.id).where(_run.schedule_id == schedule_id, _run.status.in_(ACTIVE))
-    return conn.execute(unfinished.limit(1)).scalar()
+    return conn.execute(_ACTIVE_RUN, {"schedule": schedule_id}).scalar()
 
 
 def check_idle(conn: Connection, schedule_id: str) -> None:
