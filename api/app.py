@@ -36,7 +36,7 @@ def create(service: Service) -> FastAPI:
     for module in (submit, uploads, jobs, schedules, events, exports, search, metrics, health):
         app.include_router(module.router)
     mcp.install(app)
-    firecrawl.install(app)
+    app.mount("/v2", firecrawl.serve)
     dashboard.install(app)
     problems.install(app)
     app.add_middleware(Authentication, service=service)

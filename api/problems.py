@@ -1,6 +1,6 @@
-"""Errors as RFC 9457 problem documents."""
+"""Replies in JSON. Errors are RFC 9457 problem documents, except under `/v2`, where they have Firecrawl's shape."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
@@ -12,11 +12,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
+from api.firecrawl.errors import ErrorReply
 from models.errors import Invalid, LonglineError, NotFound, Unauthorized
 from models.requests.explain import explain
-
-# Error formats of interfaces that do not use problem documents, by path prefix.
-STYLES: dict[str, Callable[[LonglineError], Response]] = {}
 
 
 def reply(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
@@ -24,7 +22,7 @@ def reply(content: Any, status: int = 200, headers: Mapping[str, str] | None = N
 
 
 def respond(path: str, error: LonglineError, headers: Mapping[str, str] | None = None) -> Response:
-    response = next((style for prefix, style in STYLES.items() if path.startswith(prefix)), _problem)(error)
+    response = ErrorReply(error) if path.startswith("/v2") else _problem(error)
     response.headers.update(headers or {})
     if error.retry_after:
         response.headers["Retry-After"] = f"{error.retry_after:.0f}"
@@ -41,16 +39,11 @@ def _problem(error: LonglineError) -> Response:
     return Response(orjson.dumps(body), status, media_type="application/problem+json")
 
 
-def invalid(errors: Iterable[Any]) -> Invalid:
-    """FastAPI's validation errors as ours, without each location's prefix (body, query, path or header)."""
-    return explain([error | {"loc": error["loc"][1:] or error["loc"]} for error in errors])
-
-
 def install(app: FastAPI) -> None:
     async def handle(connection: HTTPConnection, error: Exception) -> Response:
         path = connection.url.path
-        if isinstance(error, RequestValidationError):
-            return respond(path, invalid(error.errors()))
+        if isinstance(error, RequestValidationError):  # Each location starts with "body", "query", "path" or "header".
+            return respond(path, explain([found | {"loc": found["loc"][1:]} for found in error.errors()]))
         if isinstance(error, ValidationError):
             return respond(path, explain(error.errors()))
         if isinstance(error, HTTPException):

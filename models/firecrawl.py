@@ -11,10 +11,9 @@ import ada_url
 import turbohtml
 from pydantic import ConfigDict, Field, ValidationError
 
+from models import Json
 from models.requests.fields import Schema, Selector
 from models.status import ACTIVE
-
-Json = dict[str, Any]
 
 # Our names, and Firecrawl's.
 FORMATS = {**{name: name for name in ("markdown", "html", "links", "screenshot", "summary")}, "raw_html": "rawHtml"}

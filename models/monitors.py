@@ -4,12 +4,10 @@ A monitor is a group of schedules, one for each target or search query. A check 
 """
 
 from dataclasses import dataclass
-from typing import Any
 
+from models import Json
 from models.firecrawl import present, shortfall
 from models.status import ACTIVE
-
-Json = dict[str, Any]
 
 _CHANGES = ("same", "changed", "new", "removed")
 

@@ -5,10 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from models.status import ACTIVE as ACTIVE
-from models.status import Change as Change
-from models.status import Outcome as Outcome
-from models.status import Status as Status
+from models.status import Change, Outcome, Status
 
 
 class Reply(BaseModel):

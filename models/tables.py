@@ -20,10 +20,10 @@ def _added(name: str, kind: Any, default: Any, spelled: Any) -> Column[Any]:
     return Column(name, kind, nullable=False, default=default, server_default=spelled)
 
 
-def _sparse_index(name: str, column: str) -> Index:
-    """An index of only the rows that have a value."""
-    present = sa.text(f"{column} IS NOT NULL")
-    return Index(name, column, sqlite_where=present, postgresql_where=present)
+def _sparse_index(name: str, *columns: str, where: str | None = None) -> Index:
+    """An index of only the rows that have a value in the column `where`, or else in the first of `columns`."""
+    present = sa.text(f"{where or columns[0]} IS NOT NULL")
+    return Index(name, *columns, sqlite_where=present, postgresql_where=present)
 
 
 class State(IntEnum):
@@ -149,28 +149,11 @@ frontier = Table(
     Column("shape", Text),  # Of its URL: while it is held, or once it is saved as a page that may be indexed.
     Column("fingerprint", LargeBinary),  # Of its text, once it is saved.
     Column("pending", LargeBinary),  # Its visit, in that state.
-    Index(
-        "frontier_by_shape",
-        "job_id",
-        "shape",
-        "state",
-        sqlite_where=sa.text("shape IS NOT NULL"),
-        postgresql_where=sa.text("shape IS NOT NULL"),
-    ),
-    Index(
-        "frontier_by_fingerprint",
-        "fingerprint",
-        sqlite_where=sa.text("fingerprint IS NOT NULL"),
-        postgresql_where=sa.text("fingerprint IS NOT NULL"),
-    ),
+    _sparse_index("frontier_by_shape", "job_id", "shape", "state", where="shape"),
+    _sparse_index("frontier_by_fingerprint", "fingerprint"),
     Index("frontier_by_key", "key", unique=True),
     Index("frontier_in_order", "job_id", "state", "depth", "id"),
-    Index(
-        "frontier_stale_depths",
-        "job_id",
-        sqlite_where=sa.text("stale_depth IS NOT NULL"),
-        postgresql_where=sa.text("stale_depth IS NOT NULL"),
-    ),
+    _sparse_index("frontier_stale_depths", "job_id", where="stale_depth"),
 )
 
 # What a crawl has learned about each URL shape that it sampled. `models.store.junk.shapes` explains the columns.
@@ -211,14 +194,7 @@ results = Table(
     Column("previous_id", BigInteger),  # The version that a changed or removed page had.
     _sparse_index("results_by_version", "version_id"),
     _sparse_index("results_by_previous", "previous_id"),
-    Index(
-        "results_with_errors",
-        "job_id",
-        "error_code",
-        "seq",
-        sqlite_where=sa.text("error_code IS NOT NULL"),
-        postgresql_where=sa.text("error_code IS NOT NULL"),
-    ),
+    _sparse_index("results_with_errors", "job_id", "error_code", "seq", where="error_code"),
 )
 
 # A result's body that later jobs share while the page does not change.

@@ -7,22 +7,20 @@ from fastapi import APIRouter, Path, Query, Response
 from pydantic import Field
 
 from api.problems import reply
-from api.routes import Jobs, Who
+from api.routes import CallerDep, ServiceDep
 from models.errors import NotFound
-from models.requests.fields import Schema, ShortText
+from models.requests.fields import MAX_INT, Position, Schema, ShortText
 from models.status import Change, Outcome
 from models.store.browsing import Selection
 from models.store.results import Cursor
 
 router = APIRouter(prefix="/v1", tags=["dashboard"])
-_MAX_INT = 2**31 - 1
 _SPANS = {"10m": 600, "1h": 3_600, "24h": 86_400}
-Position = Annotated[int, Query(ge=0, le=_MAX_INT)]
 Limit = Annotated[int, Query(ge=1, le=1_000)]
 
 
 class RowsQuery(Schema):
-    start: int = Field(default=0, ge=0, le=_MAX_INT)
+    start: Position = 0
     """The `seq` to start beyond."""
     limit: int = Field(default=100, ge=1, le=1_000)
     backwards: bool = False
@@ -35,27 +33,29 @@ class RowsQuery(Schema):
 
 @router.get("/overview")
 async def get_overview(
-    service: Jobs, caller: Who, span: Literal["10m", "1h", "24h"] = "10m", hosts: Limit = 10
+    service: ServiceDep, caller: CallerDep, span: Literal["10m", "1h", "24h"] = "10m", hosts: Limit = 10
 ) -> Response:
     """The caller's jobs by status. An admin also gets `service`: workers, queue depth, pages over time and hosts."""
     return reply(await service.monitoring.overview(caller, _SPANS[span], hosts))
 
 
 @router.get("/jobs/{job_id}/insights")
-async def get_insights(job_id: str, service: Jobs, caller: Who) -> Response:
+async def get_insights(job_id: str, service: ServiceDep, caller: CallerDep) -> Response:
     """`progress` as pairs of time and `seq`, failures and skips by cause, and a re-crawl's pages by change."""
     return reply(await service.insights.summary(job_id, caller))
 
 
 @router.get("/jobs/{job_id}/rows")
-async def get_rows(job_id: str, query: Annotated[RowsQuery, Query()], service: Jobs, caller: Who) -> Response:
+async def get_rows(
+    job_id: str, query: Annotated[RowsQuery, Query()], service: ServiceDep, caller: CallerDep
+) -> Response:
     """Results without their content. While `more` is true, pass `next` as `start` to read on."""
     return reply(await service.insights.rows(job_id, caller, Selection(**query.model_dump())))
 
 
 @router.get("/jobs/{job_id}/changes")
 async def get_changes(
-    job_id: str, change: Change, service: Jobs, caller: Who, after: Position = 0, limit: Limit = 100
+    job_id: str, change: Change, service: ServiceDep, caller: CallerDep, after: Position = 0, limit: Limit = 100
 ) -> Response:
     """The pages of a re-crawl that have one kind of change, without their text."""
     return reply(await service.insights.rows(job_id, caller, Selection(after, limit, change=change)))
@@ -63,7 +63,11 @@ async def get_changes(
 
 @router.get("/jobs/{job_id}/preview/{seq}")
 async def get_preview(
-    job_id: str, seq: Annotated[int, Path(ge=1, le=_MAX_INT)], service: Jobs, caller: Who, offset: Position = 0
+    job_id: str,
+    seq: Annotated[int, Path(ge=1, le=MAX_INT)],
+    service: ServiceDep,
+    caller: CallerDep,
+    offset: Position = 0,
 ) -> Response:
     """One result. `markdown` is the part that holds `offset`, and `preview` is that as HTML that runs nothing."""
     from api.dashboard.preview import preview

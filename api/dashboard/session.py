@@ -13,7 +13,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import Scope
 
 from api.problems import reply
-from api.routes import Jobs, Who
+from api.routes import CallerDep, ServiceDep
 from models.errors import Forbidden
 from models.store import sessions
 
@@ -21,7 +21,7 @@ router = APIRouter(prefix="/v1/session", include_in_schema=False)
 
 
 @router.post("")
-async def sign_in(request: Request, service: Jobs) -> Response:
+async def sign_in(request: Request, service: ServiceDep) -> Response:
     """It takes the key itself. A session must not start another, or a copy of it would outlive the sign-out."""
     key = request.headers.get("authorization", "").partition(" ")[2].strip()
     cookie, token = secrets.token_urlsafe(32), secrets.token_urlsafe(32)
@@ -35,12 +35,12 @@ async def sign_in(request: Request, service: Jobs) -> Response:
 
 
 @router.get("")
-async def who_is_signed_in(caller: Who) -> Response:
+async def who_is_signed_in(caller: CallerDep) -> Response:
     return reply({"name": caller.name, "admin": caller.admin})
 
 
 @router.delete("")
-async def sign_out(request: Request, service: Jobs) -> Response:
+async def sign_out(request: Request, service: ServiceDep) -> Response:
     await service.keys.end_session(secret_of(request.scope))
     response = Response(status_code=204)
     response.delete_cookie(_cookie_name(request), httponly=True, samesite="strict")

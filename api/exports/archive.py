@@ -14,10 +14,10 @@ from isal import isal_zlib  # Several times as fast as zlib.
 from starlette.concurrency import run_in_threadpool
 
 from api.exports.job import ExportedJob
-from api.service import Json
 from common.compression import compress, decompress
 from common.markdown.passages import text_of
 from common.markdown.tree import Tree, file_text, front_matter, screenshot_file
+from models import Json
 
 _FULL = 0xFFFF_FFFF  # In a 32-bit field, this means that the value is in the Zip64 record.
 _NAMES_IN_MEMORY = 200_000  # About 50 MiB. A page takes two.

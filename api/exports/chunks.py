@@ -9,9 +9,9 @@ from starlette.concurrency import run_in_threadpool
 
 from api.exports.job import ExportedJob
 from api.exports.texts import json_line
-from api.service import Json
 from common.markdown.passages import split, text_of
 from common.urls.noise import without_noise
+from models import Json
 
 
 async def chunks(export: ExportedJob) -> AsyncIterator[bytes]:
@@ -20,14 +20,17 @@ async def chunks(export: ExportedJob) -> AsyncIterator[bytes]:
             json_line(line) for result in results for line in _lines(result, previous.get(result["seq"]), export)
         )
 
+    insights, job_id, caller = export.service.insights, export.job["id"], export.caller
     is_feed = export.job["request"].get("changes_only") if export.changes_only is None else export.changes_only
     async for results in export.batches(outcome=None if is_feed else "ok"):
         seqs = [result["seq"] for result in results if is_feed and result.get("change") in ("changed", "removed")]
-        previous = await export.service.previous_versions(export.job["id"], export.caller, seqs) if seqs else {}
+        previous = await insights.previous_versions(job_id, caller, seqs) if seqs else {}
         yield await run_in_threadpool(write, results, previous)
-    if export.changes_only is False:  # All that a store which was fed by the changes would hold.
-        async for pages in export.service.unsettled_pages(export.job["id"], export.caller):
-            yield await run_in_threadpool(write, [page | {"seq": None, "outcome": "ok"} for page in pages], {})
+    # A full export must hold all that the feeds of changes add up to, so it includes pages that this job did not read.
+    after = 0
+    while export.changes_only is False and (pages := await insights.unsettled_pages(job_id, caller, after)):
+        yield await run_in_threadpool(write, [page | {"seq": None, "outcome": "ok"} for page in pages.values()], {})
+        after = max(pages)
 
 
 def _lines(result: Json, previous: Json | None, export: ExportedJob) -> Iterator[Json]:

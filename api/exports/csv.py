@@ -13,7 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from api.exports.job import ExportedJob
 from api.exports.table import Table
 from api.exports.texts import json_line
-from api.service import Json
+from models import Json
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")

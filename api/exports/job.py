@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from starlette.concurrency import run_in_threadpool
 
-from api.service import Json, Service
+from api.service import Service
+from models import Json
 from models.store.keys import Caller
 from models.store.results import Cursor
 

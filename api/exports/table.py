@@ -11,8 +11,8 @@ import orjson
 from starlette.concurrency import run_in_threadpool
 
 from api.exports.job import ExportedJob
-from api.service import Json
 from common.urls import folded
+from models import Json
 from models.errors import Precondition
 from models.records import is_filled, rows_of
 

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 import orjson
 
 from api.exports.job import ExportedJob
-from api.service import Json
 from common.markdown.passages import fences, text_of
+from models import Json
 from models.store.results import Cursor
 
 _MARKUP = re.compile(r"[\\`*\[\]<]")

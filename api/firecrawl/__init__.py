@@ -1,18 +1,10 @@
-"""Firecrawl's v2 API over our jobs. Its routes load on first use, so that they cost other callers no start-up time."""
+"""Firecrawl's v2 API over our jobs."""
 
-from fastapi import FastAPI
 from starlette.types import Receive, Scope, Send
 
-from api import problems
-from api.firecrawl.errors import ErrorReply
 
-
-def install(app: FastAPI) -> None:
-    problems.STYLES["/v2"] = ErrorReply
-    app.mount("/v2", _serve)
-
-
-async def _serve(scope: Scope, receive: Receive, send: Send) -> None:
+async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+    """The routes load on first use, so that they cost other callers no start-up time."""
     from api.firecrawl.routes import router
 
     await router(scope, receive, send)

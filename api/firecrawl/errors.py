@@ -9,7 +9,7 @@ from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from models.errors import Invalid, LonglineError
-from models.requests.explain import explain
+from models.requests.explain import explain, message_of
 
 _MAX_DETAILS = 20
 _CODES = {
@@ -44,9 +44,7 @@ class BadRequest(Invalid):
     def __init__(self, errors: Sequence[Any]) -> None:
         code = "invalid_json" if errors[0]["type"] == "json_invalid" else "invalid_request"
         super().__init__(code, explain(errors).message)
-        self.details = [
-            {"path": error["loc"], "message": explain([error | {"loc": ()}]).message} for error in errors[:_MAX_DETAILS]
-        ]
+        self.details = [{"path": error["loc"], "message": message_of(error)} for error in errors[:_MAX_DETAILS]]
 
 
 def describe(code: str, message: str) -> dict[str, Any]:

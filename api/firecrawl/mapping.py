@@ -5,11 +5,13 @@ import time
 from urllib.parse import unquote
 
 from api.firecrawl.bodies import MapBody
-from api.service import Json, Service
+from api.firecrawl.call import Call
+from api.service import Service
+from models import Json
 from models.errors import Upstream, job_error
 from models.firecrawl import found_nothing, present
 from models.requests import MapRequest
-from models.results import ACTIVE
+from models.status import ACTIVE
 from models.store.keys import Caller
 
 _CRAWL_SECONDS = 2.0
@@ -17,7 +19,9 @@ _POLL_SECONDS = 0.2
 _CUT_SHORT = "Links were followed for only a moment, so the site may have more pages. POST /v1/map follows them all"
 
 
-async def run(service: Service, caller: Caller, body: MapBody, request: MapRequest) -> Json:
+async def answer(call: Call) -> Json:
+    service, caller, body = call.service, call.caller, await call.body(MapBody)
+    request = body.request()
     job = await service.submit(request, caller)
     try:
         job = await _wait_for_links(service, caller, job, request)
@@ -31,7 +35,7 @@ async def run(service: Service, caller: Caller, body: MapBody, request: MapReque
         if result["outcome"] == "ok"
     ]
     if job["counts"]["queued"] and (links or job["counts"]["skipped"]):
-        links += [{"url": url} for url in (await service.unread(job["id"], caller, request.max_pages))[0]]
+        links += [{"url": url} for url in (await service.insights.unread(job["id"], caller, request.max_pages))[0]]
     cut_short = job["status"] == "cancelled" or job["stop_reason"] == "timeout"
     if not links and cut_short:
         raise Upstream("map_timeout", f"Nothing was found within the timeout of {request.timeout:g} s")
@@ -54,7 +58,7 @@ async def _wait_for_links(service: Service, caller: Caller, job: Json, request: 
         counts = job["counts"]
         if counts["ok"] + counts["queued"] > request.max_pages:
             break
-        if (counts["ok"] or counts["skipped"]) and not (await service.unread(job["id"], caller, 0))[1]:
+        if (counts["ok"] or counts["skipped"]) and not (await service.insights.unread(job["id"], caller, 0))[1]:
             break
         job = await service.get(job["id"], caller, min(_POLL_SECONDS, left))
     return job

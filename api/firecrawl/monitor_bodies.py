@@ -1,7 +1,7 @@
 """The bodies that create and update a monitor, and the schedules that they become."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -9,6 +9,7 @@ from api.firecrawl.bodies import BatchBody, CrawlBody
 from api.firecrawl.scrape_options import ChangeTracking, ScrapeOptions
 from api.firecrawl.validation import CLOUD, Body, Options, Url, refuse, refused
 from common import limits
+from models import Json
 from models.firecrawl import present
 from models.requests import JobRequest
 from models.requests.fields import Headers, JobId, Query, ShortText
@@ -17,8 +18,6 @@ from models.requests.schedules import Cron, Name, ScheduleChanges, Timezone
 from models.requests.search import SearchRequest, Site
 from models.store.jobs import MASK
 from models.store.monitors import MonitorChanges, Part
-
-Json = dict[str, Any]
 
 _NO_JUDGE = f"changes are not judged against a goal, since {CLOUD}. `judgeEnabled: false` reports every change"
 _EVENTS = {"monitor.page": "page", "monitor.check.completed": "finished"}

@@ -1,86 +1,73 @@
 """The answers to `/v2/monitor`."""
 
 import asyncio
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import Field
 
+from api.firecrawl.call import Call
 from api.firecrawl.monitor_bodies import CreateBody, UpdateBody
-from api.firecrawl.validation import Options, firecrawl_errors
-from api.service import Json
-from models import monitors
+from api.firecrawl.validation import Options
+from models import Json, monitors
+from models.requests.fields import Position
 from models.store.monitors import MonitorChanges
 from models.store.results import Cursor
-
-if TYPE_CHECKING:
-    from api.firecrawl.routes import Call
-
-_MAX_INT = 2**31 - 1
 
 
 class ListQuery(Options):
     limit: int = Field(default=25, ge=1, le=100)
-    offset: int = Field(default=0, ge=0, le=_MAX_INT)
+    offset: Position = 0
 
 
 class PagesQuery(Options):
     limit: int = Field(default=100, ge=1, le=1_000)
-    skip: int = Field(default=0, ge=0, le=_MAX_INT)
+    skip: Position = 0
     status: Literal["same", "new", "changed", "removed", "error"] | None = None
     # `next` goes on from this result of this job of the check, which needs no count of the earlier pages.
-    job: int = Field(default=0, ge=0, le=_MAX_INT)
-    after: int = Field(default=0, ge=0, le=_MAX_INT)
+    job: Position = 0
+    after: Position = 0
 
 
-async def _changes(call: "Call", schema: type[UpdateBody]) -> MonitorChanges:
+async def _changes(call: Call, schema: type[UpdateBody]) -> MonitorChanges:
     body = await call.http.body()
-    with firecrawl_errors():
-        return await asyncio.to_thread(lambda: schema.model_validate_json(body).changes())
+    return await asyncio.to_thread(lambda: schema.model_validate_json(body).changes())
 
 
-def _list_query(call: "Call") -> tuple[int, int]:
-    with firecrawl_errors():
-        query = ListQuery.model_validate(dict(call.http.query_params))
-    return query.limit, query.offset
-
-
-async def create(call: "Call") -> Json:
+async def create(call: Call) -> Json:
     return {"data": await call.service.monitors.create(await _changes(call, CreateBody), call.caller)}
 
 
-async def listing(call: "Call") -> Json:
-    return {"data": await call.service.monitors.listing(call.caller, *_list_query(call))}
+async def listing(call: Call) -> Json:
+    return {"data": await call.service.monitors.listing(call.caller, **call.query(ListQuery).model_dump())}
 
 
-async def get(call: "Call") -> Json:
-    return {"data": await call.service.monitors.get(call.http.path_params["id"], call.caller)}
+async def get(call: Call) -> Json:
+    return {"data": await call.service.monitors.get(call.id, call.caller)}
 
 
-async def update(call: "Call") -> Json:
+async def update(call: Call) -> Json:
     changes = await _changes(call, UpdateBody)
-    return {"data": await call.service.monitors.update(call.http.path_params["id"], changes, call.caller)}
+    return {"data": await call.service.monitors.update(call.id, changes, call.caller)}
 
 
-async def delete(call: "Call") -> Json:
-    await call.service.monitors.delete(call.http.path_params["id"], call.caller)
+async def delete(call: Call) -> Json:
+    await call.service.monitors.delete(call.id, call.caller)
     return {}
 
 
-async def run(call: "Call") -> Json:
-    check = await call.service.monitors.run(call.http.path_params["id"], call.caller)
+async def run(call: Call) -> Json:
+    check = await call.service.monitors.run(call.id, call.caller)
     return {"id": check.id, "data": check.describe()}
 
 
-async def list_checks(call: "Call") -> Json:
-    checks = await call.service.monitors.checks(call.http.path_params["id"], call.caller, *_list_query(call))
+async def list_checks(call: Call) -> Json:
+    checks = await call.service.monitors.checks(call.id, call.caller, **call.query(ListQuery).model_dump())
     return {"data": [check.describe() for check in checks]}
 
 
-async def get_check(call: "Call") -> Json:
-    with firecrawl_errors():
-        query = PagesQuery.model_validate(dict(call.http.query_params))
-    path = call.http.path_params
-    check = await call.service.monitors.check(path["id"], path["check"], call.caller)
+async def get_check(call: Call) -> Json:
+    query = call.query(PagesQuery)
+    check = await call.service.monitors.check(call.id, call.http.path_params["check"], call.caller)
     pages: list[Json] = []
     data, skip = check.describe() | {"pages": pages}, query.skip
     for number, job in enumerate(check.jobs[query.job :], query.job):

@@ -9,15 +9,14 @@ from pydantic import model_validator
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException
-from starlette.requests import Request
 
+from api.firecrawl.call import Call
 from api.firecrawl.scrape_options import ScrapeOptions, Screenshot
-from api.firecrawl.validation import firecrawl_errors, refuse
-from api.service import Json, Service
+from api.firecrawl.validation import refuse
 from common.filetypes import MEDIA_TYPES
+from models import Json
 from models.errors import Invalid
 from models.requests.crawl import ScrapeRequest
-from models.store.keys import Caller
 
 _SECONDS = 300  # Unless the caller gives a `timeout`. A scan takes seconds for each page.
 _USAGE = "Send multipart/form-data, with the document as `file` and any options as JSON in `options`"
@@ -36,23 +35,19 @@ class ParseOptions(ScrapeOptions):
 
 
 @asynccontextmanager
-async def uploaded(http: Request, service: Service, caller: Caller) -> AsyncIterator[tuple[ScrapeRequest, str]]:
+async def uploaded(call: Call) -> AsyncIterator[tuple[ScrapeRequest, str]]:
     """The request that reads the file, and the file's name. The file is kept until the block ends."""
     try:
-        async with http.form(max_files=2, max_fields=20) as form:
+        async with call.http.form(max_files=2, max_fields=20) as form:
             file, given = form.get("file"), form.get("options") or "{}"
             if not isinstance(file, UploadFile):
                 raise Invalid("invalid_request", _USAGE)
             body, text = await file.read(), await given.read() if isinstance(given, UploadFile) else given
     except (HTTPException, MultiPartException):
         raise Invalid("invalid_request", _USAGE) from None
-    with firecrawl_errors():
-        options = ParseOptions.model_validate_json(text)
-    name = file.filename or "file"
-    async with service.uploads.temporary(name, file.content_type or "", body, caller) as url:
-        with firecrawl_errors():
-            request = options.request(url)
-        yield request, name
+    options, name = ParseOptions.model_validate_json(text), file.filename or "file"
+    async with call.service.uploads.temporary(name, file.content_type or "", body, call.caller) as url:
+        yield options.request(url), name
 
 
 def formats() -> list[Json]:

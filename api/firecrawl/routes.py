@@ -2,28 +2,26 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, Router, WebSocketRoute
 
 from api.firecrawl import mapping, monitors, parse, search, watcher
-from api.firecrawl.bodies import BatchBody, CrawlBody, MapBody, ScrapeBody
+from api.firecrawl.bodies import BatchBody, CrawlBody, ScrapeBody
+from api.firecrawl.call import Call
 from api.firecrawl.status import PAGE_DOCUMENTS, JobSnapshot, build_document
-from api.firecrawl.validation import CLOUD, MODEL, Options, firecrawl_errors, firecrawl_name
+from api.firecrawl.validation import CLOUD, MODEL, Options, bad_request, firecrawl_name
 from api.problems import reply
-from api.service import Json, Service
-from models import firecrawl
+from models import Json, firecrawl
 from models.errors import Cancelled, Invalid, NotFound, Precondition, Unavailable, Upstream, job_error
-from models.requests.crawl import ScrapeRequest
+from models.requests import JobRequest, ScrapeRequest
+from models.requests.fields import MAX_INT, Position
 from models.requests.listing import JobFilter
-from models.results import ACTIVE
-from models.store.keys import Caller
+from models.status import ACTIVE
 from models.store.results import Cursor
 
-_MAX_INT = 2**31 - 1
 _REFUSED = {
     **dict.fromkeys(("extract", "agent", "crawl/params-preview"), MODEL),
     **dict.fromkeys(("browser", "team", "concurrency-check", "scrape/{id}/interact"), CLOUD),
@@ -31,38 +29,19 @@ _REFUSED = {
 }
 
 
-class Call(NamedTuple):
-    http: Request
-    service: Service
-    caller: Caller
-
-    @property
-    def idempotency_key(self) -> str | None:
-        return self.http.headers.get("x-idempotency-key")
-
-    async def snapshot(self) -> JobSnapshot:
-        return await JobSnapshot.of(self.service, self.caller, self.http.path_params["id"])
-
-    def started(self, job: Json) -> Json:
-        url = self.http.url
-        return {"id": job["id"], "url": str(url.replace(path=f"{url.path}/{job['id']}", query=""))}
-
-
 class Paging(Options):
-    skip: int = Field(default=0, ge=0, le=_MAX_INT)
+    skip: Position = 0
     limit: int = Field(default=PAGE_DOCUMENTS, ge=1)
-    after: int = Field(default=0, ge=0, le=_MAX_INT)  # Unlike `skip`, needs no count of the earlier results.
+    after: Position = 0  # Unlike `skip`, needs no count of the earlier results.
 
 
 async def scrape(call: Call) -> Json:
-    with firecrawl_errors():
-        body = ScrapeBody.model_validate_json(await call.http.body())
-        request = body.request()
-    return await _scrape_one(call, request, body.url)
+    body = await call.body(ScrapeBody)
+    return await _scrape_one(call, body.request(), body.url)
 
 
 async def parse_file(call: Call) -> Json:
-    async with parse.uploaded(call.http, call.service, call.caller) as (request, name):
+    async with parse.uploaded(call) as (request, name):
         return await _scrape_one(call, request, name)
 
 
@@ -90,64 +69,56 @@ async def _scrape_one(call: Call, request: ScrapeRequest, source: str) -> Json:
 
 
 async def start_crawl(call: Call) -> Json:
-    with firecrawl_errors():
-        request = CrawlBody.model_validate_json(await call.http.body()).request()
-    return call.started(await call.service.submit(request, call.caller, call.idempotency_key))
+    return _started(call, await _submit(call, (await call.body(CrawlBody)).request()))
 
 
 async def start_batch(call: Call) -> Json:
-    with firecrawl_errors():
-        body = BatchBody.model_validate_json(await call.http.body())
-        request, invalid = await asyncio.to_thread(body.request)  # It checks up to 100,000 URLs.
-    if not body.append_to_id:
-        job = await call.service.submit(request, call.caller, call.idempotency_key)
-    else:
-        try:
-            job = await call.service.extend(body.append_to_id, request, call.caller)
-        except Invalid as error:
-            field, _, problem = error.message.partition(": ")
-            raise Invalid(error.code, f"{firecrawl_name(field)}: {problem}") from None
-    return call.started(job) | {"invalidURLs": invalid}
+    body = await call.body(BatchBody)
+    request, invalid = await asyncio.to_thread(body.request)  # It checks up to 100,000 URLs.
+    job = await (_append(call, body.append_to_id, request) if body.append_to_id else _submit(call, request))
+    return _started(call, job) | {"invalidURLs": invalid}
 
 
-async def map_site(call: Call) -> Json:
-    with firecrawl_errors():
-        body = MapBody.model_validate_json(await call.http.body())
-        request = body.request()
-    return await mapping.run(call.service, call.caller, body, request)
+async def _submit(call: Call, request: JobRequest) -> Json:
+    return await call.service.submit(request, call.caller, call.http.headers.get("x-idempotency-key"))
 
 
-async def search_web(call: Call) -> Json:
-    with firecrawl_errors():
-        body = search.SearchBody.model_validate_json(await call.http.body())
-        requests = body.requests()
-    return await search.run(call.service, call.caller, body, requests)
+async def _append(call: Call, job_id: str, request: ScrapeRequest) -> Json:
+    try:
+        return await call.service.extend(job_id, request, call.caller)
+    except Invalid as error:
+        field, _, problem = error.message.partition(": ")
+        raise Invalid(error.code, f"{firecrawl_name(field)}: {problem}") from None
+
+
+def _started(call: Call, job: Json) -> Json:
+    url = call.http.url
+    return {"id": job["id"], "url": str(url.replace(path=f"{url.path}/{job['id']}", query=""))}
 
 
 async def status(call: Call) -> Json:
-    with firecrawl_errors():
-        query = Paging.model_validate(dict(call.http.query_params))
-    job = await call.snapshot()
+    query, job = call.query(Paging), await JobSnapshot.of(call.service, call.caller, call.id)
     page = await job.page(query.after, query.skip, min(query.limit, PAGE_DOCUMENTS))
     url = call.http.url.remove_query_params("skip").include_query_params(after=page.after)
     return await job.status() | {"data": page.documents} | ({"next": str(url)} if page.more else {})
 
 
 async def cancel(call: Call) -> Json:
-    job = await call.service.cancel((await call.snapshot()).job["id"], call.caller)
+    await JobSnapshot.of(call.service, call.caller, call.id)  # Refuses a job of another kind.
+    job = await call.service.cancel(call.id, call.caller)
     if job["status"] != "cancelled":
         raise Precondition("job_ended", f"Job {job['id']} has already {firecrawl.status(job)}")
     return {"status": "cancelled"}
 
 
 async def errors(call: Call) -> Json:
-    return await (await call.snapshot()).errors()
+    return await (await JobSnapshot.of(call.service, call.caller, call.id)).errors()
 
 
 async def active(call: Call) -> Json:
     crawls = {}
     for state in ACTIVE:  # In the order that a job passes through them, so that none is missed.
-        for job in (await call.service.listing(call.caller, _MAX_INT, JobFilter(status=state, kind="crawl")))["jobs"]:
+        for job in (await call.service.listing(call.caller, MAX_INT, JobFilter(status=state, kind="crawl")))["jobs"]:
             asked = job["request"]
             options = {"limit": asked["max_pages"], "sitemap": asked["sitemap"]}
             head = {"id": job["id"], "teamId": call.caller.id or "operator", "created_at": job["created_at"]}
@@ -157,7 +128,10 @@ async def active(call: Call) -> Json:
 
 def _route(method: str, path: str, answer: Callable[[Call], Awaitable[Json]]) -> Route:
     async def endpoint(http: Request) -> Response:
-        return reply({"success": True} | await answer(Call(http, http.app.state.service, http.state.caller)))
+        try:
+            return reply({"success": True} | await answer(Call(http, http.app.state.service, http.state.caller)))
+        except ValidationError as error:
+            raise bad_request(error) from None
 
     return Route(path, endpoint, methods=[method])
 
@@ -171,9 +145,7 @@ def _refusals(path: str, why: str) -> list[Route]:
 
 
 async def _unknown(*_: object) -> None:
-    raise NotFound(
-        "no_such_route", "No such route. /v2 has scrape, parse, crawl, batch/scrape, map, search and monitor"
-    )
+    raise NotFound("no_such_route", "No such route: /v2 has scrape, parse, crawl, batch/scrape, map, search, monitor")
 
 
 def _job_routes(path: str) -> list[BaseRoute]:
@@ -192,8 +164,8 @@ router = Router(
         _route("GET", "/parse/formats", parse_formats),
         _route("POST", "/crawl", start_crawl),
         _route("POST", "/batch/scrape", start_batch),
-        _route("POST", "/map", map_site),
-        _route("POST", "/search", search_web),
+        _route("POST", "/map", mapping.answer),
+        _route("POST", "/search", search.answer),
         _route("GET", "/crawl/active", active),
         _route("GET", "/crawl/ongoing", active),
         *(_route(*route) for route in monitors.ROUTES),

@@ -6,16 +6,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from api.firecrawl.call import Call
 from api.firecrawl.scrape_options import ScrapeOptions
 from api.firecrawl.validation import CLOUD, Body, Milliseconds, NeedsCloud, Options, firecrawl_name, only, refuse, typed
-from api.service import Json, Service
 from common.urls import host_of
+from models import Json
 from models.errors import LonglineError, Upstream, job_error
 from models.firecrawl import Extras, document, present
 from models.requests.fields import Query
 from models.requests.search import SearchRequest, Site, is_under
-from models.results import ACTIVE
-from models.store.keys import Caller
+from models.status import ACTIVE
 
 _GRACE_SECONDS = 2  # Time for a job that reaches its timeout to store what it has.
 _BUCKETS = {"web": "search", "news": "news", "images": "image"}
@@ -142,7 +142,9 @@ class SearchBody(Body, Filters):
         return next((name for name in names if is_under(host_of(url), _SITES[name])), "pdf" if "pdf" in names else None)
 
 
-async def run(service: Service, caller: Caller, body: SearchBody, requests: list[SearchRequest]) -> Json:
+async def answer(call: Call) -> Json:
+    service, caller, body = call.service, call.caller, await call.body(SearchBody)
+    requests = body.requests()
     for request in requests:  # So that none is started, and paid for, if another must be refused.
         service.providers.check(request)
     started = [await service.submit(request, caller) for request in requests]

@@ -8,18 +8,19 @@ from typing import Self
 import orjson
 
 from api.firecrawl import errors
-from api.service import Json, Service
+from api.service import Service
 from common import limits
 from common.times import timestamp
-from models import firecrawl
+from models import Json, firecrawl
 from models.firecrawl import Extras, present
-from models.results import ACTIVE
+from models.status import ACTIVE
 from models.store import locking
 from models.store.keys import Caller
 from models.store.results import Cursor
 
 PAGE_DOCUMENTS = 100
 _PAGE_BYTES = 10 * limits.MIB
+_NO_ERRORS = ("duplicate", "not_content", "unsupported_type")  # Clients do not expect these skips among the errors.
 _INLINE_CHARS = 200_000  # More HTML than this is parsed off the event loop.
 
 
@@ -47,7 +48,7 @@ class JobSnapshot:
 
     async def status(self) -> Json:
         job, counts = self.job, self.job["counts"]
-        failures = await self.service.failures(job["id"], self.caller) if counts["failed"] else {}
+        failures = await self.service.insights.failures(job["id"], self.caller) if counts["failed"] else {}
         completed = counts["ok"] + sum(count for code, count in failures.items() if firecrawl.is_status(code))
         budget = job["request"].get("max_pages", limits.PAGES_PER_JOB) - counts["ok"] - counts["failed"]
         status, message = firecrawl.status(job), firecrawl.shortfall(job)
@@ -91,7 +92,7 @@ class JobSnapshot:
                 error, url = result["error"], result["requested_url"]
                 if error["code"] == "robots_disallowed":
                     blocked.append(url)
-                elif not (firecrawl.is_document(result) or _is_harmless_skip(result)):
+                elif not (firecrawl.is_document(result) or (outcome == "skipped" and error["code"] in _NO_ERRORS)):
                     head = {"id": f"{self.job['id']}-{result['seq']}", "url": url, "timestamp": result["fetched_at"]}
                     found.append(head | errors.describe(error["code"], error["message"]))
         return {"errors": found, "robotsBlocked": blocked}
@@ -101,12 +102,3 @@ async def build_document(result: Json, extras: Extras) -> Json:
     if len(result.get("raw_html") or "") > _INLINE_CHARS:
         return await asyncio.to_thread(firecrawl.document, result, extras)
     return firecrawl.document(result, extras)
-
-
-def _is_harmless_skip(result: Json) -> bool:
-    """Media links, duplicates and traps are skipped, but Firecrawl's clients do not expect them among the errors."""
-    return result["outcome"] == "skipped" and result["error"]["code"] in (
-        "duplicate",
-        "not_content",
-        "unsupported_type",
-    )

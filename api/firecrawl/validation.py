@@ -1,8 +1,7 @@
 """The base of Firecrawl's request bodies, and how an option that we do not offer is refused."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Annotated, Any, NoReturn
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -107,13 +106,9 @@ def firecrawl_name(field: str) -> str:
     return _NAMES.get(field, field)
 
 
-@contextmanager
-def firecrawl_errors() -> Iterator[None]:
-    """Report what is wrong with a body, or with the request that is made from it, by Firecrawl's names."""
-    try:
-        yield
-    except ValidationError as error:
-        problems = error.errors(include_input=False)
-        for problem in problems if error.title.endswith("Request") else ():
-            problem["loc"] = tuple(firecrawl_name(str(part)) for part in problem["loc"][:1]) + problem["loc"][1:]
-        raise BadRequest(problems) from None
+def bad_request(error: ValidationError) -> BadRequest:
+    """What is wrong with a body, or with the request that is made from it, by Firecrawl's names."""
+    problems = error.errors(include_url=False, include_input=False)
+    for problem in problems if error.title.endswith("Request") else ():
+        problem["loc"] = tuple(firecrawl_name(str(part)) for part in problem["loc"][:1]) + problem["loc"][1:]
+    return BadRequest(problems)

@@ -8,9 +8,10 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from api.firecrawl.errors import ErrorReply, accept
 from api.firecrawl.status import JobSnapshot
-from api.service import Json, Service
+from api.service import Service
+from models import Json
 from models.errors import LonglineError
-from models.results import ACTIVE
+from models.status import ACTIVE
 from models.store.results import Cursor
 
 _RESTARTING = 1012  # The websocket close code for a restart. The SDKs fall back to polling.

@@ -1,5 +1,6 @@
 """What an agent should do about an error."""
 
+_GO_ELSEWHERE = "Use another source, and say so."
 _BY_KIND = {
     "validation": "Change the arguments, then call again.",
     "not_found": "Check the job id. A key sees only its own jobs.",
@@ -9,18 +10,11 @@ _BY_KIND = {
 }
 _BY_CODE = {
     ("http_404", "http_410", "dns_error"): "Check the URL, or find the page with `search` or `map`.",
-    (
-        "http_401",
-        "http_403",
-        "challenge",
-        "robots_disallowed",
-    ): "The site keeps us out. Use another source, and say so.",
-    ("bad_pdf", "bad_document", "parser_crashed"): "This file cannot be read. Use another source, and say so.",
-    ("unsupported_type", "too_large", "tls_error"): "This cannot be read. Use another source, and say so.",
+    ("http_401", "http_403", "challenge", "robots_disallowed"): f"The site keeps us out. {_GO_ELSEWHERE}",
+    ("bad_pdf", "bad_document", "parser_crashed"): f"This file cannot be read. {_GO_ELSEWHERE}",
+    ("unsupported_type", "too_large", "tls_error"): f"This cannot be read. {_GO_ELSEWHERE}",
     ("excluded", "not_included", "out_of_scope", "no_pages"): "Widen `scope` or the patterns, or `scrape` the URL.",
-    (
-        "blocked_address",
-    ): "Private addresses are closed to agents. Only the user can open one, in LONGLINE_ALLOW_HOSTS.",
+    ("blocked_address",): "Only the user can open a private address to agents, in LONGLINE_ALLOW_HOSTS.",
     ("rate_limited", "out_of_credit", "provider_blocked"): "Name another provider in `backends`, or try later.",
     ("http_429",): "The site asks for fewer requests. Try later.",
     ("too_many_jobs",): "Wait for one of your jobs to end, or `cancel` one.",

@@ -6,11 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
 
 from common.providers import SERVICES
-from models.requests.fields import JobId, Query, Schema
-from models.results import Outcome
+from models.requests.fields import MAX_INT, JobId, Position, Query, Schema
+from models.status import Outcome
 
 PAGE_CHARS = 6_000
-MAX_INT = 2**31 - 1
 
 
 def _unmasked(url: str) -> str:
@@ -237,11 +236,11 @@ class Status(Arguments):
 
 class Results(Arguments):
     job_id: JobId
-    after: int = Field(default=0, ge=0, le=MAX_INT)
+    after: Position = 0
     """Start after the result with this number."""
     seq: int | None = Field(default=None, ge=1, le=MAX_INT)
     """Read only the result with this number."""
-    offset: int = Field(default=0, ge=0, le=MAX_INT)
+    offset: Position = 0
     """Start the first result's text at this character."""
     max_chars: Chars = PAGE_CHARS
     outcome: Outcome | None = None
@@ -284,7 +283,7 @@ class Schedule(_Records):
 class Schedules(Arguments):
     schedule_id: JobId | None = None
     """List this schedule's runs."""
-    after: int = Field(default=0, ge=0, le=MAX_INT)
+    after: Position = 0
     """Skip this many."""
 
 

@@ -22,12 +22,13 @@ from api.mcp.arguments import (
     Status,
 )
 from api.mcp.reply import Reply, call_of, failure
-from api.mcp.tools import Json, Progress, Tool
+from api.mcp.tools import Progress, Tool
 from api.service import Service
+from models import Json
 from models.errors import Cancelled, LonglineError, Unavailable
 from models.requests import KINDS, JobRequest
 from models.requests.explain import explain
-from models.results import ACTIVE
+from models.status import ACTIVE
 from models.store.keys import Caller
 
 _PROGRESS_SECONDS = 1

@@ -7,8 +7,8 @@ import orjson
 
 from api.mcp.advice import next_step
 from api.mcp.text import clean, line
-from api.mcp.tools import Json
 from common import limits
+from models import Json
 from models.errors import job_error
 
 _FORMATS = ("markdown", "text", "html", "raw_html")

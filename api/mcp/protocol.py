@@ -6,8 +6,9 @@ from typing import Any
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
-from api.mcp.tools import INSTRUCTIONS, TOOLS, Json, Progress, Tool, listing
+from api.mcp.tools import INSTRUCTIONS, TOOLS, Progress, Tool, listing
 from common import __version__
+from models import Json
 
 # Runs a tool. The last argument is the HTTP request, or None on stdio.
 Runner = Callable[[Tool, Json, Progress, Any], Awaitable[Json]]

@@ -7,7 +7,7 @@ import orjson
 
 from api.mcp.entries import Entry, problem
 from api.mcp.text import line
-from api.mcp.tools import Json
+from models import Json
 from models.errors import LonglineError
 
 BYTES = 50_000

@@ -1,7 +1,7 @@
 """What a reply says about its job: the status, the limit that stopped it, and why results may be missing."""
 
 from api.mcp.reply import Reply, call_of, format_call
-from api.mcp.tools import Json
+from models import Json
 
 SITE_KINDS = ("crawl", "map")
 _NOUNS = {"crawl": "page", "scrape": "page", "map": "URL", "research": "source"}

@@ -3,10 +3,10 @@
 from api.mcp import entries, reports
 from api.mcp.arguments import PAGE_CHARS, Docs, Results
 from api.mcp.reply import Reply, call_of, format_call
-from api.mcp.tools import Json
 from api.service import Service
+from models import Json
 from models.errors import NotFound
-from models.results import ACTIVE
+from models.status import ACTIVE
 from models.store.keys import Caller
 from models.store.results import Cursor
 

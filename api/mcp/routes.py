@@ -11,8 +11,8 @@ from fastapi import APIRouter, Body, FastAPI, Header, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from api.problems import reply
-from api.routes import Jobs, Who
-from api.service import Json
+from api.routes import CallerDep, ServiceDep
+from models import Json
 from models.errors import NotFound
 
 if TYPE_CHECKING:
@@ -40,8 +40,8 @@ async def list_tools() -> Response:
 @router.post("/{name}", responses={200: {"content": {_LINES: {}}}})
 async def call_tool(
     name: str,
-    service: Jobs,
-    caller: Who,
+    service: ServiceDep,
+    caller: CallerDep,
     arguments: Annotated[dict[str, Any] | None, Body()] = None,
     accept: Annotated[str, Header(include_in_schema=False)] = "",
 ) -> Response:

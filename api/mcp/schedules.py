@@ -4,8 +4,8 @@ from api.mcp.arguments import ChangeSchedule, Schedule, Schedules
 from api.mcp.entries import Entry, problem
 from api.mcp.reply import Reply, call_of
 from api.mcp.text import line
-from api.mcp.tools import Json
 from api.service import Service
+from models import Json
 from models.requests.listing import JobFilter
 from models.requests.schedules import NewSchedule, ScheduleChanges
 from models.store.keys import Caller

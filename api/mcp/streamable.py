@@ -10,7 +10,8 @@ from starlette.types import Receive, Scope, Send
 
 from api.mcp import protocol
 from api.mcp.calls import Call
-from api.mcp.tools import Json, Progress, Tool
+from api.mcp.tools import Progress, Tool
+from models import Json
 
 
 async def _run(tool: Tool, arguments: Json, progress: Progress, request: Request) -> Json:

@@ -4,11 +4,11 @@ import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 from api.mcp import arguments
+from models import Json
+from models.requests.fields import MAX_INT
 
-Json = dict[str, Any]
 Progress = Callable[[float, str], Awaitable[None]]  # A number that only grows, and a line for people.
 
 INSTRUCTIONS = (
@@ -151,7 +151,7 @@ def _input(schema: Json) -> Json:
 def _plain(field: Json) -> Json:
     field = field.get("anyOf", [{}])[0] | field  # The other branch is null, which counts as left out.
     kept = ("type", "items", "enum", "default", "minimum", "maximum", "minItems", "maxItems", "description")
-    return {key: field[key] for key in kept if field.get(key) not in (None, [], arguments.MAX_INT)}
+    return {key: field[key] for key in kept if field.get(key) not in (None, [], MAX_INT)}
 
 
 if __name__ == "__main__":

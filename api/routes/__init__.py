@@ -17,8 +17,8 @@ async def _caller(connection: HTTPConnection) -> Caller:
     return connection.state.caller  # type: ignore[no-any-return]
 
 
-Jobs = Annotated[Service, Depends(_service)]
-Who = Annotated[Caller, Depends(_caller)]
+ServiceDep = Annotated[Service, Depends(_service)]
+CallerDep = Annotated[Caller, Depends(_caller)]
 Wait = Annotated[
     float, Query(ge=0, le=3_600, allow_inf_nan=False, description="The most seconds to wait before replying.")
 ]

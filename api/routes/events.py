@@ -9,15 +9,16 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Header, Query, Response
 from fastapi.responses import StreamingResponse
-from pydantic import Field
 
 from api.exports.texts import json_line
 from api.problems import reply
-from api.routes import Jobs, Who
-from api.service import Json, Service
+from api.routes import CallerDep, ServiceDep
+from api.service import Service
+from models import Json
 from models.errors import LonglineError
-from models.requests.fields import Schema
-from models.results import ACTIVE, Error, Reply
+from models.requests.fields import Position, Schema
+from models.results import Error, Reply
+from models.status import ACTIVE
 from models.store.keys import Caller
 from models.store.results import Cursor
 
@@ -26,15 +27,14 @@ router = APIRouter(prefix="/v1", tags=["events"])
 KEEP_ALIVE = 10.0
 _PROGRESS = 0.25  # The fewest seconds between two `progress` events.
 _POLL = 0.1
-_MAX_INT = 2**31 - 1
 
 
 class EventsQuery(Schema):
-    after: int = Field(default=0, ge=0, le=_MAX_INT)
+    after: Position = 0
     """Leave out results up to this `seq`. `Last-Event-ID` takes precedence."""
     results: bool = True
     """False sends only `progress` and `done`."""
-    max_chars: int | None = Field(default=None, ge=0, le=_MAX_INT)
+    max_chars: Position | None = None
 
 
 class Deliveries(Reply):
@@ -63,9 +63,9 @@ class Secret(Reply):
 async def events(
     job_id: str,
     query: Annotated[EventsQuery, Query()],
-    service: Jobs,
-    caller: Who,
-    last_event_id: Annotated[int | None, Header(ge=0, le=_MAX_INT)] = None,
+    service: ServiceDep,
+    caller: CallerDep,
+    last_event_id: Annotated[Position | None, Header()] = None,
 ) -> StreamingResponse:
     """`progress` and `done` carry the job. `result` carries a result, and its `seq` as the event's id."""
     await service.get(job_id, caller)
@@ -101,12 +101,12 @@ def _event(name: str, data: Json) -> bytes:
 
 
 @router.get("/jobs/{job_id}/webhooks", responses={200: {"model": Webhooks}})
-async def webhooks(job_id: str, service: Jobs, caller: Who) -> Response:
+async def webhooks(job_id: str, service: ServiceDep, caller: CallerDep) -> Response:
     """One entry for each run of the job that had a webhook."""
-    return reply({"webhooks": await service.webhooks.deliveries(job_id, caller)})
+    return reply({"webhooks": await service.insights.deliveries(job_id, caller)})
 
 
 @router.get("/webhook-secret", responses={200: {"model": Secret}})
-async def webhook_secret(service: Jobs, caller: Who) -> Response:
+async def webhook_secret(service: ServiceDep, caller: CallerDep) -> Response:
     """The secret that signs the caller's webhooks, unless one has its own `secret`."""
-    return reply({"secret": await service.webhooks.secret(caller)}, headers={"Cache-Control": "no-store"})
+    return reply({"secret": await service.keys.webhook_secret(caller)}, headers={"Cache-Control": "no-store"})

@@ -1,5 +1,6 @@
 """Downloads of a job's results."""
 
+from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Annotated
 
@@ -11,8 +12,8 @@ from api.exports import FORMATS, Name
 from api.exports.job import ExportedJob
 from api.exports.table import Table, check_has_records
 from api.problems import reply
-from api.routes import Jobs, Who
-from api.service import Json
+from api.routes import CallerDep, ServiceDep
+from models import Json
 from models.errors import Precondition
 from models.requests.fields import Schema
 
@@ -34,7 +35,9 @@ class ExportQuery(Schema):
     response_class=StreamingResponse,
     responses={200: {"content": {format.media_type: {} for format in FORMATS.values()}}},
 )
-async def export(job_id: str, query: Annotated[ExportQuery, Query()], service: Jobs, caller: Who) -> StreamingResponse:
+async def export(
+    job_id: str, query: Annotated[ExportQuery, Query()], service: ServiceDep, caller: CallerDep
+) -> StreamingResponse:
     """All that the job has stored so far."""
     job, format = await service.get(job_id, caller), FORMATS[query.format]
     asked = job["request"].get("formats", ["markdown"])
@@ -46,17 +49,20 @@ async def export(job_id: str, query: Annotated[ExportQuery, Query()], service: J
         "Content-Disposition": f'attachment; filename="longline-{job["id"]}{format.suffix}"',
         "X-Content-Type-Options": "nosniff",
     }
-    return StreamingResponse(
-        format.write(ExportedJob(service, caller, job, query.chunk_chars, query.repeats, query.changes_only)),
-        200,
-        headers,
-        format.media_type,
-    )
+    parts = format.write(ExportedJob(service, caller, job, query.chunk_chars, query.repeats, query.changes_only))
+    first = await anext(parts, b"")  # An error up to here can still be a proper reply, and not a broken download.
+
+    async def body() -> AsyncIterator[bytes]:
+        yield first
+        async for part in parts:
+            yield part
+
+    return StreamingResponse(body(), 200, headers, format.media_type)
 
 
 @router.get("/{job_id}/records")
 async def first_records(
-    job_id: str, service: Jobs, caller: Who, limit: Annotated[int, Query(ge=1, le=10_000)] = 100
+    job_id: str, service: ServiceDep, caller: CallerDep, limit: Annotated[int, Query(ge=1, le=10_000)] = 100
 ) -> Response:
     """The first rows of the `csv` export, as `{columns, rows, more}`."""
     job = await service.get(job_id, caller)

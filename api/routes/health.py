@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from api.routes import Jobs
+from api.routes import ServiceDep
 from common import __version__
 
 router = APIRouter(tags=["health"])
@@ -14,5 +14,5 @@ async def alive() -> dict[str, str]:
 
 
 @router.get("/readyz")
-async def ready(service: Jobs) -> dict[str, str | int]:
+async def ready(service: ServiceDep) -> dict[str, str | int]:
     return {"status": "ok", "workers": await service.monitoring.ready_workers()}

@@ -11,8 +11,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from api.routes import Jobs, Who
-from models.results import Outcome, Status
+from api.routes import CallerDep, ServiceDep
+from models.status import Outcome, Status
 from models.store import monitoring
 
 router = APIRouter(tags=["health"])
@@ -27,7 +27,7 @@ _COUNTERS = {
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-async def metrics(service: Jobs, caller: Who) -> Response:
+async def metrics(service: ServiceDep, caller: CallerDep) -> Response:
     census, depth = await service.monitoring.metrics(caller)
     return Response(generate_latest(_Report(census, depth)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 

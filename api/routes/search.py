@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from api.problems import reply
-from api.routes import Jobs, Who
+from api.routes import CallerDep, ServiceDep
 from models.requests.fields import Query, Schema
 from models.results import Reply
 
@@ -44,6 +44,6 @@ class Passages(Reply):
 
 @router.get("/{job_id}/search", responses={200: {"model": Passages}})
 async def search_job(
-    job_id: str, query: Annotated[SearchQuery, fastapi.Query()], service: Jobs, caller: Who
+    job_id: str, query: Annotated[SearchQuery, fastapi.Query()], service: ServiceDep, caller: CallerDep
 ) -> Response:
     return reply(await service.search.passages(job_id, caller, **query.model_dump()))

@@ -6,10 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Request, Response
 from pydantic import SkipValidation, ValidationError
 
-from api.problems import invalid, reply
-from api.routes import Jobs, Wait, Who
+from api.problems import reply
+from api.routes import CallerDep, ServiceDep, Wait
 from models.requests import KINDS, JobRequest
-from models.results import ACTIVE, FinishedJob, Job
+from models.requests.explain import explain
+from models.results import FinishedJob, Job
+from models.status import ACTIVE
 from models.store.results import Cursor
 
 router = APIRouter(prefix="/v1", tags=["submit"])
@@ -21,15 +23,15 @@ def _validate(schema: type[JobRequest], body: object) -> JobRequest:
     try:
         return schema.model_validate(body)
     except ValidationError as error:
-        raise invalid(problem | {"loc": ("body", *problem["loc"])} for problem in error.errors()) from None
+        raise explain(error.errors(include_url=False, include_context=False, include_input=False)) from None
 
 
 def _add(kind: str, schema: type[JobRequest]) -> None:
     async def submit(
         body: Annotated[schema, SkipValidation],  # type: ignore[valid-type]
         http: Request,
-        service: Jobs,
-        caller: Who,
+        service: ServiceDep,
+        caller: CallerDep,
         wait: Wait = 0,
         idempotency_key: IdempotencyKey = None,
     ) -> Response:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from api.problems import reply
-from api.routes import Jobs, Who
+from api.routes import CallerDep, ServiceDep
 from models.results import Reply
 
 router = APIRouter(prefix="/v1", tags=["submit"])
@@ -20,5 +20,5 @@ class Upload(Reply):
 
 
 @router.post("/uploads", status_code=201, responses={201: {"model": Upload}}, openapi_extra={"requestBody": _FILE})
-async def upload(request: Request, service: Jobs, caller: Who, name: Name = "file") -> Response:
+async def upload(request: Request, service: ServiceDep, caller: CallerDep, name: Name = "file") -> Response:
     return reply({"url": await service.uploads.store(name, await request.body(), caller)}, 201)

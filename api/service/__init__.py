@@ -4,17 +4,14 @@ Each subject has a class in a module of its own. To add a subject, add a module 
 """
 
 from api.service.insights import Insights
-from api.service.jobs import JobService, Json
+from api.service.jobs import JobService
 from api.service.keys import Keys
 from api.service.monitoring import Monitoring
 from api.service.monitors import Monitors
 from api.service.schedules import Schedules
 from api.service.search import PassageSearch
 from api.service.uploads import Uploads
-from api.service.webhooks import Webhooks
 from common.settings import Settings
-
-__all__ = ["Json", "Service"]
 
 
 class Service(JobService):
@@ -29,4 +26,3 @@ class Service(JobService):
         self.monitors = Monitors(self, self.schedules)
         self.search = PassageSearch(self.db, is_closing=lambda: self.closing)
         self.uploads = Uploads(self.db)
-        self.webhooks = Webhooks(self.db, settings)

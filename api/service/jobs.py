@@ -16,17 +16,16 @@ from common.queue import Queue
 from common.settings import Settings
 from common.urls import host_of
 from common.urls.guard import Guard
+from models import Json
 from models.db import Database
 from models.errors import Invalid, PageError
 from models.requests.crawl import ResumeRequest, ScrapeRequest
 from models.requests.job import JobRequest, Webhook
 from models.requests.listing import JobFilter
-from models.results import ACTIVE
-from models.store import earlier, ending, jobs, listing, purge, results, resuming
+from models.status import ACTIVE
+from models.store import ending, jobs, listing, purge, results, resuming
 from models.store.keys import Caller
 from models.store.results import Cursor
-
-Json = dict[str, Any]
 
 _TOP_RATE = 5_000  # Pages a second. No job is faster, so a long poll can sleep while many pages are still to come.
 
@@ -79,7 +78,7 @@ class JobService:
         while ahead is not None and (waited := time.monotonic() - start) < wait and not self.closing:
             pause = max(0.004 + waited / 100, ahead / _TOP_RATE)  # Polling adds about 1% to the time waited.
             await asyncio.sleep(min(pause, 0.25, wait - waited))
-            ahead = await self.db.read(jobs.pages_to_news, job_id, after)
+            ahead = await self.db.read(jobs.pages_to_wait_for, job_id, after)
         return await self.db.read(jobs.get, job_id, caller)
 
     async def listing(
@@ -112,28 +111,6 @@ class JobService:
         page = results.read(conn, job, cursor)
         jobs.get(conn, job.id, caller)  # Raises if the job was deleted, so that no export looks whole but is not.
         return page
-
-    async def previous_versions(self, job_id: str, caller: Caller, seqs: list[int]) -> dict[int, Json]:
-        """What these changed or removed pages were before, by `seq`."""
-        found = await self.db.scan(results.previous_versions, job_id, seqs)
-        await self.db.read(jobs.get, job_id, caller)  # Raises if a deletion may have taken some of them.
-        return found
-
-    async def unsettled_pages(self, job_id: str, caller: Caller) -> AsyncIterator[list[Json]]:
-        """The last good versions of the pages that a job with `since` failed to read or did not reach."""
-        job, after = await self.db.read(jobs.get, job_id, caller), 0
-        while pages := await self.db.scan(earlier.unsettled, job, after):
-            yield list(pages.values())
-            after = max(pages)
-        await self.db.read(jobs.get, job_id, caller)  # Raises if a deletion may have taken some of them.
-
-    async def failures(self, job_id: str, caller: Caller) -> dict[str, int]:
-        await self.db.read(jobs.get, job_id, caller)
-        return await self.db.scan(jobs.failures, job_id)
-
-    async def unread(self, job_id: str, caller: Caller, limit: int) -> tuple[list[str], bool]:
-        await self.db.read(jobs.get, job_id, caller)
-        return await self.db.scan(jobs.unread, job_id, limit)
 
     async def cancel(self, job_id: str, caller: Caller) -> Json:
         await self.db.read(jobs.get, job_id, caller)

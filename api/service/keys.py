@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from common.settings import Settings
 from models.db import Database
 from models.errors import Unauthorized
-from models.store import keys, sessions
+from models.store import keys, outbox, sessions
 from models.store.keys import Caller
 
 
@@ -46,6 +46,10 @@ class Keys:
 
     async def end_session(self, secret: str) -> None:
         await self._db.write(sessions.end, secret)
+
+    async def webhook_secret(self, caller: Caller) -> str | None:
+        """None if LONGLINE_WEBHOOK_SECRET signs instead, since that is never shown."""
+        return None if self._settings.webhook_secret else await self._db.write(outbox.secret_of, caller.id)
 
     def _caller_of(self, key: sa.Row[Any]) -> Caller:
         return Caller(key.id, key.admin, key.max_queued_jobs or self._settings.max_queued_jobs, name=key.name)

@@ -3,9 +3,9 @@
 import asyncio
 from dataclasses import dataclass
 
-from api.service.jobs import Json
 from common.queue import Queue
 from common.settings import Settings
+from models import Json
 from models.db import Database
 from models.errors import Forbidden, Unavailable
 from models.store import monitoring, overview

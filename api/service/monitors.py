@@ -1,7 +1,8 @@
 """Firecrawl's monitors, each of which is a group of schedules."""
 
-from api.service.jobs import JobService, Json
+from api.service.jobs import JobService
 from api.service.schedules import Schedules
+from models import Json
 from models.monitors import Check
 from models.store import monitors
 from models.store.keys import Caller

@@ -3,10 +3,11 @@
 import asyncio
 import time
 
-from api.service.jobs import JobService, Json
+from api.service.jobs import JobService
 from common.settings import SERVE
 from common.urls import host_of
 from common.urls.guard import Guard
+from models import Json
 from models.errors import Invalid, PageError
 from models.requests import JobRequest
 from models.requests.schedules import NewSchedule, ScheduleChanges, parse_request

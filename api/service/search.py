@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from api.service.jobs import Json
+from models import Json
 from models.db import Database
 from models.errors import LonglineError
 from models.store import jobs, passages

@@ -9,8 +9,8 @@ import httpx
 import orjson
 
 from api.mcp.reply import failure
-from api.mcp.tools import Json, Progress, Tool
-from cli.client import Client
+from api.mcp.tools import Progress, Tool
+from cli.client import Client, Json
 from cli.connect import connect
 from cli.settings import settings
 from common import logs

@@ -9,6 +9,8 @@ from common import limits
 from common.urls import origin_of, parse_url
 from common.urls.patterns import matcher
 
+MAX_INT = 2**31 - 1  # The most that PostgreSQL's integer columns can be compared with.
+
 
 class Schema(BaseModel):
     model_config = ConfigDict(
@@ -40,6 +42,7 @@ Origin = Annotated[str, StringConstraints(pattern="://"), AfterValidator(_origin
 Selector = Annotated[ShortText, AfterValidator(_selector)]
 Pattern = Annotated[ShortText, AfterValidator(_pattern)]
 JobId = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,64}$")]
+Position = Annotated[int, Field(ge=0, le=MAX_INT)]  # A `seq`, an offset or a length.
 Seconds = Annotated[float, Field(gt=0, le=limits.JOB_SECONDS)]
 HeaderName = Annotated[str, StringConstraints(pattern=r"^[!#$%&'*+.^_`|~0-9A-Za-z-]+$", max_length=256)]
 HeaderValue = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x08\x0a-\x1f\x7f]*$", max_length=16_384)]

@@ -13,11 +13,10 @@ from sqlalchemy import Connection
 from common.compression import decompress
 from common.urls import folded
 from common.urls.identity import identity
+from models import Json
 from models.status import CHANGES
 from models.store import results
 from models.store.locking import LockedJob
-
-Json = dict[str, Any]
 
 _GONE = {"code": "not_a_hit", "message": "The search no longer finds it"}
 

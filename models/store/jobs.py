@@ -16,14 +16,14 @@ from models.status import ACTIVE, FRONTIER_KINDS
 from models.store import frontier, hits, locking, outbox, since, staging, tagged
 from models.store.frontier import Link
 from models.store.keys import Caller
-from models.tables import State, jobs, results
+from models.tables import State, jobs
 
 MASK = "***"
 GRACE = 2.0  # The time that a message has to arrive before the sweep sends another.
 _SHOWN_URLS = 100
 _ID = re.compile(r"[0-9a-f]{16}")
 _GET = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"))
-_PULSE = sa.select(jobs.c.status, jobs.c.last_seq, jobs.c.queued, jobs.c.max_pages).where(
+_PROGRESS = sa.select(jobs.c.status, jobs.c.last_seq, jobs.c.queued, jobs.c.max_pages).where(
     jobs.c.id == sa.bindparam("job")
 )
 
@@ -204,28 +204,12 @@ def get(conn: Connection, job_id: str, caller: Caller, *, expired_too: bool = Fa
     return job
 
 
-def pages_to_news(conn: Connection, job_id: str, after: float) -> float | None:
+def pages_to_wait_for(conn: Connection, job_id: str, after: float) -> float | None:
     """About how many pages come before a job ends or has results past `after`. None if it has got there."""
-    job = conn.execute(_PULSE, {"job": job_id}).first()
+    job = conn.execute(_PROGRESS, {"job": job_id}).first()
     if not job or job.status not in ACTIVE or job.last_seq > after:
         return None
     return float(min(job.queued, (job.max_pages or 0) - job.last_seq, after - job.last_seq))
-
-
-def failures(conn: Connection, job_id: str) -> dict[str, int]:
-    """How many pages failed with each error code."""
-    c = results.c
-    failed = sa.select(c.error_code, sa.func.count()).where(c.job_id == job_id, c.error_code.is_not(None))
-    return {row[0]: row[1] for row in conn.execute(failed.where(c.outcome == "failed").group_by(c.error_code))}
-
-
-def unread(conn: Connection, job_id: str, limit: int) -> tuple[list[str], bool]:
-    """The pages that a job has found and not read, nearest first, and whether a sitemap is still to be read."""
-    c = frontier.c
-    left = sa.select(c.url).where(c.job_id == job_id, c.state.in_([state for state in State if state != State.DONE]))
-    pages = conn.scalars(left.where(c.role.not_in(frontier.LISTINGS)).order_by(c.depth, c.id).limit(limit))
-    listings = left.where(c.state != State.QUEUED, c.role.in_(frontier.LISTINGS)).limit(1)
-    return list(pages), conn.scalar(listings) is not None
 
 
 def describe(job: sa.Row[Any]) -> dict[str, Any]:

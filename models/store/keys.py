@@ -27,7 +27,7 @@ _ANY = sa.select(keys.c.id).limit(1)
 _FIND = sa.select(keys).where(keys.c.digest == sa.bindparam("digest"), keys.c.revoked_at.is_(None))
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     return sha256(secret.encode()).hexdigest()
 
 
@@ -35,7 +35,7 @@ def create(conn: Connection, name: str, *, admin: bool = False, max_queued_jobs:
     """The new key's description, with the `key` itself, which is never shown again."""
     key_id, secret = secrets.token_hex(4), f"ll-{secrets.token_urlsafe(32)}"
     values = {"id": key_id, "name": name, "admin": admin, "max_queued_jobs": max_queued_jobs}
-    conn.execute(keys.insert(), values | {"digest": _digest(secret), "created_at": time.time()})
+    conn.execute(keys.insert(), values | {"digest": digest_of(secret), "created_at": time.time()})
     return values | {"key": secret}
 
 
@@ -61,4 +61,4 @@ def exist(conn: Connection) -> bool:
 
 
 def find(conn: Connection, secret: str) -> sa.Row[Any] | None:
-    return conn.execute(_FIND, {"digest": _digest(secret)}).first()
+    return conn.execute(_FIND, {"digest": digest_of(secret)}).first()

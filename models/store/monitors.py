@@ -13,6 +13,7 @@ from common import cron, limits
 from common.providers import Providers
 from common.settings import Settings
 from common.times import timestamp
+from models import Json
 from models.errors import NotFound
 from models.monitors import Check
 from models.requests import JobRequest
@@ -22,8 +23,6 @@ from models.store import jobs, runs, schedules
 from models.store.keys import Caller
 from models.tables import jobs as jobs_table
 from models.tables import schedules as schedules_table
-
-Json = dict[str, Any]
 
 c, _run = schedules_table.c, jobs_table.c
 _RUNS = jobs_table.join(schedules_table, c.id == _run.schedule_id)

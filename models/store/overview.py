@@ -8,14 +8,13 @@ import psutil
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from models import Json
 from models.status import ACTIVE, ENDED
 from models.store import monitoring
 from models.store.frontier import NO_HOST
 from models.store.keys import Caller
 from models.store.listing import DAY
 from models.tables import hosts, jobs, leases, samples, workers
-
-Json = dict[str, Any]
 
 POINTS = 60
 _RATE_SECONDS = 2 * monitoring.SAMPLE_SECONDS

@@ -212,16 +212,10 @@ def first_skipped(conn: Connection, job_id: str, codes: Collection[str]) -> dict
     return unpack(row) if row else None
 
 
-def errors_by_cause(conn: Connection, job_id: str) -> dict[str, int]:
-    query = sa.select(results.c.error_code, sa.func.count()).group_by(results.c.error_code)
-    query = query.where(results.c.job_id == job_id, results.c.error_code.is_not(None))
-    return {row[0]: row[1] for row in conn.execute(query.order_by(sa.func.count().desc()))}
-
-
-def previous_versions(conn: Connection, job_id: str, seqs: Collection[int]) -> dict[int, dict[str, Any]]:
+def previous_versions(conn: Connection, job: sa.Row[Any], seqs: Collection[int]) -> dict[int, dict[str, Any]]:
     """What these changed or removed pages were before, by `seq`."""
     query = sa.select(results.c.seq, versions.c.body).join_from(
         results, versions, versions.c.id == results.c.previous_id
     )
-    rows = conn.execute(query.where(results.c.job_id == job_id, results.c.seq.in_(seqs)))
+    rows = conn.execute(query.where(results.c.job_id == job.id, results.c.seq.in_(seqs)))
     return {row.seq: decode(row.body) for row in rows}

@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from models.store.keys import digest_of
 from models.tables import keys, sessions
 
 SECONDS = 7 * 86_400
@@ -20,10 +21,6 @@ _FIND = (
 )
 
 
-def _digest(secret: str) -> str:
-    return sha256(secret.encode()).hexdigest()
-
-
 def operator_proof(secret: str, operator_key: str) -> str:
     """Ties a session to LONGLINE_API_KEY, so that changing the key ends it. It reveals nothing without `secret`."""
     return hmac.new(secret.encode(), operator_key.encode(), sha256).hexdigest()
@@ -32,14 +29,14 @@ def operator_proof(secret: str, operator_key: str) -> str:
 def create(conn: Connection, secret: str, key_id: str | None, proof: str | None) -> None:
     now = time.time()
     conn.execute(sessions.delete().where(sessions.c.expires_at <= now))
-    values = {"digest": _digest(secret), "key_id": key_id, "operator_proof": proof, "expires_at": now + SECONDS}
+    values = {"digest": digest_of(secret), "key_id": key_id, "operator_proof": proof, "expires_at": now + SECONDS}
     conn.execute(sessions.insert(), values)
 
 
 def find(conn: Connection, secret: str) -> sa.Row[Any] | None:
     """A live session's `operator_proof`, with the columns of its key, which are null for the operator."""
-    return conn.execute(_FIND, {"session": _digest(secret), "now": time.time()}).first()
+    return conn.execute(_FIND, {"session": digest_of(secret), "now": time.time()}).first()
 
 
 def end(conn: Connection, secret: str) -> None:
-    conn.execute(sessions.delete().where(sessions.c.digest == _digest(secret)))
+    conn.execute(sessions.delete().where(sessions.c.digest == digest_of(secret)))

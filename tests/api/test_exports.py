@@ -45,6 +45,15 @@ def test_a_crawl_exports_as_a_tree_whose_links_work(stack, site):
     assert [json.loads(line) for line in export(stack, job["id"], "jsonl").iter_lines()] == job["results"]
 
 
+def test_an_export_that_cannot_start_is_refused_with_its_reason(new_stack):
+    stack = new_stack(workers=0)
+    earlier = stack.submit("crawl", url="127.0.0.1")
+    stack.http.post(f"/v1/jobs/{earlier}/cancel")
+    job_id = stack.submit("crawl", url="127.0.0.1", since=earlier)
+    reply = stack.http.get(f"/v1/jobs/{job_id}/export", params={"format": "chunks", "changes_only": False})
+    assert (reply.status_code, reply.json()["code"]) == (409, "job_not_started")
+
+
 def test_a_fragment_leads_to_its_heading_in_the_zip(stack, site):
     site["/"] = html("Front", "/a?utm_source=front#s2", "/a#note")
     site["/a"] = '<h1>A</h1><section id="s2"><h2>Set up</h2><p id="note">See <a href="#s2">above</a>.</p></section>'

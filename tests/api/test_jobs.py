@@ -214,6 +214,7 @@ def test_secrets_are_masked_then_erased_and_a_resume_asks_for_them(stack, site):
 @pytest.mark.parametrize(
     ("body", "named"),
     [
+        (["127.0.0.1"], "The body must be a JSON object"),
         ({"url": "ftp://example.org"}, "url: 'ftp://example.org' is not an http"),
         ({"url": "https://me:pw@example.org"}, "'https://***@example.org' holds credentials"),
         ({"url": "127.0.0.1", "maxPages": 3}, "maxPages: no such option"),

@@ -20,7 +20,7 @@ def service(stack, worker_context, monkeypatch):
     """On each database, for a stack that has no worker."""
     monkeypatch.setattr("api.service.submission._BATCH", 5)
     service = Service(worker_context().settings)
-    service.db = stack.db
+    service.db = service.insights.db = stack.db
     return service
 
 
@@ -39,7 +39,7 @@ async def test_other_jobs_are_accepted_meanwhile_and_the_large_one_appears_whole
         assert [job["counts"]["queued"] for job in listed] in ([1], [50, 1])
     job = large.result()
     assert job["created_at"] >= small["created_at"] and job["counts"]["queued"] == 50
-    assert (await service.unread(job["id"], caller, 100))[0] == URLS
+    assert (await service.insights.unread(job["id"], caller, 100))[0] == URLS
 
     assert (await service.submit(ScrapeRequest(urls=URLS + URLS[:3]), caller, "key"))["id"] == job["id"]
     with pytest.raises(Invalid, match="Idempotency-Key"):
@@ -59,7 +59,7 @@ async def test_urls_are_appended_in_short_transactions(service):
         seen.add(sql(service.db, "SELECT queued FROM jobs WHERE id = :id", id=job_id)[0][0])
         await asyncio.sleep(0)
     assert seen >= set(range(5, 50, 5)) and appending.result()["counts"]["queued"] == 50
-    assert (await service.unread(job_id, caller, 100))[0] == URLS
+    assert (await service.insights.unread(job_id, caller, 100))[0] == URLS
     await service.delete(job_id, caller)
     until(lambda: not stray_rows(service.db))
 

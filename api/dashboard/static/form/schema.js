@@ -32,19 +32,9 @@ export const SECTIONS = {
 
 let description;
 
-async function loadDescription() {
-  description ??= await get("openapi.json");
-}
-
-export async function exportFormats() {
-  await loadDescription();
-  const { parameters } = description.paths["/v1/jobs/{job_id}/export"].get;
-  return plain(parameters.find(({ name }) => name === "format").schema).enum;
-}
-
 /** The fields of the body of `POST path`, as JSON Schemas with `name`, `required` and `nullable` added. */
 export async function fieldsOf(path) {
-  await loadDescription();
+  description ??= await get("openapi.json");
   const { properties, required = [] } = plain(
     description.paths[path].post.requestBody.content["application/json"].schema,
   );

@@ -1,13 +1,12 @@
 // The form that submits any kind of job, beside the matching `curl`.
 import { address, get, isSignedIn, post } from "../lib/api.js";
-import { card, choice, copyButton, form, notice } from "../lib/components.js";
+import { card, copyButton, form } from "../lib/components.js";
 import { h } from "../lib/dom.js";
-import { label } from "../lib/format.js";
 import { SCHEDULED_KINDS } from "../schedules/parts.js";
 import { curl } from "./curl.js";
 import { SECRETS, draft } from "./draft.js";
 import { control, request } from "./fields.js";
-import { layOut } from "./layout.js";
+import { formHead, layOut } from "./layout.js";
 import { sendChecked } from "./problems.js";
 import { KINDS, chosen, fieldsOf } from "./schema.js";
 
@@ -43,20 +42,13 @@ export async function formView({ root, signal }, kind = "crawl", query = "") {
     draft.update({});
     location.hash = `#/new/${other}`;
   }
-  const kinds = Object.keys(KINDS).map((name) => [name, label(name)]);
   const body = h("div.compose");
   function draw() {
     body.replaceChildren(...editor(kind, fields, secrets, draw));
     body.querySelector("input, textarea").focus();
     if (document.activeElement.type === "text") document.activeElement.select(); // Typing replaces a leftover draft.
   }
-  const warning = `Give \`${secrets.join("`, `")}\` again if this job needs them.`;
-  root.append(
-    h("h1", "New job"),
-    h("div.row", choice("Kind of job", kinds, kind, switchTo)),
-    secrets.length ? notice("partial", "Secrets are not copied", warning) : "",
-    body,
-  );
+  root.append(...formHead("New job", Object.keys(KINDS), kind, switchTo, secrets), body);
   draw();
 }
 

@@ -4,7 +4,7 @@ import { sendChecked } from "../form/problems.js";
 import { fieldsOf } from "../form/schema.js";
 import { lastJobsLink } from "../jobs/view.js";
 import { post, remove } from "../lib/api.js";
-import { ask, tell, withCode } from "../lib/components.js";
+import { ask, tellFailure, withCode } from "../lib/components.js";
 import { h } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
 import { SCHEDULED_KINDS } from "../schedules/parts.js";
@@ -26,7 +26,7 @@ export function jobActions(root, id, changed) {
     try {
       await action();
     } catch (error) {
-      tell(root, "That did not work", h("p", withCode(error.message)));
+      tellFailure(root, error);
     }
     changed();
     setTimeout(() => root.classList.remove("busy"), DOUBLE_CLICK);

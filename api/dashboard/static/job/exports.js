@@ -1,5 +1,4 @@
 // The menu of a job's exports. It offers only those that would hold something.
-import { exportFormats } from "../form/schema.js";
 import { download } from "../lib/api.js";
 import { tell } from "../lib/components.js";
 import { h } from "../lib/dom.js";
@@ -30,10 +29,9 @@ function offers(job, changes) {
 
 export const canExport = (job, changes) => Object.values(offers(job, changes)).some(Boolean);
 
-export async function showExports(root, job, changes) {
-  const known = await exportFormats();
+export function showExports(root, job, changes) {
   const links = Object.entries(offers(job, changes))
-    .filter(([format, offer]) => offer && known.includes(format))
+    .filter(([, offer]) => offer)
     .map(([format, [name, about]]) => {
       const href = download(`v1/jobs/${job.id}/export`, { format });
       return h("a", { href, download: true, onclick: () => menu.close() }, h("b", name), h("small", about));

@@ -1,7 +1,7 @@
 // Selecting jobs, over several pages too, and cancelling or deleting them together.
 import { isActive, subject } from "../job/progress.js";
 import { get, post } from "../lib/api.js";
-import { ask, tell, withCode } from "../lib/components.js";
+import { ask, tell, tellFailure, withCode } from "../lib/components.js";
 import { h } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
 
@@ -58,7 +58,7 @@ export function jobSelection(root, redraw, reload) {
     const chosen = [...selected.values()];
     const unfinished = chosen.filter(isActive);
     const button = (text, onclick) => h("button.small", { onclick }, text);
-    const failed = (error) => tell(root, "That did not work", h("p", error.message));
+    const failed = (error) => tellFailure(root, error);
     const actions = chosen.length > 0 && [
       chosen.length < total && button(`Select all ${count(total)}`, () => selectAll(query).catch(failed)),
       button("Clear", () => set(chosen, false)),

@@ -51,26 +51,10 @@ export function webLink(url, text = url) {
 export const withCode = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
 
 export function table(headings, rows) {
-  const head = h(
-    "tr",
-    headings.map((heading) => h("th", { scope: "col" }, heading)),
-  );
-  return h(
-    "div.scroll",
-    h(
-      "table.data",
-      h("thead", head),
-      h(
-        "tbody",
-        rows.map((row) =>
-          h(
-            "tr",
-            row.map((cell) => h("td", cell)),
-          ),
-        ),
-      ),
-    ),
-  );
+  const head = headings.map((heading) => h("th", { scope: "col" }, heading));
+  const cell = (content) => h("td", content);
+  const body = rows.map((row) => h("tr", row.map(cell)));
+  return h("div.scroll", h("table.data", h("thead", h("tr", head)), h("tbody", body)));
 }
 
 /** Names and values of any shape. */
@@ -133,6 +117,8 @@ export function tell(root, title, body) {
   const element = dialog(root, title, h("div.row.spread", h("h2", title), close), body);
   return element;
 }
+
+export const tellFailure = (root, error) => tell(root, "That did not work", h("p", withCode(error.message)));
 
 /** A dialog with a form, which closes once `action` has succeeded. */
 export function ask(root, title, fields, verb, action) {

@@ -66,11 +66,8 @@ function image(src, seq) {
 }
 
 function changes(diff) {
-  const lines = diff.split("\n").slice(2);
   const states = { "+": "new", "-": "removed", "@": "queued" };
-  const shown = lines.slice(0, DIFF_LINES).map((line) => h("div", { "data-state": states[line[0]] }, line));
-  const rest = lines.length > DIFF_LINES && h("p.muted", `The JSON Lines export has all ${count(lines.length)} lines.`);
-  return pane(h("div.diff", shown), rest);
+  return diffPane(diff.split("\n").slice(2), (line) => h("div", { "data-state": states[line[0]] }, line));
 }
 
 function changedWords(diff) {
@@ -79,8 +76,10 @@ function changedWords(diff) {
     const [tag, state] = part[0] === "[" ? ["del", "removed"] : ["ins", "new"];
     return h(tag, { "data-state": state }, part.slice(2, -2));
   };
-  const lines = diff.split("\n");
-  const shown = lines.slice(0, DIFF_LINES).map((line) => h("div", line.split(/(\[-.*?-\]|\{\+.*?\+\})/).map(mark)));
+  return diffPane(diff.split("\n"), (line) => h("div", line.split(/(\[-.*?-\]|\{\+.*?\+\})/).map(mark)));
+}
+
+function diffPane(lines, draw) {
   const rest = lines.length > DIFF_LINES && h("p.muted", `The JSON Lines export has all ${count(lines.length)} lines.`);
-  return pane(h("div.diff", shown), rest);
+  return pane(h("div.diff", lines.slice(0, DIFF_LINES).map(draw)), rest);
 }

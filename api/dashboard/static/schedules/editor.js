@@ -1,13 +1,12 @@
 // The form that creates a schedule or edits one.
 import { draft } from "../form/draft.js";
 import { control } from "../form/fields.js";
-import { grid, layOut } from "../form/layout.js";
+import { formHead, grid, layOut } from "../form/layout.js";
 import { sendChecked } from "../form/problems.js";
 import { KINDS, fieldsOf } from "../form/schema.js";
 import { get, patch, post } from "../lib/api.js";
-import { choice, form, notice } from "../lib/components.js";
+import { form, notice } from "../lib/components.js";
 import { h } from "../lib/dom.js";
-import { label } from "../lib/format.js";
 import { SCHEDULED_KINDS } from "./parts.js";
 
 const TIMING = ["cron", "timezone", "name", "keep_runs"];
@@ -28,15 +27,8 @@ export async function newScheduleView({ root, signal }, kind = "crawl", query = 
   const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const save = (timing, request) => post("v1/schedules", { ...timing, kind, request });
   const element = await editor({ kind, request, cron: NIGHTLY, timezone }, "Create schedule", save, given.has("draft"));
-  const kinds = SCHEDULED_KINDS.map((name) => [name, label(name)]);
   const switchTo = (other) => (location.hash = `#/schedules/new/${other}`);
-  const warning = `Give \`${secrets.join("`, `")}\` again if its runs need them.`;
-  root.append(
-    h("h1", "New schedule"),
-    h("div.row", choice("Kind of job", kinds, kind, switchTo)),
-    secrets.length ? notice("partial", "Secrets are not copied", warning) : "",
-    element,
-  );
+  root.append(...formHead("New schedule", SCHEDULED_KINDS, kind, switchTo, secrets), element);
 }
 
 export async function editScheduleView({ root, signal }, id) {

@@ -24,7 +24,7 @@ export async function schedulesView({ root, signal }) {
       root,
       h("div.row.spread", h("h1", "Schedules"), create("New schedule")),
       total > 0 && workerNotice(warning),
-      h("section.card", total ? [h("ul.schedules", schedules.map(row)), pager("/schedules", page, total)] : none()),
+      h("section.card", total ? [h("ul.jobs.schedules", schedules.map(row)), pager("/schedules", page, total)] : none()),
     );
     return 3;
   });

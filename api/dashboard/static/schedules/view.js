@@ -3,7 +3,7 @@ import { chosen, fieldsOf } from "../form/schema.js";
 import { elapsed, isActive } from "../job/progress.js";
 import { statusBadge } from "../job/status.js";
 import { get, patch, post, remove } from "../lib/api.js";
-import { ask, card, empty, facts, notice, table, tell, tile, withCode } from "../lib/components.js";
+import { ask, card, empty, facts, notice, table, tellFailure, tile } from "../lib/components.js";
 import { h, show } from "../lib/dom.js";
 import { cause, count, counted, duration, label, moment, seconds } from "../lib/format.js";
 import { currentPage, pageQuery, pager } from "../lib/pager.js";
@@ -19,7 +19,7 @@ export async function scheduleView({ root, signal }, id) {
     const onclick = ({ detail: clicks }) =>
       clicks > 1 ||
       action()
-        .catch((error) => tell(root, "That did not work", h("p", withCode(error.message))))
+        .catch((error) => tellFailure(root, error))
         .finally(refresh);
     return h("button", { onclick, disabled }, text);
   }
