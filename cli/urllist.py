@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from cli.options import is_file
 from cli.output.terminal import say
 from common import limits
 from common.urls import parse_url
@@ -40,21 +41,14 @@ def expand(arguments: list[str]) -> list[str]:
     for argument in arguments or ["-"]:
         if argument == "-":
             urls += parse(sys.stdin.buffer.read(limits.REQUEST_BYTES + 1), "standard input")
-        elif _is_file(argument):
-            with Path(argument).open("rb") as file:
+        elif is_file(argument):
+            with Path(argument).expanduser().open("rb") as file:
                 urls += parse(file.read(limits.REQUEST_BYTES + 1), argument)
         elif _FILE_NAME.fullmatch(argument):
             raise Invalid("invalid_request", f"There is no file {argument!r}")
         else:
             urls.append(argument)
     return list(dict.fromkeys(urls))
-
-
-def _is_file(argument: str) -> bool:
-    try:
-        return "://" not in argument and Path(argument).exists() and not Path(argument).is_dir()
-    except OSError:  # Too long for a file's name.
-        return False
 
 
 def parse(data: bytes, source: str) -> list[str]:

@@ -13,7 +13,7 @@ from cli.commands.submit import run
 from cli.connect import connect
 from cli.flags import Request, takes
 from cli.follow import Follower
-from cli.options import AsJson
+from cli.options import AsJson, none_for_stdout
 from cli.output import progress, report
 from cli.output.files import check_writable, save
 from cli.output.options import Detach, Output
@@ -115,7 +115,9 @@ def export(
         Literal["jsonl", "zip", "llms", "llms-full", "chunks", "csv", "records", "broken-links"] | None,
         typer.Option("--format", help="Without it, zip or csv for a FILE that ends so, and otherwise jsonl."),
     ] = None,
-    out: Annotated[Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write here, once whole.")] = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write to this file.", callback=none_for_stdout)
+    ] = None,
     changes_only: Annotated[
         bool | None, typer.Option(help="For a job with --since: only the changes, or every page.", show_default=False)
     ] = None,

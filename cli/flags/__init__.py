@@ -17,6 +17,7 @@ import typer
 
 from cli.flags.cache import flags_by_schema
 from cli.flags.syntax import PARSERS, Flag, flag
+from cli.options import is_file
 from models.errors import Invalid, LonglineError
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def _parameter(spec: Flag) -> inspect.Parameter:
 
 
 def _names_a_file(text: str) -> bool:
-    return "=" not in text and not text.lstrip().startswith("{") and bool(text.strip())
+    return is_file(text) or ("=" not in text and not text.lstrip().startswith("{") and bool(text.strip()))
 
 
 def _saved_cookies(given: list[str], request: dict[str, Any]) -> dict[str, dict[str, str]]:

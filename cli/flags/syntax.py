@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cli.options import is_file
+
 
 class Syntax(NamedTuple):
     metavar: str | None  # None for a switch, which takes no value.
@@ -61,7 +63,7 @@ def _json_or_file(text: str) -> Any:
 
 def _extract(text: str) -> Any:
     """JSON, a file of JSON, or a prompt. JSON that has neither `schema` nor `prompt` is the schema itself."""
-    if not (text.lstrip().startswith("{") or re.fullmatch(r"\S+\.json", text, re.I)):
+    if not (text.lstrip().startswith("{") or is_file(text) or re.fullmatch(r"\S+\.json", text, re.I)):
         return {"prompt": text}
     given = _json_or_file(text)
     return given if isinstance(given, dict) and given.keys() & {"schema", "prompt"} else {"schema": given}
@@ -74,7 +76,7 @@ PARSERS: dict[str, Callable[[Any], Any]] = {
     "json_or_file": _json_or_file,
     "json_items": _json_items,
     "headers": lambda texts: _pairs(texts, ":"),
-    "cookies": lambda texts: _pairs(texts, "=", ";"),
+    "cookies": lambda texts: _pairs([re.sub(r"(?i)^\s*cookie:", "", text) for text in texts], "=", ";"),
     "fields": lambda texts: _pairs(texts, "="),
     "extract": _extract,
     "webhook": lambda text: _json(text) if text.lstrip().startswith("{") else {"url": text},

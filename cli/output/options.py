@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from cli.client import Json
-from cli.options import OptionGroup, option
+from cli.options import OptionGroup, none_for_stdout, option
 from cli.output.files import check_writable
 from cli.output.folder import Folder
 from cli.output.sinks import JsonLines, JsonObject, Sink
@@ -32,7 +32,7 @@ Detach = Annotated[bool, _option("--detach", help="Print the job's id and leave 
 class Output(OptionGroup):
     """The flags of every command that gives results."""
 
-    out: Annotated[Path | None, _option("--out", "-o", metavar="PATH", help=_OUT)] = None
+    out: Annotated[Path | None, _option("--out", "-o", metavar="PATH", help=_OUT, callback=none_for_stdout)] = None
     json: Annotated[bool, _option("--json", help="Print one object: {job, results}.")] = False
     jsonl: Annotated[bool, _option("--jsonl", help="Print each result as a line of JSON, as it arrives.")] = False
     max_chars: Annotated[int | None, _option(min=0, metavar="N", help="Cut each page's text to this length.")] = None

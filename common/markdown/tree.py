@@ -12,6 +12,7 @@ from urllib.parse import unquote
 import orjson
 
 from common.markdown.passages import fences, text_of
+from common.uploads import upload_id_of
 from common.urls import folded
 from common.urls.identity import page_of
 
@@ -158,6 +159,8 @@ def _target(place: str) -> Target:
 
 
 def _stem(url: str) -> str:
+    if upload_id_of(url):  # The id is random, and would give each file a new folder on every run.
+        url = f"uploads/{url.rpartition('/')[2]}"
     match = _URL.match(url)
     assert match
     host, path, query, fragment = match.groups("")

@@ -13,6 +13,17 @@ def test_own_files_are_read_beside_urls(longline, site):
     assert all(text in printed for text in ("High water at noon.", "# Front", "# Minutes", "| Tern | 120 |"))
 
 
+def test_own_files_keep_their_names_in_a_folder(served, tmp_path):
+    for name in ("a/minutes.docx", "b/minutes.docx", "b/fees.docx"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(make_docx(name))
+    for _ in range(2):
+        served("scrape", tmp_path / "a/minutes.docx", tmp_path / "b/fees.docx", "-o", tmp_path / "out")
+    assert sorted(path.name for path in tmp_path.glob("out/uploads/*.md")) == ["fees.docx.md", "minutes.docx.md"]
+    served("scrape", *tmp_path.glob("?/minutes.docx"), "-o", tmp_path / "both")
+    assert len(list(tmp_path.glob("both/uploads/minutes*.md"))) == 2
+
+
 def test_pages_that_could_not_be_read_are_named(longline):
     line = ("R", 10, 72, 720, "High water at noon.")
     (longline.folder / "half.pdf").write_bytes(make_pdf([line], scanned(line)))

@@ -32,6 +32,12 @@ def test_a_list_on_standard_input_with_headers(served, site):
     assert "http_404" in served("results", found["job"]["id"], "--outcome", "failed").stdout
 
 
+def test_a_pasted_cookie_header_and_a_dash_for_standard_output(served, site):
+    site["/"] = html("Front")
+    assert "# Front" in served("scrape", site.url, "--cookie", "Cookie: a=1", "-o", "-").stdout
+    assert site.page_hits[0].headers["Cookie"] == "a=1"
+
+
 def test_a_job_from_partial_to_deleted(served, site, tmp_path):
     site.fan(5)
     site["/p0"] = html("Zebras", text="Zebras graze on the savanna.")

@@ -17,7 +17,9 @@ def test_records_are_printed_and_a_selector_that_fails_is_named(served, site):
 
 def test_a_schema_file_gives_the_models_records_and_a_failed_job_spares_the_file(served, site):
     site["/"] = html("Lamp", text="name: lamp")
-    (served.folder / "s.json").write_text('{"properties": {"name": {"type": "string"}}, "type": "object"}', "utf-8-sig")
-    assert "The model read" in served("scrape", site.url, "--extract", "s.json", "-o", "a.CSV").stderr
+    (served.folder / "my schema.json").write_text(
+        '{"properties": {"name": {"type": "string"}}, "type": "object"}', "utf-8-sig"
+    )
+    assert "The model read" in served("scrape", site.url, "--extract", "my schema.json", "-o", "a.CSV").stderr
     served("scrape", f"{site.url}/gone", "-o", "a.CSV", code=4)
     assert parse_csv((served.folder / "a.CSV").read_bytes()) == [{"url": f"{site.url}/", "name": "lamp"}]
