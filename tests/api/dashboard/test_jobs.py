@@ -53,3 +53,12 @@ def test_many_jobs_are_searched_then_cancelled_and_deleted_together(page, visit,
     page.get_by_role("button", name="Delete 52 jobs").click()
     expect(page.get_by_text("No such jobs")).to_be_visible()
     assert team.http.get(f"/v1/jobs/{jobs[-1]}").status_code == 404
+
+
+def test_a_note_in_json_is_not_shown_as_text(page, visit, team, member, site):
+    site.fan(0)
+    headers = {"Authorization": f"Bearer {member['key']}"}
+    team.http.post("/v2/scrape", json={"url": site.url}, headers=headers).raise_for_status()
+    team.http.post("/v1/scrape", json={"urls": [site.url], "note": "for Ann"}, headers=headers).raise_for_status()
+    visit("/jobs", member["key"])
+    expect(page.locator(".jobs .what small")).to_have_text(["Scrape · just now · for Ann", "Scrape · just now"])

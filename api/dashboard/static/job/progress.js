@@ -14,6 +14,9 @@ export const done = ({ counts }) => counts.ok + counts.failed + counts.skipped;
 export const elapsed = ({ started_at, finished_at, summary }) =>
   started_at ? (seconds(finished_at) || Date.now() / 1000) - seconds(started_at) - (summary.paused_seconds ?? 0) : 0;
 
+/** A note in JSON is for programs, such as the one that Firecrawl's routes keep. Only the job's settings show it. */
+export const noteOf = ({ request: { note } }) => (note?.startsWith('{"') ? null : note);
+
 export function subject(job) {
   const { url, urls, query } = job.request;
   const others = urls?.length > 1 ? ` and ${count(Math.max(urls.length, done(job) + job.counts.queued) - 1)} more` : "";

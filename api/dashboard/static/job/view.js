@@ -11,7 +11,7 @@ import { causesCard, leftOutCard } from "./causes.js";
 import { settingsCard, summaryCard, workersCard } from "./details.js";
 import { recordsCard } from "./records.js";
 import { explain, statusBadge } from "./status.js";
-import { done, elapsed, isActive, isQueryJob, pace, progressBar, subject } from "./progress.js";
+import { done, elapsed, isActive, isQueryJob, noteOf, pace, progressBar, subject } from "./progress.js";
 import { followReader } from "../results/reader.js";
 import { resultsCard } from "../results/list.js";
 
@@ -61,7 +61,7 @@ function isStale(insights, job) {
 }
 
 function heading(job, { owner }) {
-  const { note } = job.request;
+  const note = noteOf(job);
   const since = job.summary.since ?? job.request.since?.match(/^[0-9a-f]{16}$/)?.[0]; // It may also be `last` or `none`.
   const about = [
     `${label(job.kind)} · `,

@@ -1,5 +1,5 @@
 // Jobs as a list, for the overview and for the page of all jobs.
-import { elapsed, isActive, isQueryJob, pace, progressBar, subject } from "../job/progress.js";
+import { elapsed, isActive, isQueryJob, noteOf, pace, progressBar, subject } from "../job/progress.js";
 import { heldUpUntil, statusBadge } from "../job/status.js";
 import { account } from "../lib/api.js";
 import { empty, shortened } from "../lib/components.js";
@@ -15,7 +15,7 @@ export function jobList(jobs, checkbox) {
 function jobLink(job) {
   const { ok, failed } = job.counts;
   const created = seconds(job.created_at);
-  const about = [label(job.kind), ago(created), account.admin && keyName(job.owner), job.request.note?.slice(0, 200)];
+  const about = [label(job.kind), ago(created), account.admin && keyName(job.owner), noteOf(job)?.slice(0, 200)];
   return h(
     "a",
     { href: `#/jobs/${job.id}` },
