@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import select
 import sqlite3
 import time
 from collections.abc import Callable, Hashable, Iterator
@@ -26,8 +27,10 @@ T = TypeVar("T")
 REVISION = "0007"  # Known here so that a start with nothing to migrate need not import Alembic.
 LOCK_WAIT = 10.0
 
+_OUTAGES = ("OperationalError", "InterfaceError", "InternalError")
 _POSTGRES = {
     "connect_timeout": 3,
+    "prepare_threshold": 1,
     # A cut-off or frozen client must neither hang nor keep a job's lock for longer than its lease.
     "tcp_user_timeout": 5_000,
     "keepalives_idle": 3,
@@ -61,7 +64,7 @@ class Database:
         self.path: Path | None = None
         if settings.database_url:
             url = sa.make_url(settings.database_url.get_secret_value()).set(drivername="postgresql+psycopg")
-            options |= {"connect_args": _POSTGRES, "pool_pre_ping": True, "pool_size": 8, "max_overflow": 0}
+            options |= {"connect_args": _POSTGRES, "pool_size": 8, "max_overflow": 0}
         else:
             self.path = settings.data_dir / "longline.db"
             url = sa.URL.create("sqlite", database=str(self.path))
@@ -70,7 +73,12 @@ class Database:
         self._pending_reads: WeakValueDictionary[Hashable, asyncio.Task[Any]] = WeakValueDictionary()
         self._writing = asyncio.Lock()
         self.engine = sa.create_engine(url, pool_use_lifo=True, **options)  # Reuses warm connections.
+        # The driver's own errors come from statements that SQLAlchemy cannot make, such as COPY.
+        sources: tuple[Any, ...] = (sa.exc, self.engine.dialect.loaded_dbapi)
+        self._outages = (sa.exc.TimeoutError, *(getattr(source, name) for source in sources for name in _OUTAGES))
         sa.event.listen(self.engine, "connect", self._configure)
+        if not self.path:
+            sa.event.listen(self.engine, "checkout", _check_open)
 
     def _configure(self, connection: Any, _: object) -> None:
         if self.path:
@@ -84,7 +92,7 @@ class Database:
         try:
             with self.engine.connect() as conn:
                 yield conn
-        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError, sa.exc.TimeoutError) as error:
+        except self._outages as error:
             reason = str(getattr(error, "orig", error)).splitlines()[0]
             raise Unavailable("database_unavailable", f"The database is unavailable: {reason}") from error
 
@@ -141,7 +149,13 @@ class Database:
 
     async def scan(self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a slow read in a thread, so that it does not block the event loop."""
-        return await asyncio.to_thread(_call, self.connect, work, *args, **kwargs)
+        return await asyncio.to_thread(_call, self._reading, work, *args, **kwargs)
+
+    @contextmanager
+    def _reading(self) -> Iterator[Connection]:
+        with self.connect() as conn:
+            yield conn
+            conn.commit()  # On a rollback, psycopg would drop the connection's prepared statements.
 
     def migrate(self) -> None:
         """Bring the schema up to date. Safe to call from several processes at once."""
@@ -175,6 +189,13 @@ class Database:
             upgrade(conn)
 
 
+def _check_open(connection: Any, *_: object) -> None:
+    """PostgreSQL sends an idle connection nothing but its end. Looking for that spares the round trip of a ping."""
+    (poll := select.poll()).register(connection.fileno(), select.POLLIN)
+    if poll.poll(0):
+        raise sa.exc.DisconnectionError  # The pool then opens another.
+
+
 def _call(opener: Callable[[], Any], work: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
     with opener() as conn:
         return work(conn, *args, **kwargs)
@@ -193,7 +214,7 @@ async def _begin_when_free(conn: Connection, asked: float) -> None:
             except sqlite3.OperationalError as error:
                 waited = time.monotonic() - asked
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited > LOCK_WAIT:
-                    raise sa.exc.OperationalError(None, None, error) from error
+                    raise
                 await asyncio.sleep(0.001 + waited / 200)
     finally:
         driver.execute(f"PRAGMA busy_timeout = {LOCK_WAIT * 1000:.0f}")

@@ -118,7 +118,12 @@ class Queue:
 
     def warm_up(self) -> None:
         """Connect and load Celery's lazy parts now, so that the first job does not wait for them."""
-        self._sender.submit(lambda: (self.app.backend, self.app.amqp.router, self.depth()))
+        self._sender.submit(self._warm_up)
+
+    def _warm_up(self) -> None:
+        _ = self.app.backend, self.app.amqp.router, self.app.amqp.send_task_message
+        with self.app.producer_or_acquire() as producer:
+            producer.connection.ensure_connection(max_retries=0)
 
     def depth(self) -> int | None:
         """The messages in the shared queue. None if the broker is down. This blocks."""

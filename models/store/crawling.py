@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -45,6 +45,7 @@ class Wanted:
     listing: bool = False
     suspect: bool = False
     stalled_hosts: list[str] = field(default_factory=list)  # It has enough of their rows.
+    ahead: int = 0  # Those of the pages that it could not start yet.
 
 
 @dataclass(slots=True)
@@ -108,14 +109,19 @@ def advance(
         return given
 
     budget = job.queued if job.is_sampling else job.budget - job.deferred - leased
+    unleased = min(job.queued - job.deferred - leased, budget)
+    # As the queue runs out, workers take less in advance, so that they finish together.
+    wanted, fair = progress.wanted, unleased // (len(others) + 1)
+    if others and max(fair, 0) < wanted.pages:
+        wanted = replace(wanted, pages=max(wanted.pages - wanted.ahead, fair, 1))
     # A late reply to the old session could overwrite the new one's cookies, so a sign-in waits for the leased pages.
     if not (leased and progress.login and not logins.state(job).check_url):
-        given.entries = _lease(conn, job, lease_id, progress.wanted, budget, exact_depth=progress.exact_depth)
+        given.entries = _lease(conn, job, lease_id, wanted, budget, exact_depth=progress.exact_depth)
     pages = sum(entry.is_page for entry in given.entries)
     given.pages = progress.pages + pages
-    has_run_dry = not pages and progress.wanted.pages > 0  # Held rows count as queued, but no worker can lease them.
-    given.surplus = min(job.queued - job.deferred - leased, budget) > pages and not (job.outages or has_run_dry)
-    if not leased and not given.entries and progress.wanted.pages and (outage := outages.given_up(job)):
+    has_run_dry = not pages and wanted.pages > 0  # Held rows count as queued, but no worker can lease them.
+    given.surplus = unleased > pages and not (job.outages or has_run_dry)
+    if not leased and not given.entries and wanted.pages and (outage := outages.given_up(job)):
         job.summary = job.summary | {"outage": {name: outage[name] for name in ("host", "cause", "since")}}
         ending.end(conn, job, "partial", outage["reason"])
     given.probes = outages.assign_probes(job, lease_id, [lease_id, *(lease.id for lease in others)])

@@ -106,8 +106,8 @@ _NEXT_ELSEWHERE = (
     .limit(bindparam("count"))
 )
 _SHALLOWEST = sa.select(c.depth).where(_IN_STATE).order_by(c.depth).limit(1)
-_KNOWN = sa.select(c.key, c.id, c.depth, c.state, c.trust).where(c.key.in_(bindparam("keys", expanding=True)))
-_ANSWERED = sa.select(c.id).where(c.id.in_(bindparam("rows", expanding=True)), c.lease_id.is_(None))
+_KNOWN = sa.select(c.key, c.id, c.depth, c.state, c.trust)
+_ANSWERED = sa.select(c.id).where(c.lease_id.is_(None))
 _ITS_RESULT = sa.and_(results_table.c.job_id == c.job_id, results_table.c.seq == c.seq)
 _STANDING: sa.Select[Any] = (
     sa.select(c.id, c.depth, c.state, results_table.c.outcome, results_table.c.error_code)
@@ -116,7 +116,7 @@ _STANDING: sa.Select[Any] = (
 )
 _INSERT = frontier.insert()
 _UPDATE_ONE = frontier.update().where(c.id == bindparam("row"))
-_UPDATE_MANY = frontier.update().where(c.id.in_(bindparam("rows", expanding=True)))
+_UPDATE = frontier.update()
 
 
 def key(job_id: str, url: str) -> bytes:
@@ -154,7 +154,7 @@ def link_key(job: LockedJob, link: Link) -> bytes:
 def known(conn: Connection, keys: list[bytes]) -> dict[bytes, sa.Row[Any]]:
     """The `id`, `depth`, `state` and `trust` of those keys that have a row."""
     batches = (keys[start : start + _BATCH] for start in range(0, len(keys), _BATCH))
-    return {row.key: row for batch in batches for row in conn.execute(_KNOWN, {"keys": batch})}
+    return {row.key: row for batch in batches for row in bulk.among(conn, _KNOWN, c.key, batch)}
 
 
 def add(conn: Connection, job: LockedJob, links: Iterable[Link], *, only_known: bool = False) -> None:
@@ -221,7 +221,7 @@ def _raise_trust(conn: Connection, pairs: list[tuple[sa.Row[Any], Link]]) -> Non
             conn.execute(_UPDATE_ONE, {"row": row.id, "host": NO_HOST})
     bulk.update(conn, frontier, changes)
     if released:
-        conn.execute(_UPDATE_MANY, {"rows": released, "state": State.QUEUED})
+        bulk.among(conn, _UPDATE, c.id, released, state=State.QUEUED)
 
 
 def _mark_nearer(conn: Connection, job: LockedJob, depths: dict[int, int]) -> None:
@@ -269,9 +269,7 @@ def lease(
     )
     entries = [Entry(*row) for row in rows]
     if entries:
-        conn.execute(
-            _UPDATE_MANY, {"rows": [entry.id for entry in entries], "state": State.LEASED, "lease_id": lease_id}
-        )
+        bulk.among(conn, _UPDATE, c.id, [entry.id for entry in entries], state=State.LEASED, lease_id=lease_id)
     return entries
 
 
@@ -338,7 +336,7 @@ def claim(conn: Connection, job: LockedJob, link: Link, seq: int) -> int | None:
 
 def claimed(conn: Connection, entries: list[Entry]) -> set[int]:
     """Those of a lease's rows that a redirect has taken since they were leased."""
-    return set(conn.scalars(_ANSWERED, {"rows": [entry.id for entry in entries]})) if entries else set()
+    return set(bulk.among(conn, _ANSWERED, c.id, [entry.id for entry in entries]).scalars()) if entries else set()
 
 
 def release(conn: Connection, job: LockedJob, lease_id: str, *, crashed: bool = False) -> None:

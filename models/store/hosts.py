@@ -56,6 +56,13 @@ def _lock(conn: Connection) -> Any:
     return insert.on_conflict_do_update(index_elements=["host"], set_=values).returning(hosts)
 
 
+@per_dialect
+def _put_permit(conn: Connection) -> Any:
+    insert = upsert(conn, permits)
+    values = {name: insert.excluded[name] for name in ("priority", "want", "slots")}
+    return insert.on_conflict_do_update(index_elements=["host", "lease_id"], set_=values)
+
+
 def grant(
     conn: Connection,
     lease_id: str,
@@ -90,10 +97,11 @@ def grant(
         granted[row.host] = permit
         slots = max(permit.slots, demand.reserved)
         after[row.host] = {"host": row.host, "lease_id": lease_id, "priority": priority, "want": want, "slots": slots}
-    if after != before:
+    if before.keys() - after.keys():
         drop_permits(conn, lease_id)
-        if after:
-            conn.execute(permits.insert(), list(after.values()))
+        before = {}
+    if changed := [permit for host, permit in after.items() if permit != before.get(host)]:
+        conn.execute(_put_permit(conn), changed)
     return granted
 
 

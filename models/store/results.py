@@ -14,7 +14,7 @@ from common.compression import compress, compress_against, decompress, decompres
 from common.times import timestamp
 from models import records
 from models.status import ACTIVE
-from models.store import tallies
+from models.store import bulk, tallies
 from models.store.locking import LockedJob
 from models.tables import results, versions
 
@@ -25,7 +25,6 @@ _BLANK = dict.fromkeys(("error", "status_code", "depth", "referrer", "title", "m
     "rendered": False,
     "truncated": False,
 }
-_INSERT = results.insert()
 _PACKED = [column.name for column in results.c if not column.primary_key]
 _URL = sa.func.coalesce(sa.func.nullif(results.c.url, ""), versions.c.url, "")
 # Select from this to read results: an unchanged page has its text in the version that it shares, which is its `base`.
@@ -81,7 +80,7 @@ def append(conn: Connection, job: LockedJob, rows: list[dict[str, Any]]) -> list
     if rows:
         tallies.add(job, [row["tally"] for row in rows if "tally" in row])
         stored = [_columns(row) | {"job_id": job.id, "seq": seq} for row, seq in zip(rows, seqs, strict=True)]
-        conn.execute(_INSERT, stored)
+        bulk.insert(conn, results, stored)
     job.last_seq += len(rows)
     for row in rows:
         setattr(job, row["outcome"], getattr(job, row["outcome"]) + 1)

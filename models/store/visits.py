@@ -16,7 +16,7 @@ from models.store.locking import LockedJob
 from models.tables import State
 from models.tables import frontier as table
 
-_SAVED_TEXTS = sa.select(table.c.fingerprint).where(table.c.fingerprint.in_(sa.bindparam("texts", expanding=True)))
+_SAVED_TEXTS = sa.select(table.c.fingerprint).where(table.c.fingerprint.is_not(None))  # As in its index.
 
 
 @dataclass(slots=True)
@@ -60,7 +60,7 @@ def save_judged(conn: Connection, job: LockedJob, *visits: Visit) -> None:
 def _doubtful(conn: Connection, job: LockedJob, visits: list[Visit]) -> dict[int, Visit]:
     """By row: samples, pages that disown themselves, and pages with the text of another."""
     texts = [visit.fingerprint for visit in visits if visit.fingerprint]
-    saved = set(conn.scalars(_SAVED_TEXTS, {"texts": texts})) if texts else set()
+    saved = set(bulk.among(conn, _SAVED_TEXTS, table.c.fingerprint, texts).scalars()) if texts else set()
     doubtful = {}
     for visit in visits:
         is_copy = visit.fingerprint in saved and visit.entry.role != "start"

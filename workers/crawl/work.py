@@ -49,7 +49,7 @@ class FrontierWork:
         self._saving: list[Visit] = []  # In the checkpoint that is under way.
         self._fault: BaseException | None = None
         self._urgent = False  # The next checkpoint is due at once.
-        self._cookie_version, self._workers = 0, 1
+        self._cookie_version = 0
         self._reported_at = self._busy_at = time.time()
 
     def progress(self, *, wants_more: bool) -> FrontierProgress:
@@ -81,7 +81,7 @@ class FrontierWork:
                 self._context.meter.count(f"pages {visit.result['outcome']}")
         if not job.active:
             return
-        self._cookie_version, self._workers = job.cookie_version, len(checkpoint.workers)
+        self._cookie_version = job.cookie_version
         self._urgent |= given.urgent
         self._visitor.jar.merge(given.new_cookies)
         if self._login:
@@ -212,7 +212,7 @@ class FrontierWork:
 
     def _wanted(self) -> Wanted:
         runner, context = self._runner, self._context
-        share = -(-runner.concurrency // self._workers)
+        share = -(-runner.concurrency // runner.workers)
         # Enough rows to last until the next checkpoint at the present rate, and half as many again.
         periods = min(_SAVE_SECONDS * runner.slowdown, 1) / max(time.time() - self._reported_at, EAGER / 2)
         ahead = min(_MOST_AHEAD, round(1.5 * len(self._saving) * min(2, periods)))
@@ -227,7 +227,7 @@ class FrontierWork:
         if suspect:
             context.suspect_reader = self
         listing = all(entry.is_page for entry in self._leased.values())  # One sitemap at a time.
-        return Wanted(pages, listing, suspect, list(stalled))
+        return Wanted(pages, listing, suspect, list(stalled), ahead)
 
     def _has_suspect(self) -> bool:
         return any(entry.crashes for entry in self._leased.values())

@@ -78,7 +78,7 @@ class Fetcher:
             if self._options.respect_robots:  # The page still has its slot, so this must not wait for another.
                 _obey(await self.session.robots(target), target)
 
-        render = cache(render)
+        render = cache(render) if self._cache else render  # The cache and the request must get the same answer.
         send = partial(self._send, url, delay, render, admit_move)
         try:
             document = await (self._cache.load(url, render(), send) if self._cache else send(validators))

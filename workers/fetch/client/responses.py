@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from multidict import CIMultiDict
 
@@ -66,6 +66,8 @@ class Response:
         if (self._length or 0) > limits.BODY_BYTES:
             raise too_large()
         layers = decompressors(",".join(self.headers.getall("content-encoding", ())))
+        if self._length and not layers:
+            return await self._read_exactly(self._length)
         parts, size, is_whole = [], 0, False
         try:
             async with asyncio.timeout(None) as grace, aclosing(self._parts()) as received:
@@ -89,12 +91,17 @@ class Response:
     async def discard(self) -> None:
         """Read past a small body that nobody needs, so that the connection can be used again."""
         if self._length and self._length <= _READ_BYTES and self._stays_open:
-            try:
+            with suppress(PageError, TimeoutError):
                 async with asyncio.timeout(_GRACE_SECONDS):
-                    await self._reader.readexactly(self._length)
-            except (OSError, EOFError):
-                return
-            self._has_ended = True
+                    await self._read_exactly(self._length)
+
+    async def _read_exactly(self, length: int) -> bytes:
+        try:
+            body = await self._reader.readexactly(length)
+        except (OSError, EOFError):
+            raise cut_short() from None
+        self._has_ended = True
+        return body
 
     async def _parts(self) -> AsyncGenerator[bytes, None]:
         reader = self._reader
