@@ -19,7 +19,8 @@ from workers.extract.links import Resolver
 
 _FRONT_MATTER = re.compile(r"---\r?\n(.{0,10000}?)\n---\r?\n", re.S)
 _TITLE = re.compile(r"^title: *[\"']?(.+?)[\"']?\r?$", re.M)
-BARE_URL = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?')\]]")
+_BRACKETED = r"\([^\s<>\"()]*+\)"
+BARE_URL = re.compile(rf"https?://(?:[^\s<>\"()]|{_BRACKETED})*(?:[^\s<>\".,;:!?'()\]]|{_BRACKETED})")
 _HEADING = re.compile(r"^# +(.+)", re.M)
 _INLINE_LINK = re.compile(r"(?<!!)\[([^][\n]*+)\]\(([^\s()]++)")
 _BETWEEN_ROWS = "</tr>\n<tr>"

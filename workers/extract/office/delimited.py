@@ -1,0 +1,44 @@
+"""CSV and TSV. anydoc guesses at the separator, so they are first written again in a form that leaves no doubt."""
+
+import csv
+import io
+import re
+from collections import Counter
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from common import limits
+from workers.extract.office.package import check_limit
+
+_EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?\r?\n')
+_SEPARATORS = "\t;|,"  # Of two that fit equally well, the first wins, since a comma may be a decimal mark.
+_SAMPLE_ROWS, _SAMPLE_CHARACTERS = 100, 100_000
+
+
+def as_plain_csv(text: str) -> bytes:
+    csv.field_size_limit(limits.BODY_BYTES)
+    if hint := _EXCEL_HINT.match(text):
+        text, separator = text[hint.end() :], hint[1]
+    else:
+        separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:_SAMPLE_CHARACTERS], candidate))
+    read = partial(_read, text, limits.DOCUMENT_CELLS + 1, delimiter=separator)
+    try:
+        rows = read(strict=separator == "\t")
+    except csv.Error:  # Most programs quote nothing in TSV, so a quotation mark there may be plain text.
+        rows = read(quoting=csv.QUOTE_NONE)
+    # Short rows are padded to the longest, so one long row multiplies the size of the output.
+    check_limit("cells", len(rows) * max([1, *map(len, rows)]), limits.DOCUMENT_CELLS)
+    csv.writer(written := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(rows)
+    return written.getvalue().encode()
+
+
+def _fit(sample: str, separator: str) -> float:
+    """How many rows this separator divides into the same number of cells. A file of one column counts as CSV."""
+    widths = Counter(map(len, _read(sample, _SAMPLE_ROWS, delimiter=separator)))
+    undivided = widths[1] / 2 if separator == "," else 0
+    return max([undivided, *(count for width, count in widths.items() if width > 1)])
+
+
+def _read(text: str, most_rows: int, **dialect: Any) -> list[list[str]]:
+    return list(islice(csv.reader(io.StringIO(text, newline=""), **dialect), most_rows))
