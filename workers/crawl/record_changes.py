@@ -23,7 +23,8 @@ def record_changes(before: Fields, after: Fields) -> list[Fields]:
 
     `record` is its place on the page now, and null if it is gone. Records that only moved have not changed.
     """
-    has_no_answer = not after.get("records") and any(map(is_model_error, _error_codes(after)))
+    has_model_failed = any(is_model_error(error["code"]) for error in after.get("record_errors", ()))
+    has_no_answer = has_model_failed and not after.get("records")
     if "records" not in after or has_no_answer or before.get("records") == after["records"]:
         return []
     old, new = _rows(before), _rows(after)
@@ -37,14 +38,10 @@ def record_changes(before: Fields, after: Fields) -> list[Fields]:
         _change(now.number, now.url, name, was.values.get(name), now.values.get(name))
         for was, now in sorted(pairs, key=lambda pair: pair[1].number)
         for name in now.values | was.values
-        if _steady(was.values.get(name)) != _steady(now.values.get(name))
+        if _without_noise(was.values.get(name)) != _without_noise(now.values.get(name))
     ]
     changes += [_change(row.number, row.url, None, None, row.values) for row in new]
     return changes + [_change(None, row.url, None, row.values, None) for row in old]
-
-
-def _error_codes(result: Fields) -> list[str]:
-    return [error["code"] for error in result.get("record_errors", ())]
 
 
 def _rows(result: Fields) -> list[_Row]:
@@ -69,17 +66,20 @@ def _pair(
     return sorted((row for rows in waiting.values() for row in rows), key=lambda row: row.number), unpaired
 
 
-def _steady(value: Any) -> Any:
+def _without_noise(value: Any) -> Any:
     """An address may carry a session id or a cache buster that is new on each visit."""
-    return without_noise(value) if isinstance(value, str) and value.startswith(("http://", "https://")) else value
+    if isinstance(value, list):
+        return list(map(_without_noise, value))
+    return without_noise(value) if isinstance(value, str) else value
 
 
 def _all_values(row: _Row) -> Hashable:
-    return _steady(row.url), orjson.dumps(row.values, option=orjson.OPT_SORT_KEYS)
+    values = {name: _without_noise(value) for name, value in row.values.items()}
+    return _without_noise(row.url), orjson.dumps(values, option=orjson.OPT_SORT_KEYS)
 
 
 def _url_and_sku(row: _Row) -> Hashable:
-    return (_steady(row.url), str(row.values.get("sku"))) if row.url else None
+    return (_without_noise(row.url), str(row.values.get("sku"))) if row.url else None
 
 
 def _first_text(row: _Row) -> Hashable:

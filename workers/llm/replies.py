@@ -61,8 +61,13 @@ def merge(first: Any, second: Any) -> Any:
     if isinstance(first, dict) and isinstance(second, dict):
         return {name: merge(first.get(name), second.get(name)) for name in first | second}
     if isinstance(first, list) and isinstance(second, list):
-        return first + [item for item in second if item not in first]
+        seen = set(map(_spelled, first))
+        return first + [item for item in second if _spelled(item) not in seen]
     return first if is_filled(first) or second is None else second
+
+
+def _spelled(value: Any) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
 
 
 def _optional(schema: Any) -> Any:

@@ -10,6 +10,7 @@ from workers.extract.records.columns import ColumnReader, Record, kind_of
 
 # These describe nearly any page as an article, so they give a record only where schema.org gives none.
 _WEAK_SOURCES = ("opengraph", "microformat")
+_COMPARED = 20  # Earlier records of the same name or page. It keeps the work linear.
 
 
 def declared_records(
@@ -60,11 +61,20 @@ def _things(value: Any, address: Any = None) -> Iterator[tuple[Item, str]]:
             yield from _things(inner)
     elif isinstance(value, dict) and (kind := kind_of(value)):
         thing = {"url": address} | value if address else value
-        variants = [variant for variant in listed(value.get("hasVariant")) if isinstance(variant, dict)]
-        yield from ((thing | variant, kind) for variant in [v for v in variants if "offers" in v] or [{}])
+        yield from ((thing | variant, kind) for variant in _variants(value) or [{}])
     elif isinstance(value, dict):
         for name, inner in value.items():  # An entry of a list may hold the address of its item.
             yield from _things(inner, value.get("url") if name == "item" else None)
+
+
+def _variants(thing: Item) -> list[Item]:
+    """Shops declare a product's sizes and colours as `hasVariant`, or as offers that each have a SKU."""
+    if variants := [item for item in listed(thing.get("hasVariant")) if isinstance(item, dict) and "offers" in item]:
+        return variants
+    offers = [offer for offer in listed(thing.get("offers")) if isinstance(offer, dict) and offer.get("sku")]
+    if len({str(offer["sku"]) for offer in offers}) < 2:
+        return []
+    return [{"offers": offer, "sku": offer["sku"]} for offer in offers]
 
 
 class _Merged:
@@ -78,8 +88,8 @@ class _Merged:
         by_name = self._known[record["type"], "name", record["name"].casefold()]
         by_page = self._known[record["type"], "page", _page(record)] if record["url"] else []
         # One source may declare several things of one page, so only another's is matched by its page alone.
-        alike = [other for _, other in by_name[-20:]] + [other for origin, other in by_page[:20] if origin != source]
-        if same := next((other for other in alike if not _differ(record, other)), None):
+        alike = by_name[-_COMPARED:] + [(origin, other) for origin, other in by_page[:_COMPARED] if origin != source]
+        if same := next((other for origin, other in alike if not _differ(record, other, origin == source)), None):
             same |= {name: value for name, value in record.items() if same[name] is None}
         elif may_be_new:
             self.records.append(record)
@@ -91,6 +101,8 @@ def _page(record: Record) -> str:
     return str(record["url"] or "").partition("#")[0]
 
 
-def _differ(one: Record, other: Record) -> bool:
-    pairs = [(_page(one), _page(other)), *((one.get(name), other.get(name)) for name in ("sku", "start", "location"))]
+def _differ(one: Record, other: Record, in_one_syntax: bool) -> bool:
+    """Two syntaxes may disagree on one thing's price, as when one of them adds tax."""
+    names = ("sku", "start", "location", "price") if in_one_syntax else ("sku", "start", "location")
+    pairs = [(_page(one), _page(other)), *((one.get(name), other.get(name)) for name in names)]
     return any(mine and theirs and mine != theirs for mine, theirs in pairs)

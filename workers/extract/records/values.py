@@ -20,8 +20,15 @@ if TYPE_CHECKING:
 _LENGTH = 300  # A value is looked for in this much of a text.
 _NUMBER = re.compile(
     r"(?:\d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?|(?:(?<![\w.])\.)?\d+(?:[.,]\d+)*(?:€\d\d(?!\d))?)"
-    r"(?P<scale>[kKMB]\b|[eE][-+]?\d| ?(?i:[mb]illion|thousand|mio|mrd)|[万亿億])?"
+    r"(?P<scale>[kKMB]\b|[eE][-+]?\d|[万亿億^⁄]| \d[/⁄]\d"
+    r"| ?(?i:[mb]illion|thousand|(?:[mb]n|mio|mrd|tsd|lakhs?|crores?|тыс|млн|млрд)\b))?"
 )
+# Unicode's normal form would join raised digits and fractions to the number before them, and keeps Arabic's marks.
+_SPELLINGS = str.maketrans(
+    dict.fromkeys("⁰¹²³⁴⁵⁶⁷⁸⁹", "^") | {char: f" {char}" for char in "¼½¾⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"} | {"٫": ".", "٬": ","}
+)
+_WORD_BEFORE = re.compile(r"([^\W\d]+\.?|[^\w\s])\s*$")
+_WORD_AFTER = re.compile(r"\s?([^\W\d]++|[^\w\s])(?!\d)")  # In "2 $10", the sign belongs to the next number.
 _GROUP_MARKS = str.maketrans("", "", " '’")
 _MARK = re.compile("[.,€]")
 _PLAIN = re.compile(r"-?\d+(?:\.\d+)?")
@@ -29,7 +36,7 @@ _GROUPED = re.compile(r"(?:\d*|\d{1,3}(?:(?:,\d\d)*(?:,\d{3})+|(?:\.\d{3})+))(?:
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _MINUS = re.compile(r"(?:^|[\s:(])[-−–][^\w\s]?$|[^\w\s][-−]$")  # At the end of the text before a number.
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_DAY_AND_MONTH = re.compile(r"(?<![\d./-])(\d\d?)[/-](\d\d?)[/-](?:\d\d){1,2}(?!\d)")
+_DAY_AND_MONTH = re.compile(r"(?<![\d./-])(\d\d?)[/-](\d\d?)[/-]((?:\d\d){1,2})(?!\d)")
 _TIME = re.compile(r"\d:\d\d|\d ?[ap]\.?m\b", re.I)
 
 
@@ -38,13 +45,13 @@ def read_number(text: str, locale: str, *, is_certain: bool = False) -> int | fl
 
     `locale` settles whether `1.299` has decimals. A page's own is not `is_certain`: many keep their theme's.
     """
-    text = unicodedata.normalize("NFKC", text[:_LENGTH].replace("²", " ").replace("³", " "))
+    text = unicodedata.normalize("NFKC", text[:_LENGTH].translate(_SPELLINGS))
     numbers = list(_NUMBER.finditer(text))
     if not numbers:
         raise ValueError("holds no number")
-    found = max(numbers, key=partial(_touches_currency, text)) if len(numbers) > 1 else numbers[0]
+    found = max(numbers, key=partial(_looks_like_money, text)) if len(numbers) > 1 else numbers[0]
     if found["scale"]:
-        raise ValueError("is an abbreviated number")
+        raise ValueError("is an abbreviated number, a power or a fraction")
     digits = found[0].translate(_GROUP_MARKS)
     if not _GROUPED.fullmatch(digits):
         raise ValueError("holds no number")
@@ -74,10 +81,12 @@ def _prices() -> ModuleType:
     return import_module("price_parser.parser")
 
 
-def _touches_currency(text: str, number: re.Match[str]) -> bool:
-    neighbours = text[: number.start()].rstrip()[-1:] + text[number.end() :][:2].strip()[:1]
-    is_next_amounts = text[number.end() + 2 : number.end() + 3].isdigit()  # As the 2 is in "2 $10".
-    return any(unicodedata.category(char) == "Sc" for char in neighbours[: 1 if is_next_amounts else 2])
+def _looks_like_money(text: str, number: re.Match[str]) -> tuple[bool, bool]:
+    """Whether a currency's sign is beside it, and whether a currency's name is, such as `EUR` or `zł`."""
+    beside = _WORD_BEFORE.search(text, 0, number.start()), _WORD_AFTER.match(text, number.end())
+    words = [match[1] for match in beside if match]
+    has_sign = "€" in number[0] or any(unicodedata.category(word[0]) == "Sc" for word in words)
+    return has_sign, any(word in _prices().SAFE_CURRENCY_SYMBOLS or word in _prices().CURRENCY_CODES for word in words)
 
 
 def _has_decimals(mark: str, locale: str, *, is_money: bool) -> bool:
@@ -105,11 +114,14 @@ def _read_date(text: str, locale: str) -> str:
         first, second = int(numeric[1]), int(numeric[2])
         if first != second and max(first, second) <= 12 and (not known or str(known) == "en"):
             raise ValueError("may have the day or the month first; give the field a `locale`, such as en-US or en-GB")
-        is_month_first = second > 12 or (first <= 12 and bool(known and known.date_formats["short"].pattern[0] == "M"))
-        return _parse_date(text, known, is_month_first) or _parse_date(numeric[0], known, is_month_first)
+        leading = known.date_formats["short"].pattern[0] if known else "d"
+        order = "MDY" if second > 12 or (first <= 12 and leading == "M") else "DMY"
+        order = "YMD" if leading == "y" and len(numeric[3]) == 2 else order
+        return _parse_date(text, known, order) or _parse_date(numeric[0], known, order)
+    order = "YMD" if re.match(r"\d{4}", text) else "DMY"
     # The quick reader finds a date among other words, but leaves out the time.
-    parsed = _parse_date(text, known, False) if _TIME.search(text) else ""
-    return parsed or find_date(text, locale) or _parse_date(text, known, False)
+    parsed = _parse_date(text, known, order) if _TIME.search(text) else ""
+    return parsed or find_date(text, locale) or _parse_date(text, known, order)
 
 
 def read_date(text: str, locale: str) -> str:
@@ -119,8 +131,7 @@ def read_date(text: str, locale: str) -> str:
     raise ValueError("holds no date with a day, a month and a year")
 
 
-def _parse_date(text: str, locale: "Locale | None", is_month_first: bool) -> str:
-    order = "MDY" if is_month_first else "YMD" if re.match(r"\d{4}", text) else "DMY"
+def _parse_date(text: str, locale: "Locale | None", order: str) -> str:
     try:
         found = _date_parser(locale.language if locale else "en", order).get_date_data(text)
     except OverflowError:

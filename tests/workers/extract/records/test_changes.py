@@ -44,6 +44,14 @@ def test_a_declared_price_is_watched_although_the_text_stays(embedded, site):
     assert (change["field"], change["old"], change["new"]) == ("price", 5, 6)
 
 
+def test_noise_in_a_list_of_addresses_or_in_markdown_is_no_change():
+    def page(token):
+        image = f"https://shop.test/lamp.png?token={token}"
+        return {"records": [{"images": [image], "about": f"A lamp: ![]({image})"}]}
+
+    assert record_changes(page("a"), page("b")) == []
+
+
 ROWS = st.lists(st.fixed_dictionaries({"name": st.sampled_from(["a", "b", None]), "n": st.integers(0, 3)}), max_size=6)
 
 

@@ -135,6 +135,17 @@ def test_lists_and_variants_give_rows_but_related_things_do_not():
     assert rows[2]["url"] == "https://shop.test/rope"
 
 
+@pytest.mark.parametrize(
+    "variants",
+    [
+        {"sku": "S", "offers": [{"sku": "S", "price": 5}, {"sku": "M", "price": 7}]},
+        {"sku": "LAMP", "hasVariant": [{"offers": {"price": 5}}, {"offers": {"price": 7}}]},
+    ],
+)
+def test_each_variant_keeps_its_price(variants):
+    assert [row["price"] for row in filled(linked({"@type": "Product", "name": "Lamp", **variants}))] == [5, 7]
+
+
 def test_open_graph_alone_makes_an_article_only_with_a_date():
     tags = "<meta property=og:type content=article><meta property=og:title content=Lamp>"
     assert filled(tags) == []

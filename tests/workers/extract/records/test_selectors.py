@@ -89,6 +89,11 @@ def test_selectors_see_the_page_before_its_clean_up_and_leave_the_markdown_alone
         ("Save 20%: 2 for $15", "", 15),
         ("10 20", "", 10),
         ("85 m²", "", 85),
+        ("Save 20% now 15,99 EUR", "de", 15.99),
+        ("Rozmiar 42: 59,90 zł", "pl", 59.9),
+        ("Ab 3 Stück CHF 12.50", "de-CH", 12.5),
+        ("TOP 10: 2 $15", "", 15),
+        ("١٢٣٫٥", "ar", 123.5),
     ],
 )
 def test_numbers(text, locale, value):
@@ -100,7 +105,7 @@ def test_numbers(text, locale, value):
     [
         ("Free shipping", "", "no number"),
         ("12.05.2024", "", "no number"),
-        ("1.2k", "", "abbreviated"),
+        *((text, "", "abbreviated") for text in ("1.2k", "2.5 bn", "10⁶", "½", "1½ cups", "1 1/2 cups")),
         ("1.299", "", "locale"),
         ("1.299 €", "en", "locale"),
     ],
@@ -139,6 +144,7 @@ def test_numbers_as_each_locale_writes_them_are_read_back(cents, locale):
         ("05/03/2024", "en-GB", "2024-03-05"),
         ("Updated 03/05/2024", "en-US", "2024-03-05"),
         ("3/25/24", "", "2024-03-25"),
+        ("24/03/05", "ja", "2024-03-05"),
     ],
 )
 def test_dates(text, locale, value):
