@@ -57,6 +57,27 @@ def test_pdf(content_type):
     assert page.metadata == {"author": "Ada", "published": "2024-03-02", "pages": 2, "content_type": "application/pdf"}
 
 
+@pytest.mark.parametrize("last_line", ["Total {} EUR", "{}"])
+def test_a_last_line_whose_number_is_no_page_number_is_kept(last_line):
+    totals = (120, 2024, 75, 310)
+    pages = [
+        [("R", 10, 72, 760, f"Harbour fees, sheet {number} of 4"), ("R", 10, 72, 700, PROSE), ("R", 10, 72, 60, last)]
+        for number, last in enumerate(map(last_line.format, totals), 1)
+    ]
+    assert markdown(make_pdf(*pages)) == "\n\n".join(f"{PROSE}\n\n{last_line.format(total)}" for total in totals)
+
+
+@pytest.mark.parametrize("halves", [("https://example.org/on-and-", "on/more"), ("state-of-", "the-art")])
+def test_a_hyphen_in_an_address_or_a_chain_of_words_stays(halves):
+    assert "".join(halves) in markdown(make_pdf([("R", 10, 72, 700 - 12 * n, half) for n, half in enumerate(halves)]))
+
+
+@pytest.mark.parametrize("after", ["", " litres a day"])
+def test_an_exponent_that_pdfium_puts_on_a_line_of_its_own_is_raised(after):
+    pieces = [("R", 11, 72, 700, "It is 10"), ("R", 9, 104.4, 706, "3"), ("R", 11, 109.4, 700, after)]
+    assert markdown(make_pdf(pieces)) == f"It is 10³{after}"
+
+
 def test_rows_of_a_pdf_keep_their_lines():
     rows = ["Quay North", "Tide Low", "Ferry Twice a day, unless the water is too low for the crossing", "to be safe"]
     pdf = make_pdf([("R", 10, 72, 700 - 12 * number, row) for number, row in enumerate(rows)])

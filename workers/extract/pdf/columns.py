@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from workers.extract.pdf.lines import COLUMN_GAP, Line, Span
+from workers.extract.pdf.lines import COLUMN_GAP, RAISED, Line, Span
 
 _PROSE_WORDS = 4
 _PROSE_LINES = 3
@@ -22,6 +22,10 @@ def _rejoined(page: list[Line]) -> list[Line]:
         if last.table or line.table or abs(last.baseline - line.baseline) > 0.5 * size or gap < -0.6 * size:
             lines.append(line)
             continue
+        if gap < 0.15 * size and line.baseline > last.baseline + 0.2 * size and RAISED.keys() >= set(line.text):
+            line = line.with_spans(
+                [span._replace(text="".join(map(RAISED.__getitem__, span.text))) for span in line.spans]
+            )
         spans = last.spans + line.spans
         if gap < COLUMN_GAP * size:
             touching = last.spans[-1].joined(line.spans[0], " " if gap > 0.15 * size else "")

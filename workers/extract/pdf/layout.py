@@ -12,11 +12,11 @@ from workers.extract.pdf.columns import in_reading_order
 from workers.extract.pdf.headings import LEADER, Bookmarks
 from workers.extract.pdf.lines import Line, links_in
 from workers.extract.pdf.links import linked
+from workers.extract.pdf.margins import without_margins
 from workers.extract.pdf.pagination import MARK
 from workers.extract.pdf.tables import with_tables
 
 _ITEM = re.compile(r"(?:[•◦▪▫■●○‣⁃·\uf0a7\uf0b7]\s*|[-–*]\s+|(?P<number>\d{1,3})[.)]\s+)(?=\S)")
-_PAGE_NUMBER = re.compile(r"(?:page |- )?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:of|/) ?\d+| -)?", re.I)
 _WORD = re.compile(r"[^\W\d]++(?:-[^\W\d]++)*+")
 _COMPOUND = re.compile(r"\b[^\W\d]++(?:-[^\W\d]++)++")
 _ENDS_SENTENCE = (".", "!", "?", ":", "。", '."', ".”", ".)")
@@ -24,7 +24,7 @@ _ENDS_SENTENCE = (".", "!", "?", ":", "。", '."', ".”", ".)")
 
 def to_html(pages: list[list[Line]], bookmarks: Bookmarks) -> tuple[Element, str | None]:
     """The content, with a `MARK` where each page after the first starts, and its greatest heading."""
-    pages = _without_margins(pages)
+    pages = without_margins(pages)
     sizes: Counter[float] = Counter()
     for line in chain(*pages):
         sizes[line.size] += len(line.text)
@@ -69,38 +69,6 @@ def _arranged(page: list[Line], bookmarks: list[tuple[int, str]]) -> list[Line]:
     lines = in_reading_order(page)
     headings.mark_bookmarked(lines, bookmarks)
     return list(with_tables(lines))
-
-
-def _without_margins(pages: list[list[Line]]) -> list[list[Line]]:
-    """Drop page numbers, and the headers and footers that run from page to page."""
-
-    def edges(page: list[Line]) -> list[Line]:
-        ordered = sorted(page, key=lambda line: line.baseline)
-        apart = [(ordered[0], ordered[1]), (ordered[-1], ordered[-2])] if len(page) > 2 else []
-        return [line for line, near in apart if not line.table and abs(line.baseline - near.baseline) > 1.8 * line.size]
-
-    def key(line: Line) -> tuple[str, int]:
-        return re.sub(r"\d+", "", line.text), round(line.baseline)
-
-    def step(line: Line, number: int) -> tuple[int, int] | None:
-        digits = re.search(r"^\d{1,4}\b(?!\.)|(?<= )\d{1,4}$", line.text)
-        return (int(digits[0]) - number, round(line.baseline)) if digits else None
-
-    seen = Counter(key(line) for page in pages for line in edges(page))
-    # A header that names the chapter changes its words, but its number keeps step with the pages.
-    steps = Counter(step(line, number) for number, page in enumerate(pages) for line in edges(page))
-    del steps[None]
-    kept = []
-    for number, page in enumerate(pages):
-        usual = sorted(line.size for line in page)[len(page) // 2] if page else 0
-        running = [
-            line
-            for line in edges(page)
-            if line.size <= usual + 1
-            and (seen[key(line)] > 2 or steps[step(line, number)] > 2 or _PAGE_NUMBER.fullmatch(line.text))
-        ]
-        kept.append([line for line in page if line not in running])
-    return kept
 
 
 def _blocks(pages: list[list[Line]], body_size: float) -> list[list[Line]]:
@@ -171,15 +139,21 @@ def _joined(block: list[Line], vocabulary: set[str]) -> str:
     for line, following in pairwise(block):
         text, head = line.text, following.text
         if text.endswith(("\xad", "-")) and text[-2:-1].isalpha():
-            stem, rest = text[:-1].rpartition(" ")[2], _WORD.match(head)
-            # "well-known" keeps its hyphen if the document writes it so elsewhere.
-            compound = not head[0].islower() or (rest and f"{stem}-{rest[0]}".lower() in vocabulary)
-            pieces.append(text[:-1] + ("-" if compound else ""))
+            stem = text[:-1].rpartition(" ")[2]
+            pieces.append(text[:-1] + ("-" if _is_own_hyphen(stem, head, vocabulary) else ""))
         else:
             is_unspaced = "\u3000" <= text[-1] <= "\u9fff" and "\u3000" <= head[0] <= "\u9fff"
             pieces.append(text if is_unspaced or text.endswith("\xad") else text + " ")
         pieces.append(MARK * following.new_pages)
     return LEADER.sub(" … ", "".join(pieces) + block[-1].text).replace("\xad", "-")
+
+
+def _is_own_hyphen(stem: str, following: str, vocabulary: set[str]) -> bool:
+    """Whether a hyphen at a line's end belongs to the word: in an address, a chain of words, or a known compound."""
+    rest = _WORD.match(following)
+    if not (rest and following[0].islower()):
+        return True
+    return "://" in stem or ("-" in stem and "-" in rest[0]) or f"{stem}-{rest[0]}".lower() in vocabulary
 
 
 def _listing(block: list[Line]) -> str:

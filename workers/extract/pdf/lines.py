@@ -8,6 +8,7 @@ from typing import NamedTuple
 from turbohtml import Element
 
 COLUMN_GAP = 0.7  # Of the font's size. Justified prose seldom spreads its words so far.
+RAISED = dict(zip("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", strict=True))
 # Symbols in fonts with no Unicode table come out as control characters or noncharacters.
 _NOT_TEXT = (*range(9), *range(11, 32), *range(127, 160), *range(0xFDD0, 0xFDF0), 0xFFFF)
 _SPELLINGS = dict.fromkeys(_NOT_TEXT) | str.maketrans(

@@ -12,13 +12,12 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from workers.extract.pdf import bidi
-from workers.extract.pdf.lines import COLUMN_GAP, Box, Line, Span, spelled
+from workers.extract.pdf.lines import COLUMN_GAP, RAISED, Box, Line, Span, spelled
 from workers.extract.pdf.links import links_over
 
 _LINE = re.compile(r"[^\r\n\ufffe\x02]+[\ufffe\x02]?")  # pdfium marks a hyphen that ends a line, and joins the lines.
 _LETTERS = re.compile(r"[^\W_](?:.*[^\W_])?")
-_LAST_DIGIT = re.compile(r"(?<=\S)[0-9](?![0-9])")
-_RAISED = dict(zip("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", strict=True))
+_LAST_DIGIT = re.compile(r"(?<!\s)[0-9](?![0-9])")
 _SPACE = re.compile(r"\s+")
 _MONOSPACED = re.compile(rb"mono|courier|consol|menlo|(?:cm|sf|tx|t1x|ec)tt|typewriter|NimbusMon", re.I)
 _BOLD = re.compile(rb"(?i:bold|black|heavy|demi|cm(?:ss)?bx|sf[bs]x|-medi)|[a-z][TO-]Bd?I?$")
@@ -110,9 +109,9 @@ class PageText:
         """Digits that stand above `floor` become superscripts, so that 10³ does not read as 103."""
         for digit in _LAST_DIGIT.finditer(words):
             start = digit.end()
-            while start and words[start - 1] in _RAISED and self._baseline(first + start - 1) > floor:
+            while start and words[start - 1] in RAISED and self._baseline(first + start - 1) > floor:
                 start -= 1
-                words = words[:start] + _RAISED[words[start]] + words[start + 1 :]
+                words = words[:start] + RAISED[words[start]] + words[start + 1 :]
         return words
 
     def _baseline(self, index: int) -> float:
