@@ -14,19 +14,19 @@ from common.words import UNSPACED
 from models.errors import Skipped
 
 # Phrases are spelled in lower case, without spaces or punctuation.
-_LEAVING = """logout logoff signout signoff logmeout signmeout endsession killsession destroysession closesession
-disconnect unsubscribe unsub optout abmelden abmeldung ausloggen abbestellen austragen déconnexion déconnecter
-désabonner désabonnement désinscription désinscrire cerrarsesión cerrarlasesión desconectar desconectarse
-desconexión darsedebaja darmedebaja cancelarsuscripción cancelarlasuscripción desuscribirse terminarsessão
-encerrarsessão deslogar cancelarinscrição cancelarassinatura cancelarsubscrição descadastrar disconnetti
-disconnettiti disconnessione disiscriviti annullaiscrizione annullaliscrizione uitloggen afmelden uitschrijven
-loggaut loggut logud logaf avregistrera avprenumerera afmeld meldav kirjauduulos peruutatilaus wyloguj wylogowanie
-wypisz odhlásit odhlásiť odhlášení kijelentkezés leiratkozás deconectare dezabonare odjava odjavi atsijungti
-çıkışyap oturumukapat aboneliktençık đăngxuất hủyđăngký berhentiberlangganan выйти отписаться вийти відписатися
-изход αποσύνδεση απεγγραφή התנתק התנתקות تسجيلالخروج إلغاءالاشتراك लॉगआउट साइनआउट ออกจากระบบ ยกเลิกการสมัคร
-ログアウト サインアウト ログオフ 配信停止 配信解除 購読解除 退会 退出登录 退出登入 登出 注销 註銷 退订 退訂 取消订阅
-取消訂閱 로그아웃 구독취소 구독해지 수신거부 탈퇴 회원탈퇴 cancelsubscription cancelmysubscription cancelmembership
-closeaccount closemyaccount cancelaccount deactivateaccount emptytrash emptycart"""
+_SIGNING_OUT = """logout logoff signout signoff logmeout signmeout endsession killsession destroysession
+closesession abmelden abmeldung ausloggen déconnexion déconnecter cerrarsesión cerrarlasesión desconectar
+desconectarse desconexión terminarsessão encerrarsessão deslogar disconnetti disconnettiti disconnessione uitloggen
+afmelden loggaut loggut logud logaf kirjauduulos wyloguj wylogowanie odhlásit odhlásiť odhlášení kijelentkezés
+deconectare odjava odjavi atsijungti çıkışyap oturumukapat đăngxuất выйти вийти изход αποσύνδεση התנתק התנתקות
+تسجيلالخروج लॉगआउट साइनआउट ออกจากระบบ ログアウト サインアウト ログオフ 退出登录 退出登入 登出 注销 註銷 로그아웃"""
+_LEAVING = """disconnect unsubscribe unsub optout abbestellen austragen désabonner désabonnement désinscription
+désinscrire darsedebaja darmedebaja cancelarsuscripción cancelarlasuscripción desuscribirse cancelarinscrição
+cancelarassinatura cancelarsubscrição descadastrar disiscriviti annullaiscrizione annullaliscrizione uitschrijven
+avregistrera avprenumerera afmeld meldav peruutatilaus wypisz leiratkozás dezabonare aboneliktençık hủyđăngký
+berhentiberlangganan отписаться відписатися απεγγραφή إلغاءالاشتراك ยกเลิกการสมัคร 配信停止 配信解除 購読解除 退会
+退订 退訂 取消订阅 取消訂閱 구독취소 구독해지 수신거부 탈퇴 회원탈퇴 cancelsubscription cancelmysubscription
+cancelmembership closeaccount closemyaccount cancelaccount deactivateaccount emptytrash emptycart"""
 # These have everyday meanings too, so they count only where they stand alone.
 _LEAVING_ALONE = "exit quit salir sair esci quitter çıkış keluar выход вихід خروج 退出"
 _DELETING = """delete del remove destroy erase trash purge revoke discard löschen loeschen lösche entfernen
@@ -61,10 +61,10 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", "".join(char for char in letters if not "\u0300" <= char <= "\u036f"))
 
 
-_LEAVES, _LEAVES_ALONE, _DELETES, _FILLS = (
-    frozenset(_folded(words).split()) for words in (_LEAVING, _LEAVING_ALONE, _DELETING, _FILLERS)
+_SIGNS_OUT, _LEAVES, _LEAVES_ALONE, _DELETES, _FILLS = (
+    frozenset(_folded(words).split()) for words in (_SIGNING_OUT, _LEAVING, _LEAVING_ALONE, _DELETING, _FILLERS)
 )
-_ACTIONS = _LEAVES | _DELETES
+_ACTIONS = _SIGNS_OUT | _LEAVES | _DELETES
 _TERMS = _DELETES | {"disconnect", "exit", "quit"}  # Programs and devices have commands of these names.
 _UNSPACED_ACTIONS = [phrase for phrase in _ACTIONS if _UNSPACED.match(phrase)]
 _JOINED = {  # As in `deleteuser` and `dologout`.
@@ -82,6 +82,13 @@ def is_unsafe(url: str, label: str = "") -> bool:
         if _names_action(name) or (is_value and _is_command(value)):
             return True
     return any(map(_names_action, segments)) or _says_action(label, segments, query)
+
+
+@lru_cache(maxsize=20_000)
+def says_sign_out(text: str) -> bool:
+    """Whether a label or a part of a URL says "sign out" and nothing else."""
+    words = _words(_ASIDE.sub(" ", text).rpartition(":")[2])
+    return not _SIGNS_OUT.isdisjoint(("".join(words), "".join(word for word in words if word not in _FILLS)))
 
 
 def refusal(url: str, *, redirected: bool = False) -> Skipped:

@@ -27,9 +27,8 @@ def with_etag(site, path, body, statuses):
 
 
 def test_a_shell_is_rendered_and_a_site_of_shells_is_soon_fetched_once_a_page(embedded, site):
-    site.pages = dict.fromkeys(
-        ["/", *(f"/p{n}" for n in range(8))], SHELL % "".join(f"<a href=/p{n}>{n}</a>" for n in range(8))
-    )
+    shell = SHELL % "".join(f"<a href=/p{n}>{n}</a>" for n in range(8))
+    site.pages = {path: shell.replace("App", f"App {path}") for path in ["/", *(f"/p{n}" for n in range(8))]}
     job = embedded.run("crawl", url=site.url, concurrency=1)
     assert [(result["rendered"], "Written by a script" in result["markdown"]) for result in job["results"]] == [
         (True, True)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections import Counter
+from collections.abc import Container
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,16 +12,19 @@ from models.errors import PageError, Skipped, Unavailable
 from models.store.checkpoints import Checkpoint
 from models.store.frontier import NO_HOST, Entry, host_key
 from models.store.outages import Failure
+from workers.crawl import evidence
 from workers.crawl.login import Login, SignedOut
 from workers.crawl.visitor import Reading, Visitor
 from workers.scheduling import retries
 from workers.scheduling.baseline import Baseline
 from workers.scheduling.health import HostHealth, Outage, Spawn, notice_error
 from workers.scheduling.limiter import HostLimiter
-from workers.scheduling.traits import ReplyTraits
+from workers.scheduling.traits import ReplyTraits, place_of
 
 _LOGIN_SECONDS = 1  # A login does not come back by itself, so one more probe is enough.
 _HOLD_SECONDS = 2  # How long a held reply waits for a good page, beyond the time that the host takes for one.
+_MOST_READS = 3  # Of a URL whose replies are doubtful.
+_NEIGHBOURS = 2  # Linked pages that show a host's first page to be a notice, by being the same.
 _HOSTS = 1_000  # Past this, the health of idle hosts is forgotten.
 
 
@@ -68,20 +72,53 @@ class CheckedReader:
             await self._visitor.uncache(entry.url)
         health = self._health(entry.host)
         outcome, reply = first = await self._attempt(entry, health)
-        if first.reply and entry.is_page and health.doubts(first.reply):
-            await self._uncache(entry, outcome)
-            outcome, reply = await self._attempt(entry, health)
-            health.compare(first.reply, reply or first.reply)
+        if reply and entry.role != "guess" and health.doubts(reply):
+            outcome, reply = await self._read_again(entry, health, first)
         if isinstance(outcome, PageError):
             raise outcome
-        if reply and health.is_notice(reply):
+        if reply and reply in health.notices:
             await self._uncache(entry, outcome)
             raise notice_error(reply, has_credentials=self._visitor.has_credentials)
         self._remember(entry, outcome)
         return outcome
 
-    async def _attempt(self, entry: Entry, health: HostHealth) -> _Attempt:
-        """Read the URL once, and wait until its host is known to have been healthy."""
+    async def _read_again(self, entry: Entry, health: HostHealth, first: _Attempt) -> _Attempt:
+        """Read a URL until a reply comes twice or is beyond suspicion. Either of two that differ may be the notice."""
+        assert first.reply
+        outcome, replies, is_first_of_host = first.outcome, [first.reply], not health.baseline.good
+        health.notices.begin_second_read(first.reply)
+        if isinstance(outcome, Reading) and is_first_of_host:
+            await self._check_first_page(entry, outcome, first.reply)
+        while True:
+            await self._uncache(entry, outcome)
+            signatures = [reply.signature for reply in replies]
+            outcome, reply = attempt = await self._attempt(entry, health, signatures)
+            if is_first_of_host and isinstance(outcome, PageError) and isinstance(first.outcome, Reading):
+                return first  # The host may have just broken down, which only this page can show.
+            if not reply:
+                return attempt
+            replies.append(reply)
+            is_settled = reply.signature in signatures or not health.notices.is_suspect(reply, health.baseline.good)
+            if is_settled or len(replies) == _MOST_READS:
+                health.notices.learn(replies, health.baseline.good)
+                return attempt
+
+    async def _check_first_page(self, entry: Entry, reading: Reading, reply: ReplyTraits) -> None:
+        """No earlier page can show that the host is healthy, so ask whether those that it links to differ from it."""
+        urls = [url for url in self._visitor.next_pages(entry, reading) if place_of(url) != place_of(reading.url)]
+        if len(urls) < _NEIGHBOURS:
+            return
+        for url in urls[:_NEIGHBOURS]:
+            if (await self._probe(url)).signature != reply.signature:
+                return
+        await self._uncache(entry, reading)
+        raise notice_error(reply, has_credentials=self._visitor.has_credentials)
+
+    async def _attempt(self, entry: Entry, health: HostHealth, confirmed: Container[str] = ()) -> _Attempt:
+        """Read the URL once, and wait until its host is known to have been healthy.
+
+        `confirmed` holds the signatures of the URL's earlier replies, for which that is known already.
+        """
         outcome: Reading | PageError
         began = time.monotonic()
         try:
@@ -92,27 +129,41 @@ class CheckedReader:
         try:
             if outcome.url not in (None, entry.url):  # The redirect may be an outage's, even if its target came after.
                 health.check_no_outage_since(began)
-            if isinstance(outcome, PageError):
-                return _Attempt(outcome, await self._confirm_error(entry, outcome, health, started_at))
-            if not outcome.reply or outcome.is_cached:
-                return _Attempt(outcome, None)
-            await health.confirm_page(outcome.reply, started_at)
-            return _Attempt(outcome, outcome.reply)
+            reply = await self._traits(entry, outcome)
+            if reply and reply.signature not in confirmed:
+                await self._confirm(entry, reply, health, started_at)
+            return _Attempt(outcome, reply)
         except (Outage, asyncio.CancelledError):  # A resumed job must not find a notice in the cache.
             with contextlib.suppress(Unavailable):
                 await self._uncache(entry, outcome)
             raise
 
-    async def _confirm_error(
-        self, entry: Entry, error: PageError, health: HostHealth, started_at: float
-    ) -> ReplyTraits | None:
-        if not self._may_be_outage(entry, error):
+    async def _traits(self, entry: Entry, outcome: Reading | PageError) -> ReplyTraits | None:
+        if isinstance(outcome, Reading):
+            if outcome.is_cached or not (reply := outcome.reply):
+                return None
+            is_start = self._visitor.fails_at_once(entry)
+            return reply._replace(fits_url=self._fits_start(outcome, reply)) if is_start else reply
+        if not self._may_be_outage(entry, outcome):
             return None
-        reply = ReplyTraits.of_error(entry.url, error)._replace(has_changed=await self._visitor.knew(entry.url))
+        return ReplyTraits.of_error(entry.url, outcome)._replace(has_changed=await self._visitor.knew(entry.url))
+
+    def _fits_start(self, reading: Reading, reply: ReplyTraits) -> bool:
+        """A start URL seldom names its page. But that page leads on to others, and is not served for robots.txt too."""
+        if not (reading.document and reading.fields and (reply.is_short or reply.is_dead_end)):
+            return True
+        if reply.is_redirected and self._visitor.jar:  # It may be a link that signs in, and works only once.
+            return True
+        if (robots := self._visitor.fetcher.session.known_robots(reading.url)) and robots.was_web_page:
+            return False
+        return reply.fits_url or evidence.leads_on(reading.document, reading.fields.get("markdown"))
+
+    async def _confirm(self, entry: Entry, reply: ReplyTraits, health: HostHealth, started_at: float) -> None:
+        if not (error := reply.error):
+            return await health.confirm_page(reply, started_at)
         would_be_stored = entry.role != "guess" or error.retryable  # A guessed sitemap that is absent leaves no result.
         is_final = would_be_stored and retries.backoff(error, entry.attempts) is None
         await health.confirm_error(reply, started_at, is_final=is_final, is_page=entry.is_page)
-        return reply
 
     def _may_be_outage(self, entry: Entry, error: PageError) -> bool:
         was_not_redirected = error.url in (None, entry.url)
@@ -138,7 +189,7 @@ class CheckedReader:
 
     async def _probe(self, url: str) -> ReplyTraits:
         entry = Entry(id=0, url=url, host=host_key(url), depth=0, role="page", level=0, attempts=0, crashes=0)
-        good = ReplyTraits(url, signature=url)
+        good = ReplyTraits(url, signature=url, is_signed_in=True)
         self._limiter.put_first(asyncio.current_task())
         await self._visitor.uncache(url)
         try:

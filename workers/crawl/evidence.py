@@ -1,4 +1,4 @@
-"""What a crawl notes about a page, so that `models.store.junk` can tell whether it is a copy or a trap."""
+"""What a crawl notes about a page, to tell whether it is a copy, a trap or a notice."""
 
 import contextlib
 import re
@@ -7,6 +7,8 @@ from typing import Any
 
 import orjson
 
+from common.markdown.listings import targets
+from common.urls import folded, origin_of
 from models.errors import PageError
 from models.requests.pages import ReadOptions
 from models.store.junk import texts
@@ -27,9 +29,8 @@ def of_page(document: Document, page: Page, *, is_sample: bool) -> dict[str, Any
     if not (page.formats.get("markdown") or page.formats.get("text")):
         body = document.body.encode(errors="replace") if isinstance(document.body, str) else document.body
         found["digest"] = blake2b(body, digest_size=12).hexdigest()
-    if (is_sample or found["robots"]) and "markdown" not in page.formats and "html" in document.content_type:
-        with contextlib.suppress(PageError):
-            found["markdown"] = extract(document, ReadOptions()).formats["markdown"]
+    if (is_sample or found["robots"]) and "markdown" not in page.formats:
+        found["markdown"] = _markdown(document)
     return {name: value for name, value in found.items() if value}
 
 
@@ -39,3 +40,18 @@ def fingerprint(job_id: str, fields: dict[str, Any]) -> bytes | None:
     if text and (fields.get("records") or fields.get("data")):
         text += orjson.dumps([fields.get("records"), fields.get("data")]).decode()
     return texts.fingerprint(job_id, text) if text else None
+
+
+def leads_on(document: Document, markdown: str | None) -> bool:
+    """Whether a page's own content links to other pages of its site. That of a notice leaves this to the menus."""
+    site = origin_of(document.url)
+    links = (url for url in targets(markdown or _markdown(document)) if url.startswith(f"{site}/"))
+    return any(folded(url) not in (folded(document.url), folded(site)) for url in links)
+
+
+def _markdown(document: Document) -> str:
+    """For a job that does not ask for Markdown."""
+    with contextlib.suppress(PageError):
+        if "html" in document.content_type:
+            return str(extract(document, ReadOptions()).formats["markdown"])
+    return ""

@@ -23,13 +23,12 @@ Fields = dict[str, Any]
 
 
 class LinkFilter:
-    scope: Scope
-
     def __init__(self, request: SiteRequest) -> None:
         self.session_ids = SessionIds(request.url)
         self._request = request
         self._only_lists = request.kind == "map" and request.sitemap == "only"
         self._root: str | None = None
+        self.scope = Scope(request, request.url)  # Until it is known where the start URL leads.
         self._sent: dict[str, int] = {}  # The depth at which each address went to the frontier, or was left out.
         self._sent_as_suspect: dict[str, int] = {}
         self._left_out: defaultdict[Reason, dict[str, str]] = defaultdict(dict)

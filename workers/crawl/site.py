@@ -47,6 +47,13 @@ class SiteVisitor(Visitor):
     def fails_at_once(self, entry: Entry) -> bool:
         return entry.role == "start"
 
+    def next_pages(self, entry: Entry, reading: Reading) -> list[str]:
+        if entry.role != "start" or not reading.fields or self.request.sitemap == "only":
+            return []
+        self._links.follow(reading.url)
+        links = self._links.of_page(reading.fields, 1, is_certain=False)
+        return [link.url for link in links if link.fetched and link.role == "page" and link.trust == Trust.NORMAL]
+
     async def read(self, entry: Entry) -> Reading:
         if entry.role in ("unlinked", "maybe_unlinked"):
             self._check_still_wanted(entry.url)

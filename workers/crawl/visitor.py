@@ -20,7 +20,7 @@ from models.store.locking import LockedJob
 from models.store.visits import Visit
 from workers.crawl.changes import Earlier
 from workers.document import Document, Page, page_result
-from workers.extract.signin import shows_sign_in
+from workers.extract.signin import offers_sign_out, shows_sign_in
 from workers.reader import Reader
 from workers.scheduling.runner import JobRunner
 from workers.scheduling.traits import ReplyTraits
@@ -48,6 +48,8 @@ class Reading:
     @classmethod
     def of_page(cls, entry: Entry, document: Document, page: Page) -> "Reading":
         fields = page_result(document, page)
+        if page.anchors and offers_sign_out(document, page):  # Only a job with credentials has anchors.
+            fields.setdefault("private", {})["signed_in"] = True
         reply = ReplyTraits.of_page(entry.url, fields, page.links)
         if reply.is_notice_like and shows_sign_in(document, page):
             reply = reply._replace(is_sign_in=True)
@@ -103,6 +105,10 @@ class Visitor:
     def fails_at_once(self, entry: Entry) -> bool:
         """Whether an error here is final, without waiting to see if the whole site is down."""
         return False
+
+    def next_pages(self, entry: Entry, reading: Reading) -> list[str]:
+        """The links of a start page that the job would go on to read."""
+        return []
 
     async def knew(self, url: str) -> bool:
         """Whether an earlier job read this page."""

@@ -1,13 +1,18 @@
-"""Recognises a sign-in form that stands in for a page, by its password field and not by its words."""
+"""Recognises a sign-in form that stands in for a page, and a page that is shown to somebody who has signed in."""
 
 import re
 from urllib.parse import unquote
 
 from common.urls import folded
+from common.urls.shapes import parameters, path_of
 from workers.document import Document, Page
+from workers.unsafe_links import says_sign_out
 
 _PASSWORD = r"""<input\b[^<>]{0,500}?\btype\s*=\s*["']?password\b"""
 _IN_TEXT, _IN_BYTES = re.compile(_PASSWORD, re.I), re.compile(_PASSWORD.encode(), re.I)
+_CONTROL = re.compile(
+    r"""<(?:form\b[^<>]{0,500}?\baction\s*=\s*["']?([^\s"'<>]+)|button\b[^<>]{0,500}>([^<>]{1,80}))""", re.I
+)
 SHORT_TEXT = 2_000  # Characters. A longer page is content, even with a sign-in box at its side.
 
 
@@ -16,9 +21,23 @@ def shows_sign_in(document: Document, page: Page) -> bool:
     return len(text) <= SHORT_TEXT and _has_field(document)
 
 
+def offers_sign_out(document: Document, page: Page) -> bool:
+    """Whether a link, a form or a button signs out. `page` must have been extracted with its anchors."""
+    if "html" not in document.content_type:
+        return False
+    body = document.body if isinstance(document.body, str) else document.body.decode(errors="replace")
+    controls = [*page.anchors.items(), *_CONTROL.findall(body)]
+    return any(says_sign_out(label) or _address_signs_out(address) for address, label in controls)
+
+
+def _address_signs_out(address: str) -> bool:
+    name = path_of(address).rstrip("/").rpartition("/")[2]
+    return says_sign_out(name) or any(says_sign_out(value or name) for name, value in parameters(address))
+
+
 def was_sent_to_sign_in(url: str, document: Document, page: Page) -> bool:
     """Whether a request for `url` was redirected to a sign-in form."""
-    asked, landed = (folded(address.partition("#")[0].partition("?")[0]) for address in (url, document.url))
+    asked, landed = (folded(path_of(address)) for address in (url, document.url))
     if asked == landed or "/" not in landed or asked.rpartition("/")[2] == landed.rpartition("/")[2]:
         return False  # Another spelling of the address, the same page in another place, or the front page.
     return _has_field(document) if promises_return(url, document.url) else shows_sign_in(document, page)
@@ -26,7 +45,7 @@ def was_sent_to_sign_in(url: str, document: Document, page: Page) -> bool:
 
 def promises_return(url: str, target: str) -> bool:
     """Whether a redirect's target names the page that was asked for, as in `/login?next=/page`."""
-    path = "/" + url.partition("#")[0].partition("?")[0].split("/", 3)[3]
+    path = "/" + path_of(url).split("/", 3)[3]
     return len(path) > 1 and target != url and unquote(path) in unquote(unquote(target.partition("?")[2]))
 
 

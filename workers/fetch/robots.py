@@ -50,8 +50,9 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 
 
 class Robots:
-    def __init__(self, url: str, text: str, user_agent: str) -> None:
+    def __init__(self, url: str, text: str, user_agent: str, *, was_web_page: bool = False) -> None:
         self.text = text
+        self.was_web_page = was_web_page  # The site gave one in its place, and so may give it for every URL.
         # Only product tokens count: a group for "crawler" is not ours because our comment has that word.
         self._agent = " ".join(re.findall(r"[\w-]+(?=/)", user_agent)) or user_agent
         self.delay: float = 0
@@ -105,13 +106,14 @@ class RobotsCache:
         try:
             reply = await fetch(url)
             url, text = reply.url, _text_of(reply)
+            was_web_page = text is None and reply.status_code == 200
         except PageError as error:
             if error.code not in ("too_many_redirects", "bad_redirect", "too_large"):
                 return _Entry(_copy(error), time.monotonic() + _KEEP_FAILURE_SECONDS, last_text)
-            text = None
+            text, was_web_page = None, False
         seconds = _KEEP_STALE_SECONDS if text is None and last_text else _KEEP_SECONDS
         text = last_text if text is None else text
-        return _Entry(Robots(url, text, self._agent), time.monotonic() + seconds, text)
+        return _Entry(Robots(url, text, self._agent, was_web_page=was_web_page), time.monotonic() + seconds, text)
 
 
 def _text_of(reply: Document) -> str | None:

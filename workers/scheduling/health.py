@@ -5,7 +5,7 @@ healthy. The proof is usually free: a different, good page whose request started
 probe reads a page that was good before. If that is bad too, the host is in an outage, and nothing that was held back
 counts. `models.store.outages` shares this between the job's workers.
 
-An outage can also be over before it is probed. So a reply that looks too much like part of one is read a second time.
+A reply that only its own URL got is the business of `workers.scheduling.notices`.
 """
 
 import asyncio
@@ -13,16 +13,15 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from cachetools import LRUCache
-
-from models.errors import GONE_CODES, PageError, Skipped
+from common.urls import mask
+from models.errors import PageError, Skipped
 from models.store.outages import Failure, Reason
-from workers.scheduling.baseline import Baseline, GoodPage, section_of
+from workers.scheduling.baseline import Baseline, section_of
+from workers.scheduling.notices import Notices
 from workers.scheduling.traits import ReplyTraits
 
-_ALIKE = 3  # Replies that make a run of failures, or make a short page a likely notice.
+_RUN = 3  # Doubtful replies in a row that start a probe.
 _LONGEST_RUN = 64  # A section of broken pages costs one probe for this many.
-_REMEMBERED = 2_000  # Signatures.
 _REFUSALS = ("http_403", "http_429", "challenge")
 
 Probe = Callable[[str], Awaitable[ReplyTraits]]
@@ -48,16 +47,14 @@ class HostHealth:
     """One host, as one job sees it on this worker."""
 
     def __init__(self, spawn: Spawn, probe: Probe, *, has_credentials: bool) -> None:
-        self.baseline = Baseline()
+        self.baseline, self.notices = Baseline(), Notices()
         self.failure: Failure | None = None  # Set while it is in an outage.
         self.has_news = False  # A probe has found, confirmed or ended an outage, and no checkpoint has saved that.
         self.held: list[_Held] = []
         self._spawn, self._probe, self._has_credentials = spawn, probe, has_credentials
         self._probing = False
-        self._run_length = _ALIKE  # The held replies that start a probe. Each false alarm doubles it.
+        self._run_length = _RUN  # The held replies that start a probe. Each false alarm doubles it.
         self._recovered_at = 0.0
-        self._seen: LRUCache[str, int] = LRUCache(_REMEMBERED)  # How often each signature has come.
-        self._is_notice: LRUCache[str, bool] = LRUCache(_REMEMBERED)  # By signature, where that is settled.
 
     @property
     def needs_probe(self) -> bool:
@@ -66,10 +63,10 @@ class HostHealth:
     def set_failure(self, failure: Failure | None) -> None:
         """Begin or end an outage."""
         if self.failure and not failure:
-            self._recovered_at, self._run_length = time.monotonic(), _ALIKE
+            self._recovered_at, self._run_length = time.monotonic(), _RUN
         self.failure = failure
         if failure:
-            self._is_notice.update(dict.fromkeys(failure.signatures, True))
+            self.notices.add(failure.signatures)
             for held in self.held:
                 if not held.verdict.done():
                     held.verdict.set_exception(Outage)
@@ -77,19 +74,21 @@ class HostHealth:
 
     # Holding replies back.
 
+    def doubts(self, reply: ReplyTraits) -> bool:
+        """Whether a reply is to be read again, even if the host proves healthy."""
+        return self.notices.needs_second_read(reply, self.baseline.good)
+
     async def confirm_page(self, reply: ReplyTraits, started_at: float) -> None:
         """Wait until the host is known to have been healthy when it gave this page, or raise `Outage`."""
-        if not self.baseline.good:
-            return
-        seen = self._seen[reply.signature] = self._seen.get(reply.signature, 0) + 1
-        if self._is_genuine(reply) or not (reply.is_notice_like or seen > 1 or self.is_notice(reply)):
-            return self._release_before(reply, started_at)
-        self.check_no_outage_since(started_at)
-        is_unusual = reply.is_notice_like and (reply.has_changed or self.baseline.rarely_notice_like)
-        needs_probe = is_unusual or seen >= _ALIKE or self.doubts(reply)
+        notices = self.notices
+        notices.count(reply)
+        needs_probe = self.doubts(reply) or notices.is_common(reply) or self._lacks_session(reply)
+        may_be_notice = needs_probe or reply.is_notice_like or notices.is_repeated(reply)
         if not needs_probe:
             self._release_before(reply, started_at)
-        await self._hold(_Held(reply, needs_probe, counts_to_run=needs_probe))
+        if may_be_notice and self.baseline.good:
+            self.check_no_outage_since(started_at)
+            await self._hold(_Held(reply, needs_probe, counts_to_run=needs_probe))
 
     async def confirm_error(self, reply: ReplyTraits, started_at: float, *, is_final: bool, is_page: bool) -> None:
         """The same for an error. It `is_final` if it would be stored. Only those of pages add up to a run."""
@@ -97,7 +96,7 @@ class HostHealth:
         if not self.baseline.good:
             return
         self.check_no_outage_since(started_at)
-        is_everyday = _is_gone(reply) or (isinstance(reply.error, Skipped) and not reply.is_sign_in)
+        is_everyday = (reply.is_gone and not is_page) or (isinstance(reply.error, Skipped) and not reply.is_sign_in)
         await self._hold(_Held(reply, is_final and (reply.has_changed or not is_everyday), counts_to_run=is_page))
 
     def review(self, seconds: float) -> None:
@@ -116,13 +115,11 @@ class HostHealth:
         if any(held.needs_probe for held in self.held) or any(map(self.doubts, pages)):
             return True
         # While more requests are under way, one error may be the first of a run that comes slowly.
-        if sum(held.counts_to_run for held in errors) >= (_ALIKE if is_last else 1):
+        if sum(held.counts_to_run for held in errors) >= (_RUN if is_last else 1):
             return True
         if not pages:  # If the start page leads nowhere, the whole crawl depends on its sitemap.
-            return self.baseline.pages == 1 and not any(held.counts_to_run or _is_gone(held.reply) for held in errors)
-        signatures = {page.signature for page in pages}
-        is_out_of_place = len(signatures) == 1 and pages[0].is_short and self.baseline.has_long_pages
-        return is_out_of_place or len(signatures) < len(pages)
+            return len(self.baseline.good) == 1 and not any(held.counts_to_run or held.reply.is_gone for held in errors)
+        return len({page.signature for page in pages}) < len(pages)
 
     def check_no_outage_since(self, started_at: float) -> None:
         """Raises `Outage` if a request that started then may have met one."""
@@ -131,10 +128,7 @@ class HostHealth:
 
     async def _hold(self, held: _Held) -> None:
         self.held.append(held)
-        run = [other.reply for other in self.held if other.counts_to_run]
-        if _is_gone(held.reply) and sum(map(_is_gone, run)) > 1:  # A 404 gets no retry, so `doubts` must ask for one.
-            self._seen[held.reply.signature] = _ALIKE
-        if len(run) >= self._run_length:
+        if sum(other.counts_to_run for other in self.held) >= self._run_length:
             self.start_probe()
         try:
             await held.verdict
@@ -146,8 +140,11 @@ class HostHealth:
         """A good page shows that the host was healthy after the replies that came before its request."""
 
         def is_cleared(held: _Held) -> bool:
-            is_different = held.reply.signature != good.signature
-            return held.since <= started_at and is_different and not self._may_end_login(held.reply)
+            reply = held.reply
+            if held.since > started_at or reply.signature == good.signature:
+                return False
+            # A page that does not offer to sign out may be public, and so says nothing of the login.
+            return good.is_signed_in or not (self._asks_for_login(reply) or self._lacks_session(reply))
 
         self._release(is_cleared)
 
@@ -157,38 +154,12 @@ class HostHealth:
                 held.verdict.set_result(None)
         self.held = [held for held in self.held if not held.verdict.done()]
 
-    def _may_end_login(self, reply: ReplyTraits) -> bool:
-        """Another good page does not clear such a reply, since that page may be public."""
+    def _asks_for_login(self, reply: ReplyTraits) -> bool:
         return self._has_credentials and reply.is_sign_in
 
-    # Reading a page twice.
-
-    def doubts(self, reply: ReplyTraits) -> bool:
-        """Whether a reply looks so much like part of an outage that it is read again, even from a healthy host."""
-        seen, baseline = self._seen.get(reply.signature, 0), self.baseline
-        if not (reply.is_notice_like or _is_gone(reply)) or self._is_genuine(reply):
-            return False
-        if seen >= _ALIKE or self.is_notice(reply) or baseline.is_unlike(reply):
-            return True
-        return reply.is_short and baseline.rarely_notice_like and (seen > 1 or reply.has_changed)
-
-    def compare(self, first: ReplyTraits, second: ReplyTraits) -> None:
-        """Learn from reading a page twice. Real pages repeat themselves, and a passing notice does not."""
-        if second.error and not first.error:
-            return
-        is_for_many_pages = first.is_sign_in and self._seen.get(first.signature, 0) >= _ALIKE
-        is_passing = first.signature != second.signature
-        self._is_notice[first.signature] = self.is_notice(first) or is_for_many_pages or is_passing
-
-    def is_notice(self, reply: ReplyTraits) -> bool:
-        """Whether the host is known to give this reply in place of its pages."""
-        return self._is_notice.get(reply.signature, False)
-
-    def _is_genuine(self, reply: ReplyTraits) -> bool:
-        """Whether it has repeated itself on a healthy host, or is like the host's first page."""
-        if reply.signature in self._is_notice:
-            return not self._is_notice[reply.signature]
-        return not self.baseline.good or self.baseline.good[0].signature == reply.signature
+    def _lacks_session(self, reply: ReplyTraits) -> bool:
+        """Whether it may be what the site shows to the public, which gives no other sign that a login has ended."""
+        return self._has_credentials and self.baseline.is_signed_in and not reply.is_signed_in
 
     # Probing.
 
@@ -204,22 +175,24 @@ class HostHealth:
         finally:
             self._probing = False
         self.has_news = self.has_news or bool(failure or self.failure)
-        self._run_length = _ALIKE if failure else min(2 * self._run_length, _LONGEST_RUN)
+        self._run_length = _RUN if failure else min(2 * self._run_length, _LONGEST_RUN)
         self.set_failure(failure)
         self._release(lambda held: held.since <= began)
 
     async def _read_good_pages(self) -> Failure | None:
         """None if the host is healthy. A page that is still good shows that, unless the login is in question."""
-        sections = {section_of(held.reply.url) for held in self.held if self._may_end_login(held.reply)}
+        sections = {section_of(held.reply.url) for held in self.held if self._asks_for_login(held.reply)}
         if self._has_credentials and self.failure and self.failure.reason == "login_required":
             sections = set(self.baseline.by_section)  # The replies that showed which one it was are gone.
         bad: list[ReplyTraits] = []
         passable: list[ReplyTraits] = []  # Not bad, but no proof either.
         for page in self._pages_to_probe(sections):
             # A cache may keep the front page alive, so it is asked only if the others may just have been removed.
-            if page == self.baseline.good[0] and not all(map(_is_gone, bad)):
+            if page == self.baseline.good[0] and not all(reply.is_gone for reply in bad):
                 break
             reply = await self._probe(page.url)
+            if self._has_credentials and _is_public_version(page, reply):
+                return Failure("login_required", f"{mask(page.url)} no longer offers to sign out", [], 0)
             if any(other.signature == reply.signature != page.signature for other in passable):
                 return _failure([*bad, reply])  # Two good pages have changed into the same one.
             if self._has_gone_bad(page, reply):
@@ -232,7 +205,7 @@ class HostHealth:
                 return None
         return _failure(bad) if bad and not passable else None
 
-    def _pages_to_probe(self, sections: set[str]) -> list[GoodPage]:
+    def _pages_to_probe(self, sections: set[str]) -> list[ReplyTraits]:
         """The latest first, after a page from each of the `sections` that now ask for a login."""
         neighbours = [page for section, page in self.baseline.by_section.items() if section in sections]
         pages = [page for page in neighbours if page not in self.baseline.good] + self.baseline.good[::-1]
@@ -240,13 +213,15 @@ class HostHealth:
         in_doubt = {mark for held in self.held for mark in (held.reply.url, held.reply.signature)}
         return [page for page in pages if page.url not in in_doubt and page.signature not in in_doubt]
 
-    def _has_gone_bad(self, before: GoodPage, reply: ReplyTraits) -> bool:
+    def _has_gone_bad(self, before: ReplyTraits, reply: ReplyTraits) -> bool:
         if reply.error or reply.signature == before.signature:
             return bool(reply.error)
         is_like_held = any(held.reply.signature == reply.signature for held in self.held)
         return (
             is_like_held
-            or self.is_notice(reply)
+            or reply in self.notices
+            or (before.is_signed_in and self._lacks_session(reply))
+            or (before.fits_url and not reply.fits_url and reply.title != before.title)
             or (reply.is_sign_in and not before.is_sign_in)
             or (reply.is_dead_end and not before.is_dead_end)
             or (reply.is_short and not before.is_short)
@@ -260,13 +235,15 @@ def notice_error(reply: ReplyTraits, *, has_credentials: bool = True) -> PageErr
     return PageError("error_page", "The site gives one and the same short page for many URLs", retryable=True)
 
 
-def _is_gone(reply: ReplyTraits) -> bool:
-    return reply.error is not None and reply.error.code in GONE_CODES
+def _is_public_version(before: ReplyTraits, reply: ReplyTraits) -> bool:
+    """Whether a page has stopped offering to sign out. A notice does not offer it either, but is another page."""
+    is_same_page = not reply.error and (reply.title == before.title or not reply.is_notice_like)
+    return before.is_signed_in and not reply.is_signed_in and is_same_page
 
 
 def _failure(bad: list[ReplyTraits]) -> Failure:
     reply = next((reply for reply in bad if reply.is_sign_in), bad[0])
     error = reply.error or notice_error(reply)
     reason: Reason = "blocked" if error.code in _REFUSALS else "site_unavailable"
-    signatures = {other.signature for other in bad if not other.error or _is_gone(other)}
+    signatures = {other.signature for other in bad if not other.error}
     return Failure("login_required" if reply.is_sign_in else reason, error.message, list(signatures), 0)

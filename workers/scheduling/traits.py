@@ -1,6 +1,7 @@
 """What host health needs to know of a reply: whether a broken site could have given it in place of the page.
 
-Nothing here depends on the page's language. An error or a notice gives itself away by being the same for many URLs.
+Nothing here depends on the page's language. A notice gives itself away by being the same for many URLs, or by having
+nothing to do with the URL that was asked for.
 """
 
 import re
@@ -9,28 +10,44 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from common.urls import folded
-from models.errors import PageError
+from common.urls.shapes import parameters, path_of, split
+from models.errors import GONE_CODES, PageError
 from workers.extract.signin import SHORT_TEXT, promises_return
 
 _WORD = re.compile(r"[^\W_]+")
+_WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)")  # A relative link resolves differently on each page.
 _TIME_OR_ID = re.compile(r"\d+:\d\d(?::\d\d)?|\b(?=[a-z-]*\d)[a-z\d-]{8,}\b", re.I)
+_HEADING_OR_LINK = re.compile(r"^#.*|\[[^\[\]]*\]\([^()\s]*\)", re.M)
+_EXTENSION = re.compile(r"\.\w{2,5}$")
+_BLOCKS = ("# ", "\n- ", "\n|", "![", "```")  # A heading, a list, a table, an image and code, in Markdown.
+_TELLING_WORD = 4  # Letters. A shorter word is in a title by chance.
 
 
 class ReplyTraits(NamedTuple):
     url: str  # As it was asked for.
     signature: str  # Equal for replies that are alike.
+    title: str = ""
     is_short: bool = False
     is_dead_end: bool = False  # A web page without links.
     is_redirected: bool = False
-    is_sign_in: bool = False
+    is_sign_in: bool = False  # It is a sign-in form.
+    is_signed_in: bool = False  # It offers to sign out.
     has_changed: bool = False  # Since the earlier crawl.
     error: PageError | None = None
+    # These are worked out only for a page that `is_notice_like`.
+    fits_url: bool = True  # It is evidently the page that was asked for.
+    wording: str = ""  # Equal for pages that differ only in their headings, links and numbers.
+    form: str = ""  # Equal for pages of about the same length that have the same kinds of block.
 
     @property
     def is_notice_like(self) -> bool:
         """Whether it has the form of nearly every maintenance notice. Many real pages have it too."""
         return self.is_short or self.is_dead_end or self.is_redirected
+
+    @property
+    def is_gone(self) -> bool:
+        return self.error is not None and self.error.code in GONE_CODES
 
     @classmethod
     def of_error(cls, url: str, error: PageError) -> "ReplyTraits":
@@ -41,23 +58,42 @@ class ReplyTraits(NamedTuple):
     @classmethod
     def of_page(cls, url: str, fields: dict[str, Any], links: list[str]) -> "ReplyTraits":
         """`fields` are those of the page's result."""
-        text = fields.get("markdown") or fields.get("text") or fields.get("private", {}).get("text")
-        text, title = text or fields.get("html") or "", fields["title"] or ""
-        is_short = 0 < len(text) <= SHORT_TEXT
-        is_dead_end = not links and "html" in fields["metadata"].get("content_type", "html")
-        is_redirected = fields["url"] != url and _place(fields["url"]) != _place(url)
-        if is_redirected:
-            essence = _place(fields["url"])
-        elif is_short or is_dead_end:
-            essence = _TIME_OR_ID.sub("", title) + _steady_words(text[:SHORT_TEXT], url)
-        else:
-            essence = title + (text or url)
-        signature = sha256(essence.encode(errors="replace")).hexdigest()[:16]
-        return cls(url, signature, is_short, is_dead_end, is_redirected)
+        private, title = fields.get("private", {}), fields["title"] or ""
+        text = fields.get("markdown") or fields.get("text") or private.get("text") or fields.get("html") or ""
+        is_html = "html" in fields["metadata"].get("content_type", "html")
+        is_short, is_dead_end = 0 < len(text) <= SHORT_TEXT, is_html and not links
+        is_redirected = fields["url"] != url and place_of(fields["url"]) != place_of(url)
+        traits = cls(url, "", title[:100], is_short, is_dead_end, is_redirected, is_signed_in="signed_in" in private)
+        if not traits.is_notice_like:
+            return traits._replace(signature=_digest(title + (text or url)))
+        text = text[:SHORT_TEXT]
+        essence = place_of(fields["url"]) if is_redirected else _TIME_OR_ID.sub("", title) + _steady_words(text, url)
+        heading = text.partition("\n")[0] if text.startswith("#") else ""
+        return traits._replace(
+            signature=_digest(essence),
+            fits_url=_names(url, f"{title} {heading}") if is_html else bool(_EXTENSION.search(path_of(url))),
+            wording=_digest(_letters(_HEADING_OR_LINK.sub("", text))),
+            form=str((is_dead_end, is_redirected, len(text).bit_length(), *(block in text for block in _BLOCKS))),
+        )
 
 
-def _place(url: str) -> str:
-    return folded(url.partition("#")[0].partition("?")[0])
+def place_of(url: str) -> str:
+    """What the usual spellings of a URL's path have in common."""
+    return folded(path_of(url))
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def _names(url: str, title: str) -> bool:
+    """Whether a title has words of the URL's last segment or of its query, as that of a notice hardly does."""
+    name = [_EXTENSION.sub("", segment) for segment in split(url)[1][-1:]] + [value for _, value in parameters(url)]
+    wanted = _WORD_OR_NUMBER.findall(unquote(" ".join(name)).casefold())
+    words = _WORD_OR_NUMBER.findall(title.casefold())
+    joined = "".join(words)  # URLs often run words together.
+    shared = (word in words if word.isdigit() else len(word) >= _TELLING_WORD and word in joined for word in wanted)
+    return bool(wanted) and (wanted[-1:] == words[-1:] or any(shared))
 
 
 def _steady_words(text: str, url: str) -> str:
@@ -68,4 +104,9 @@ def _steady_words(text: str, url: str) -> str:
         before, *rest = text.split(echo)
         # Where a letter follows, it is the start of another URL.
         text = before + "".join(echo + part if part[:1].isalnum() else f"/{part}" for part in rest)
-    return " ".join(filter(str.isalpha, _WORD.findall(_LINK_TARGET.sub("]", text))))
+    return _letters(_LINK_TARGET.sub("]", text))
+
+
+def _letters(text: str) -> str:
+    """The words that have no digit."""
+    return " ".join(filter(str.isalpha, _WORD.findall(text)))

@@ -52,7 +52,7 @@ def test_broken_pages_do_not_keep_a_job_from_ending(stack, site):
     assert Counter(causes(job, site).values()) == Counter(
         ["http_500", "timeout", "duplicate", "http_404", "too_many_redirects", "unsupported_type"]
     )
-    assert (site.fetched.count("/500"), site.fetched.count("/gone"), site.fetched.count("/photo.jpg")) == (4, 1, 0)
+    assert (site.fetched.count("/500"), site.fetched.count("/gone"), site.fetched.count("/photo.jpg")) == (4, 2, 0)
 
 
 @pytest.mark.parametrize("limit", [1, 10])

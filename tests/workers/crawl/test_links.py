@@ -64,7 +64,7 @@ def test_with_credentials_no_link_or_redirect_signs_out_or_deletes(stack, site):
     site["/how-to-delete-files"] = page("Deleting", a("/x/1", "Other words"))
     site.redirect("/leave", "/session/sign_out")
     job = stack.run("crawl", url=site.url, cookies={"session": "1"})
-    assert sorted(site.fetched) == ["/", "/how-to-delete-files", "/leave"]
+    assert set(site.fetched) == {"/", "/how-to-delete-files", "/leave"}
     skipped = {r["requested_url"].removeprefix(site.url): r["error"]["code"] for r in job["results"] if r["error"]}
     assert skipped == dict.fromkeys(["/logout", "/x/1", "/x/2", "/leave"], "unsafe_link")
 

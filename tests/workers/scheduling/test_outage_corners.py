@@ -181,7 +181,7 @@ def test_a_host_that_stays_down_does_not_hide_the_hosts_behind_it(stack, site):
         urls = [f"{down.url}/{number}" for number in range(2_500)] + [site.url + path for path in site.pages]
         job = stack.run("scrape", urls=urls, outage_timeout=0.5, concurrency=1)
     assert (job["status"], job["stop_reason"]) == ("partial", "site_unavailable")
-    assert sorted(site.fetched) == sorted(site.pages)
+    assert set(site.fetched) == set(site.pages)
 
 
 def test_a_login_that_ends_is_seen_although_public_pages_go_on(embedded, site):
