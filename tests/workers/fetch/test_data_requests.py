@@ -35,6 +35,10 @@ WHOLE = {
     "long": (f"{ARTICLE}<div id=box class=spinner></div>", "fill('/500', 'box', 'Failed')"),
     "anonymous": ("<div id=app></div>", "get('/401').catch(() => fill('/data', 'app'))"),
     "beside content": ("<div id=app></div><p id=box>", "fill('/data', 'app'); fill('/500', 'box', 'No news')"),
+    "failure between headers and body": (
+        "<div id=app></div><p id=box>",
+        "fetch('/data').then(r => fill('/500', 'box', 'No news').then(() => r.text())).then(t => app.innerHTML = t)",
+    ),
     "no results": ("<div id=app></div>", "fill('/404', 'app', 'No such item')"),
 }
 

@@ -27,8 +27,6 @@ _TIMER_SECONDS = 3  # Timers and polls are waited for until this long after the 
 _POLL_SECONDS = 0.5  # The same for those that repeat, if the page already has content.
 _THIN_CHARS = 400  # With less text than this, the content may be yet to come.
 _BLANK_CHARS = 50  # With less than this, it surely is.
-_NOTICE_CHARS = 200  # Text that follows a failed request is an error notice if it is shorter than this.
-_INTRODUCTION_CHARS = 1_200  # A page with more has content, whatever request of it fails.
 _REQUEST_SECONDS = 5  # A longer request is taken for a long poll, unless the page looks unfinished.
 _FRAME_SECONDS = 3
 _SETTLE_SECONDS = 8  # For a page whose text never stops growing.
@@ -58,9 +56,7 @@ def script(options: PageRequest, jar: Jar) -> str:
         "timerWait": _TIMER_SECONDS * 1000,
         "pollWait": _POLL_SECONDS * 1000,
         "blank": _BLANK_CHARS,
-        "notice": _NOTICE_CHARS,
         "thin": _THIN_CHARS,
-        "introduction": _INTRODUCTION_CHARS,
         "maxLength": limits.BODY_BYTES,
         "boilerplate": "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]",
         "placeholders": "[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i]",
