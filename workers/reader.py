@@ -118,13 +118,15 @@ class Reader:
         return admit_safe if self._options.has_credentials else admit
 
     async def _completed(self, document: Document, page: Page, admit: Admit | None) -> tuple[Document, Page]:
-        """The page as the browser shows it. What plain HTTP gave must do if there is no browser, or it fails."""
+        """The page as the browser shows it. What plain HTTP gave must do only if there is no browser."""
         try:
             rendered = await self.fetcher.request(document.url, admit, render=lambda: True)
         except PageError as error:
-            if error.retryable or isinstance(error, Skipped) or error.url not in (None, document.url):
+            if error.code != "browser_missing":
                 raise
-            page.metadata["warning"] = f"Scripts or frames may add to this page, but rendering failed: {error.message}"
+            page.metadata["warning"] = (
+                f"Scripts or frames may add to this page, but it was not rendered: {error.message}"
+            )
             return document, page
         whole = await self._page(rendered)
         return (document, page) if whole.is_shell else (rendered, whole)

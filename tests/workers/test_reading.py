@@ -9,6 +9,8 @@ from aiohttp import web
 
 from tests.support.site import html
 
+PARTLY_BUILT = f"""<h1>Tides</h1><p>{"Some words of introduction. " * 12}</p>
+    <table><thead><tr><th>Place<th>Height</thead><tbody id=rows></tbody></table><script>%s</script>"""
 SHELL = """<!doctype html><title>App</title><div id="root"></div><script>
 function show() { root.innerHTML = `<h1>Route ${location.pathname + location.hash}</h1><p>Written by a script.</p>%s` }
 show(); addEventListener("hashchange", show)</script>"""
@@ -45,10 +47,18 @@ def test_hash_routes_are_pages_of_their_own(embedded, site):
 
 def test_without_a_browser_static_pages_work_and_a_shell_names_the_command(new_stack, site, tmp_path):
     stack = new_stack(workers=1, PATH=str(tmp_path), PLAYWRIGHT_BROWSERS_PATH=str(tmp_path), LONGLINE_BROWSER_PATH="")
-    site["/"], site["/app"] = html("Front", "/app"), SHELL % ""
+    site["/"], site["/app"], site["/tides"] = html("Front", "/app"), SHELL % "", PARTLY_BUILT % ""
+    [part] = stack.run("scrape", urls=[f"{site.url}/tides"])["results"]
+    assert part["outcome"] == "ok" and "longline browser install" in part["metadata"]["warning"]
     static, shell = stack.run("crawl", url=site.url)["results"]
     assert (static["outcome"], shell["error"]["code"]) == ("ok", "browser_missing")
     assert "longline browser install" in shell["error"]["message"]
+
+
+def test_a_partly_built_page_fails_if_its_render_does(embedded, site):
+    site["/"] = PARTLY_BUILT % "location.reload()"
+    [result] = embedded.run("scrape", urls=[site.url])["results"]
+    assert (result["outcome"], result["error"]["code"]) == ("failed", "too_many_redirects")
 
 
 def test_what_is_not_content_is_never_reported_as_content(embedded, site):
