@@ -8,6 +8,7 @@ match answers for all the replies that are waiting. `models.store.logins` shares
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from common.urls import mask, origin_of
 from models.errors import PageError
@@ -20,7 +21,7 @@ from workers.crawl.visitor import Reading
 from workers.document import Document
 from workers.extract.html import parse
 from workers.fetch import Session, redirects
-from workers.fetch.fetcher import Fetcher, status_error
+from workers.fetch.fetcher import Fetcher
 from workers.scheduling import retries
 from workers.scheduling.health import Outage
 from workers.scheduling.runner import JobRunner
@@ -163,22 +164,10 @@ class Login:
         return False
 
     async def _load(self, url: str, session: Session, steps: PageRequest | None = None) -> Document:
-        """With `steps`, in the browser. robots.txt is not asked: it often covers the very pages that `login` names."""
-        limiter = self._runner.limiter
-
-        async def request(target: str) -> Document:
-            robots = self._fetcher.session.known_robots(target) if self._request.respect_robots else None
-            limiter.put_first(asyncio.current_task())
-            async with limiter.slot(target, max(self._request.delay, robots.delay if robots else 0)):
-                try:
-                    return await (session.render(target, options=steps) if steps else session.get(target))
-                except redirects.NotAPage as file:
-                    return await session.get(file.url)
-
-        document = await redirects.follow(url, request)
-        if document.status_code >= 400:
-            raise status_error(document)
-        return document
+        """With `steps`, in the browser. It goes first, since the job's other pages wait for it."""
+        self._runner.limiter.put_first(asyncio.current_task())
+        fetcher = self._fetcher.for_login(session, steps)
+        return await redirects.follow(url, partial(fetcher.request, render=lambda: bool(steps)))
 
     def _matches(self, document: Document) -> bool:
         if "html" not in document.content_type:

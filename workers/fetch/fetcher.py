@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from copy import copy
 from functools import cache, partial
 
 from common.uploads import upload_id_of
@@ -17,6 +18,7 @@ from workers.fetch.cache import PageCache
 from workers.fetch.errors import is_temporary, status_text
 from workers.fetch.redirects import Admit, NotAPage
 from workers.fetch.robots import Robots, retry_after
+from workers.fetch.web import Session
 from workers.scheduling.limiter import HostLimiter
 
 Validators = Mapping[str, str] | None
@@ -46,6 +48,14 @@ class Fetcher:
         self.trust(*options.start_urls(), *filter(None, [options.proxy]))
         self.session = context.web.session(options, trusted)
         self._cache = PageCache(context, options, trusted, self.session.jar) if options.max_age else None
+        self._steps: PageRequest | None = None  # For the browser, in place of the job's own.
+        self._obeys_robots, self._known_robots = options.respect_robots, self.session.known_robots
+
+    def for_login(self, session: Session, steps: PageRequest | None) -> "Fetcher":
+        """One without the cache or the rules of robots.txt, which often cover the very pages that `login` names."""
+        fetcher = copy(self)
+        fetcher.session, fetcher._steps, fetcher._cache, fetcher._obeys_robots = session, steps, None, False
+        return fetcher
 
     def trust(self, *urls: str) -> None:
         """The user named these URLs, so a command's own job may reach their hosts even if they are private."""
@@ -75,7 +85,7 @@ class Fetcher:
         async def admit_move(target: str) -> None:
             if admit:
                 await admit(target)
-            if self._options.respect_robots:  # The page still has its slot, so this must not wait for another.
+            if self._obeys_robots:  # The page still has its slot, so this must not wait for another.
                 _obey(await self.session.robots(target), target)
 
         render = cache(render) if self._cache else render  # The cache and the request must get the same answer.
@@ -91,17 +101,17 @@ class Fetcher:
         return document
 
     async def robots(self, url: str) -> Robots:
-        if known := self.session.known_robots(url):
+        if known := self._known_robots(url):
             return known
         async with self._limiter.slot(url, delay=None):
             return await self.session.robots(url)
 
     async def check_robots(self, url: str) -> float:
         """Raises if robots.txt disallows the URL. Gives the seconds to keep between requests to its host."""
-        if not self._options.respect_robots:
-            return self._options.delay
-        _obey(robots := await self.robots(url), url)
-        return max(self._options.delay, robots.delay)
+        robots = self._known_robots(url) if self._options.respect_robots else None
+        if self._obeys_robots:
+            _obey(robots := robots or await self.robots(url), url)
+        return max(self._options.delay, robots.delay if robots else 0)
 
     async def uncache(self, url: str) -> None:
         if self._cache:
@@ -121,12 +131,14 @@ class Fetcher:
         async with self._limiter.slot(url, delay):
             start, session = time.monotonic(), self.session
             document = await (
-                session.render(url, admit=admit_move) if render() else session.get(url, headers=validators)
+                session.render(url, admit=admit_move, options=self._steps)
+                if render()
+                else session.get(url, headers=validators)
             )
             self._meter.observe("render" if document.rendered else "fetch", time.monotonic() - start)
             status = document.status_code
             if not (200 <= status < 300 or (status == 304 and validators)) or _is_challenge(document):
-                raise status_error(document)
+                raise _status_error(document)
             return document
 
 
@@ -139,7 +151,7 @@ def _is_challenge(document: Document) -> bool:
     return document.status_code in _CHALLENGE_STATUSES and is_challenge(document)
 
 
-def status_error(document: Document) -> PageError:
+def _status_error(document: Document) -> PageError:
     status = document.status_code
     if _is_challenge(document):
         return document.error("challenge", f"answered {status} with a bot challenge, which Longline does not defeat")
