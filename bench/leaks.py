@@ -11,10 +11,11 @@ from statistics import linear_regression
 import psutil
 
 from bench import sites
-from bench.harness import longline, show
+from bench.harness import longline
 from tests.support.servers import until
 
 IDLE = 5
+COLUMNS = ("Pages", "Timeouts", "Processes, busy", "MiB, busy", "Processes, idle", "MiB, idle")
 
 
 def state(stack):
@@ -35,17 +36,15 @@ def batch(stack, url, number):
     return job_id
 
 
-def idle_state(stack):
+def idle_state(stack, processes):
     """Once every worker has closed its Chromium."""
-    until(lambda: not any("run-driver" in " ".join(command(process)) for process in stack.processes()), 120)
+    until(lambda: len(stack.processes()) <= processes, 120)
     time.sleep(IDLE)
     return state(stack)
 
 
-def command(process):
-    with suppress(psutil.Error):
-        return process.cmdline()
-    return []
+def print_row(*cells):
+    print("  ".join(f"{cell:>{len(name)}}" for cell, name in zip(cells, COLUMNS, strict=True)), flush=True)
 
 
 def main(arguments=()):
@@ -54,8 +53,12 @@ def main(arguments=()):
     parser.add_argument("--steps", type=int, default=10, help="how often to let the stack go idle, and measure it")
     options = parser.parse_args(arguments)
     with sites.serving(sites.app) as url, longline(LONGLINE_BROWSER_IDLE_SECONDS=str(IDLE)) as stack:
-        outcomes, batches = Counter(), count()
-        rows, samples = [[0, 0, "", "", *state(stack)]], []
+        outcomes, batches, samples = Counter(), count(), []
+        stack.run("scrape", urls=[f"{url}/plain/{number}" for number in range(24)])  # No browser starts for these.
+        processes, memory = state(stack)
+        print("The whole stack, with memory as PSS")
+        print_row(*COLUMNS)
+        print_row(0, 0, "", "", processes, memory)
         for step in range(1, options.steps + 1):
             jobs, seen = [], outcomes.total()
             while seen < options.renders * step / options.steps:
@@ -64,10 +67,9 @@ def main(arguments=()):
                 seen += len(stack.results(jobs[-1]))
             busy = state(stack)
             outcomes.update(result["outcome"] for job_id in jobs for result in stack.finish(job_id)["results"])
-            idle = idle_state(stack)
-            rows.append([f"{outcomes['ok']:,}", outcomes["failed"], *busy, *idle])
+            idle = idle_state(stack, processes)
+            print_row(outcomes["ok"], outcomes["failed"], *busy, *idle)
             samples.append((outcomes.total() / 1_000, idle[1]))
-    show("The whole stack", ["Pages", "Timeouts", "Processes, busy", "MiB (PSS)", "Processes, idle", "MiB (PSS)"], rows)
     for name, half in (("first", samples[: len(samples) // 2]), ("second", samples[len(samples) // 2 :])):
         if len({renders for renders, _ in half}) > 1:
             slope = linear_regression(*zip(*half, strict=True)).slope
