@@ -46,7 +46,8 @@ def run(settings: Settings) -> None:
 
 def _prepare_process(settings: Settings) -> None:
     logs.configure(settings, "worker")
-    sys.setswitchinterval(0.001)  # A thread that has locked a job must not wait long for the interpreter lock.
+    # A checkpoint's thread waits this long for the interpreter lock, several times a statement, with its job locked.
+    sys.setswitchinterval(0.0002)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 < soft < _FILES:  # A scrape of many hosts keeps more sockets than the usual 1,024.
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, _FILES) if hard > 0 else _FILES, hard))

@@ -4,7 +4,7 @@ import re
 import string
 from functools import lru_cache
 
-from common.urls.patterns import matcher
+from common.urls.patterns import Matcher
 
 _END = r"(?:[?#].*)?$"
 _IN_URLS = string.ascii_letters + string.digits + string.punctuation  # All else is percent-encoded.
@@ -24,7 +24,7 @@ def on_url(regex: str) -> str:
     """Raises `ValueError` for a bad expression."""
     pattern = f"re:(?url){regex}"
     try:
-        matcher([pattern])
+        Matcher([pattern])
     except ValueError as error:
         raise ValueError(str(error).replace("re:(?url)", "", 1)) from None
     return pattern
@@ -53,7 +53,7 @@ def _confine(token: re.Match[str]) -> str:
 @lru_cache(maxsize=256)
 def _narrow(atom: str) -> str:
     """Rewrite a one-character pattern so that it does not match `?` or `#`, which end a path."""
-    test = matcher([f"re:^/{atom}"])
+    test = Matcher([f"re:^/{atom}"])
     taken = {char for char in _IN_URLS if test(f"https://x/{char}")}
     if taken.isdisjoint("?#"):
         return atom

@@ -30,6 +30,11 @@ class Channel(virtual.Channel):  # type: ignore[misc]
     def _root(self) -> Path:
         return Path(self.connection.client.transport_options["folder"])
 
+    @cached_property
+    def _listed(self) -> dict[str, list[str]]:
+        """Each queue's messages when it was last listed, oldest last. A long queue is slow to list for each one."""
+        return {}
+
     def _folder(self, kind: str, name: str) -> str:
         return f"{self._root}/{kind}-{quote(name, safe='@')}"
 
@@ -50,29 +55,30 @@ class Channel(virtual.Channel):  # type: ignore[misc]
 
     def _put(self, queue: str, message: Any, **_: Any) -> None:
         self._write(self._folder("queue", queue), f"{time.monotonic_ns():020}-{os.getpid()}", message)
-        self._ring(self._folder("bells", queue))
+        self._wake(self._folder("listeners", queue))
 
-    def _ring(self, folder: str) -> None:
+    def _wake(self, folder: str) -> None:
         for name in self._names(folder):
-            with contextlib.suppress(OSError):  # Its listener is gone, or has been rung enough.
-                bell = os.open(f"{folder}/{name}", os.O_WRONLY | os.O_NONBLOCK)
+            with contextlib.suppress(OSError):  # Its listener is gone, or its pipe is full.
+                pipe = os.open(f"{folder}/{name}", os.O_WRONLY | os.O_NONBLOCK)
                 try:
-                    os.write(bell, b".")
+                    os.write(pipe, b".")
                 finally:
-                    os.close(bell)
+                    os.close(pipe)
 
     def basic_consume(self, queue: str, *args: Any, **kwargs: Any) -> Any:
-        folder = Path(self._folder("bells", queue))
+        folder = Path(self._folder("listeners", queue))
         folder.mkdir(mode=0o700, exist_ok=True)
         with contextlib.suppress(FileExistsError):
-            (folder / self.connection.bell.name).hardlink_to(self.connection.bell)
+            (folder / self.connection.wakeup_pipe.name).hardlink_to(self.connection.wakeup_pipe)
         return super().basic_consume(queue, *args, **kwargs)
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         folder = self._folder("queue", queue)
-        for name in sorted(self._names(folder)):
-            with contextlib.suppress(FileNotFoundError):  # Whoever removes it has won it.
-                path = Path(folder, name)
+        while names := self._listed.get(queue) or sorted(self._names(folder), reverse=True):
+            self._listed[queue] = names
+            with contextlib.suppress(FileNotFoundError):  # The reader that removes the file gets the message.
+                path = Path(folder, names.pop())
                 text = path.read_text()
                 path.unlink()
                 return loads(text)
@@ -119,24 +125,24 @@ class Transport(virtual.Transport):  # type: ignore[misc]
     connection_errors = (*virtual.Transport.connection_errors, OSError)
 
     @cached_property
-    def bell(self) -> Path:
+    def wakeup_pipe(self) -> Path:
         """A named pipe that publishers write to, so that a listener need not poll."""
-        path = Path(self.client.transport_options["folder"], f"bell-{uuid.uuid4().hex}")
+        path = Path(self.client.transport_options["folder"], f"wakeup-{uuid.uuid4().hex}")
         os.mkfifo(path, 0o600)
-        self._bell = os.fdopen(os.open(path, os.O_RDWR | os.O_NONBLOCK), "rb", buffering=0)
+        self._wakeups = os.fdopen(os.open(path, os.O_RDWR | os.O_NONBLOCK), "rb", buffering=0)
         return path
 
     def drain_events(self, connection: Any, timeout: float | None = None) -> None:
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
-        while self.bell:
-            self._bell.read(4_096)
+        while self.wakeup_pipe:
+            self._wakeups.read(4_096)
             with contextlib.suppress(Empty):
                 self.cycle.get(self._deliver, timeout=timeout)
                 return
             if (left := deadline - time.monotonic()) <= 0:
                 raise TimeoutError
             with selectors.PollSelector() as selector:
-                selector.register(self._bell, selectors.EVENT_READ)
+                selector.register(self._wakeups, selectors.EVENT_READ)
                 selector.select(min(left, 1))
 
     def driver_version(self) -> str:

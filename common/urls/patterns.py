@@ -76,10 +76,6 @@ class Matcher:
         return Matcher(self.patterns[:middle]), Matcher(self.patterns[middle:])
 
 
-def matcher(patterns: Sequence[str]) -> Matcher:
-    return Matcher(patterns)
-
-
 def _translate(pattern: str) -> tuple[_View, str]:
     """What a pattern sees, and its regular expression."""
     whole = bool(_WHOLE_URL.match(pattern))

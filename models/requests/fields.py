@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 
 from common import limits
 from common.urls import origin_of, parse_url
-from common.urls.patterns import matcher
+from common.urls.patterns import Matcher
 
 MAX_INT = 2**31 - 1  # The most that PostgreSQL's integer columns can be compared with.
 
@@ -27,7 +27,7 @@ def _selector(text: str) -> str:
 
 
 def _pattern(text: str) -> str:
-    matcher([text])
+    Matcher([text])
     return text
 
 

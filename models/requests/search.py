@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, StringConstraints, field_validator, 
 
 from common.providers import backend_names, check_ability
 from common.urls import host_of, mask, origin_of, parse_url
-from common.urls.patterns import matcher
+from common.urls.patterns import Matcher
 from models.requests.fields import JobId, Query, Seconds, ShortText
 from models.requests.job import JobRequest
 from models.requests.pages import PageRequest, ReadOptions
@@ -191,7 +191,7 @@ class CodeRequest(LookupRequest):
     @model_validator(mode="after")
     def _valid_regex(self) -> Self:
         if self.regex:
-            matcher([f"re:{self.query}"])
+            Matcher([f"re:{self.query}"])
         return self
 
 

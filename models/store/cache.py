@@ -39,10 +39,12 @@ def usage(conn: Connection) -> dict[str, int]:
 
 def trim(conn: Connection, cap: int) -> None:
     """Drop the oldest pages until the rest fit in `cap` bytes."""
-    newer = sa.func.sum(cache.c.size).over(order_by=cache.c.stored_at.desc())
-    totals = sa.select(cache.c.stored_at, newer.label("total")).subquery()
-    if edge := conn.scalar(sa.select(sa.func.max(totals.c.stored_at)).where(totals.c.total > cap)):
-        conn.execute(cache.delete().where(cache.c.stored_at <= edge))
+    if (excess := usage(conn)["bytes"] - cap) <= 0:
+        return
+    freed = sa.func.sum(cache.c.size).over(order_by=cache.c.stored_at)
+    oldest = sa.select(cache.c.stored_at, freed.label("freed")).subquery()
+    edge = conn.scalar(sa.select(oldest.c.stored_at).where(oldest.c.freed >= excess).limit(1))
+    conn.execute(cache.delete().where(cache.c.stored_at <= (edge or 0)))
 
 
 def clear(conn: Connection) -> None:

@@ -48,7 +48,7 @@ def save(conn: Connection, job: LockedJob, visits: list[Visit]) -> bool:
     claimed = frontier.claimed(conn, [visit.entry for visit in visits])
     doubtful = _doubtful(conn, job, [visit for visit in visits if visit.result and visit.entry.id not in claimed])
     waiting = {"state": State.PENDING, "lease_id": None}
-    bulk.update(conn, table, {row: waiting | {"pending": _frozen(visit)} for row, visit in doubtful.items()})
+    bulk.update(conn, table, {row: waiting | {"pending": _serialize(visit)} for row, visit in doubtful.items()})
     _store(conn, job, [visit for visit in visits if visit.unfinished or visit.entry.id not in doubtful], claimed)
     return bool(doubtful)
 
@@ -130,13 +130,13 @@ def skipped(entry: Entry, reason: str, duplicate_of: str | None = None) -> dict[
     return results.pack(fields | ({"duplicate_of": duplicate_of} if duplicate_of else {}))
 
 
-def _frozen(visit: Visit) -> bytes:
-    """What `thawed` needs of a visit, as compressed JSON."""
+def _serialize(visit: Visit) -> bytes:
+    """What `deserialize` needs of a visit, as compressed JSON."""
     kept = {name: getattr(visit, name) for name in ("result", "links", "landed", "fingerprint", "shape", "signals")}
     return compress(orjson.dumps(kept, default=lambda x: b64encode(x).decode() if isinstance(x, bytes) else tuple(x)))
 
 
-def thawed(entry: Entry, pending: bytes) -> Visit:
+def deserialize(entry: Entry, pending: bytes) -> Visit:
     """The visit that a pending row holds."""
     kept = orjson.loads(decompress(pending))
     result = {name: b64decode(value) if name in ("body", "delta") else value for name, value in kept["result"].items()}

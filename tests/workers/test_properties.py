@@ -16,7 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from common.settings import Settings
 from common.urls import mask, parse_url
 from common.urls.identity import identity, tidy
-from common.urls.patterns import matcher
+from common.urls.patterns import Matcher
 from models import tables
 from models.db import Database
 from models.errors import Precondition
@@ -70,7 +70,7 @@ def test_a_domain_scope_stops_at_a_public_suffix():
 
 def test_patterns():
     def matches(pattern, path):
-        return matcher([pattern])(f"https://example.org{path}")
+        return Matcher([pattern])(f"https://example.org{path}")
 
     assert [matches("/docs/*", path) for path in ("/docs/a/b", "/docs/", "/x/docs/a")] == [True, True, False]
     assert [matches("*.pdf", path) for path in ("/a.pdf", "/a.pdf?v=2", "/a.pdfx")] == [True, True, False]

@@ -4,7 +4,7 @@ import re
 
 from common import limits
 from common.urls import host_of
-from common.urls.patterns import matcher
+from common.urls.patterns import Matcher
 from models.requests.crawl import SiteRequest
 from workers.fetch.domains import domain_of
 
@@ -42,8 +42,8 @@ class Scope:
         asked = _split(request.url)[1] if request.scope == "prefix" else _folder(_split(request.url)[1])
         self._prefix = asked if f"{path}/".startswith(asked) else _folder(path)  # `/docs` may lead to `/docs/intro`.
         self._domain = domain_of(host_of(root)) if request.scope == "domain" else None
-        self._included = matcher(request.include) if request.include else None
-        self._excluded = matcher(request.exclude) if request.exclude else None
+        self._included = Matcher(request.include) if request.include else None
+        self._excluded = Matcher(request.exclude) if request.exclude else None
         self._unmatched = {"include": set(request.include), "exclude": set(request.exclude)}
 
     def contains(self, url: str) -> bool:

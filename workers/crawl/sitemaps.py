@@ -17,7 +17,8 @@ from workers.document import Document
 
 _ROOT = re.compile(rb"<(?:(?:\w+:)?(urlset|sitemapindex|rss|feed|RDF)[\s/>]|(?i:!doctype html|html|body)\b)")
 _LIST = re.compile(rb"(?:\xef\xbb\xbf)?\s*https?://\S+\s*(?:\n|$)")
-_DECLARATION = re.compile(r"<\?xml[^>]*>")
+_DECLARATION = re.compile(r"\A[^<]*+<\?xml[^>]*>")
+_BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[[^\]<]*+\]\]>)|&(?!#?\w+;)")  # Or a CDATA section, in which it is right.
 _NOTHING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?")
 
 
@@ -61,7 +62,7 @@ def _bytes(document: Document, most: int) -> bytes:
     if len(data) > limits.BODY_BYTES:
         raise PageError("too_large", f"The sitemap {mask(document.url)} is over {limits.BODY_BYTES // limits.MIB} MiB")
     encoding = json.detect_encoding(data)  # It goes by a byte order mark or by zero bytes, as XML does.
-    return data if "8" in encoding else _DECLARATION.sub("", data.decode(encoding, "replace"), 1).encode()
+    return data if "8" in encoding else _DECLARATION.sub("", data.decode(encoding, "replace")).encode()
 
 
 def _locations(data: bytes) -> Iterator[tuple[str, str]]:
@@ -69,9 +70,7 @@ def _locations(data: bytes) -> Iterator[tuple[str, str]]:
     from lxml import etree
 
     # A bare ampersand is the commonest fault, and a recovering parser would drop it from the URL.
-    data = re.sub(
-        rb"(<!\[CDATA\[[^\]]*\]\]>)|&(?!#?\w+;)", lambda match: match[1] or b"&amp;", data[data.index(b"<") :]
-    )
+    data = _BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", data[data.index(b"<") :])
     tags = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
     with contextlib.suppress(etree.XMLSyntaxError):
         for _, entry in etree.iterparse(io.BytesIO(data), tag=tags, recover=True, resolve_entities=False):

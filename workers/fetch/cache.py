@@ -22,7 +22,7 @@ from workers.fetch.jar import Jar
 from workers.fetch.redirects import Redirect
 
 _NOT_SHARED = re.compile(r"\b(?:private|no-store)\b", re.I)
-_KEPT_HEADERS = ("etag", "last-modified", "content-language", "content-disposition", "refresh")
+_KEPT_HEADERS = ("etag", "last-modified", "content-language", "content-disposition", "refresh", "x-robots-tag")
 
 
 def validators(headers: Mapping[str, str]) -> dict[str, str]:

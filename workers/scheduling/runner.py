@@ -30,7 +30,7 @@ TICK = 0.25  # The usual time between checkpoints, and so the time in which a ca
 EAGER = 0.01  # The time between checkpoints while requests wait for one.
 
 _LONGEST = 1.0  # The time between checkpoints on a crowded worker.
-_JOINING = 0.1  # The time that an invited worker has to join.
+_JOINING = 0.25  # The time that an invited worker has to join.
 _ROTATION = 3.0  # A lease's priority is renewed this often, so that jobs alternate where a host has too few slots.
 
 

@@ -36,7 +36,7 @@ def judge_some(conn: Connection, job: LockedJob, identify: Callable[[str], str],
         row = conn.execute(sa.select(frontier).where(c.id == row_id)).one()
         if row.state != State.PENDING:  # The page before it redirected here.
             continue
-        visit = visits.thawed(Entry(*(getattr(row, name) for name in Entry._fields)), row.pending)
+        visit = visits.deserialize(Entry(*(getattr(row, name) for name in Entry._fields)), row.pending)
         assert visit.result
         page = results.decode(visit.result["body"])
         verdict = Judge(conn, job, shapes, identify, visit, page).verdict()

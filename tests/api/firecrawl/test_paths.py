@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from api.firecrawl import paths
 from api.firecrawl.bodies import CrawlBody
-from common.urls.patterns import matcher
+from common.urls.patterns import Matcher
 from workers.crawl.scope import Scope
 
 seeded = settings(derandomize=True, max_examples=250, deadline=None)
@@ -26,14 +26,14 @@ tails = st.sampled_from(["", "?a", "?b=a/", "?a=.$", "#/a"])
 @given(regexes, some_path, tails)
 def test_a_pattern_sees_the_path_alone(regex, path, tail):
     assume(not re2.search(r"(\$|\\z).*\\b", regex))  # A word's edge after the end is sought at the query's end.
-    assert matcher([paths.on_path(regex)])(f"https://x.test{path}{tail}") == bool(re2.search(regex, path))
+    assert Matcher([paths.on_path(regex)])(f"https://x.test{path}{tail}") == bool(re2.search(regex, path))
 
 
 @seeded
 @given(some_path, some_path, tails)
 def test_outside_is_all_that_lacks_the_prefix(prefix, path, tail):
     inside = path.startswith(prefix) or f"{path}/" == prefix
-    assert matcher(paths.outside(prefix))(f"https://x.test{path}{tail}") != inside
+    assert Matcher(paths.outside(prefix))(f"https://x.test{path}{tail}") != inside
 
 
 def admitted(start, urls, **options):

@@ -10,12 +10,15 @@ import pytest
 from aiohttp import web
 
 from common.settings import Settings, load
-from common.urls.patterns import matcher
+from common.urls.patterns import Matcher
+from models import tables
 from models.errors import Invalid
 from models.store import jobs, purge, results
 from tests.support.servers import until
 from tests.support.site import Site, html
 from tests.workers.crawl.test_crawl import causes, paths, urlset
+from workers.crawl import sitemaps
+from workers.document import Document
 
 
 @pytest.mark.parametrize("slow", ["/way", "/page"])
@@ -71,7 +74,7 @@ def test_sitemaps_alone_need_no_front_page(embedded, site):
     assert (job["status"], paths(job, site), causes(job, site)) == ("completed", ["/a"], {"/": "http_404"})
 
 
-def test_a_sitemap_that_is_too_long_for_one_turn_is_queued_whole(embedded, site):
+def test_a_sitemap_that_is_too_long_for_one_checkpoint_is_queued_whole(embedded, site):
     site.reply("/sitemap.txt", body="\n".join(f"{site.url}/{n}" for n in range(45_000)), content_type="text/plain")
     site.fallback = html("Page")
     job = embedded.run("crawl", url=f"{site.url}/sitemap.txt", max_pages=3, skip_junk=False)
@@ -114,7 +117,7 @@ def test_header_bytes_that_are_not_text_can_be_stored():
 
 def test_patterns_keep_their_meaning_in_a_long_list():
     many = [f"/n{number}/*" for number in range(990)]
-    matches = matcher(["re:(?i)/upper", r"re:\Q/a.b", "re:/lower|^/x$", r"re:\Q/q\E", "https://blog.*", *many])
+    matches = Matcher(["re:(?i)/upper", r"re:\Q/a.b", "re:/lower|^/x$", r"re:\Q/q\E", "https://blog.*", *many])
     for url in ("a.org/UPPER", "a.org/a.b", "a.org/x", "a.org/q", "blog.org/", "a.org/n989/z"):
         assert matches(f"https://{url}")
     for url in ("a.org/LOWER", "a.org/a-b", "a.org/x/y", "a.org/blog.", "a.org/z/n989/z"):
@@ -209,3 +212,22 @@ def test_settings_name_a_malformed_url_or_file(monkeypatch, tmp_path):
     monkeypatch.setenv("LONGLINE_BROKER_URL", "redis://user:pass/word@host")
     with pytest.raises(Invalid, match="LONGLINE_BROKER_URL: its host or port is malformed"):
         load(Settings)
+
+
+def test_a_sitemap_full_of_unclosed_sections_is_read_at_once():
+    entry = "<url><loc><![CDATA[https://a.test/?a=1&b=2]]></loc></url>"
+    for encoding in ("utf-8", "utf-16"):
+        body = f"<urlset>{entry}{'<![CDATA[<?xml ' * 200_000}".encode(encoding)
+        assert sitemaps.read(Document("https://a.test/sitemap.xml", body)) == (["https://a.test/?a=1&b=2"], [])
+
+
+def test_a_cached_page_keeps_what_its_headers_tell_crawlers(embedded, site):
+    site["/"] = html("Front", "/hidden")
+    site.reply("/hidden", body=html("Hidden", "/"), content_type="text/html", headers={"X-Robots-Tag": "noindex"})
+    for _ in range(2):
+        job = embedded.run("crawl", url=site.url, max_age=600)
+        with embedded.db.connect() as conn:
+            rows = conn.execute(results.ROWS.where(tables.results.c.job_id == job["id"])).all()
+        said = {row.url: results.stored_fields(row).get("private", {}).get("robots") for row in rows}
+        assert said[f"{site.url}/hidden"] == ["noindex"]
+    assert site.fetched.count("/hidden") == 1
