@@ -17,7 +17,7 @@ from common.providers import SERVICES, Providers
 from common.proxies import proxy_for
 from common.urls import mask
 from models.errors import Precondition
-from workers.search.reply import ProviderError, Reply, explain, server_events
+from workers.search.reply import ProviderError, ProviderReply, explain, server_events
 from workers.search.retries import first_success
 
 REPLY_BYTES = 32 * limits.MIB
@@ -56,13 +56,13 @@ class Client:
         """The id, in a JSON reply, that the provider's support asks for."""
         return None
 
-    def error_in(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: ProviderReply) -> ProviderError | None:
         """The error that this reply reports, if any."""
         has_error = isinstance(reply.data, dict) and reply.data.get("error") and "jsonrpc" not in reply.data
         return self.reply_error(reply) if reply.status != 200 or has_error else None
 
     def reply_error(
-        self, reply: Reply, code: str | None = None, *, detail: str = "", wait: float | None = None
+        self, reply: ProviderReply, code: str | None = None, *, detail: str = "", wait: float | None = None
     ) -> ProviderError:
         code = code or _CODES.get(reply.status, "provider_error")
         detail = detail or reply.error_text()
@@ -108,7 +108,7 @@ class Client:
         body: Any = None,
         headers: Mapping[str, str] | None = None,
         until: Until | None = None,
-    ) -> Reply:
+    ) -> ProviderReply:
         """GET, or POST a JSON `body`. An event stream is read until `until` returns true for an event."""
         if not (self.key.isascii() and self.key.isprintable()):
             variables = " or ".join(SERVICES[self.name].keys)
@@ -142,7 +142,7 @@ class Client:
         except (ValueError, RecursionError):
             return None
 
-    async def _attempt(self, method: str, url: str, options: dict[str, Any], until: Until | None) -> Reply:
+    async def _attempt(self, method: str, url: str, options: dict[str, Any], until: Until | None) -> ProviderReply:
         address = URL(url)
         proxy = proxy_for(address.scheme, address.raw_host or "", address.port or 0)
         try:
@@ -156,8 +156,8 @@ class Client:
             raise reported
         return reply
 
-    async def _read(self, response: aiohttp.ClientResponse, until: Until | None) -> Reply:
-        reply = Reply(str(response.url.with_query(None)), response.status, response.headers)
+    async def _read(self, response: aiohttp.ClientResponse, until: Until | None) -> ProviderReply:
+        reply = ProviderReply(str(response.url.with_query(None)), response.status, response.headers)
         if until and response.content_type == "text/event-stream":
             async for name, text in server_events(self._chunks(response)):
                 reply.events.append((name, self.parse(text)))

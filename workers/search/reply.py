@@ -26,7 +26,7 @@ class ProviderError(Upstream):
 
 
 @dataclass
-class Reply:
+class ProviderReply:
     url: str  # Without the query.
     status: int
     headers: Mapping[str, str]

@@ -6,20 +6,20 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from workers.search.reply import ProviderError, Reply
+from workers.search.reply import ProviderError, ProviderReply
 
 ATTEMPTS = 3
 FIRST_BACKOFF = 0.25
 MAX_BACKOFF = 5  # A provider that asks for a longer wait is reported, so that another can be tried.
 
 
-async def first_success(attempt: Callable[[], Coroutine[Any, Any, Reply]], deadline: float) -> Reply:
+async def first_success(attempt: Callable[[], Coroutine[Any, Any, ProviderReply]], deadline: float) -> ProviderReply:
     """Try again after a retryable error, or when an attempt has used its share of the time with no reply.
 
     A silent attempt keeps running beside the next (a hedged request), so a slow provider still has all of the time.
     `deadline` is on the monotonic clock, and the caller enforces it.
     """
-    running: set[asyncio.Task[Reply]] = set()
+    running: set[asyncio.Task[ProviderReply]] = set()
     started, next_start = 0, 0.0
     try:
         while True:

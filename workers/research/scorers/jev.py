@@ -12,7 +12,7 @@ from workers.research.pages import Candidate, SourcePage
 from workers.research.scorers.base import Mentions
 from workers.research.scorers.lexical import LexicalRelevance
 from workers.search.client import Client, new_session
-from workers.search.reply import ProviderError, Reply
+from workers.search.reply import ProviderError, ProviderReply
 
 MODEL = "jev-latest"
 CALL_SECONDS = 60
@@ -29,7 +29,7 @@ class JevClient(Client):
     name = "jev"
     trace_header = "x-typesafe-request-id"
 
-    def error_in(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: ProviderReply) -> ProviderError | None:
         if reply.status == 200:
             return None
         is_long = reply.status == 400 and "max_tokens_exceeded" in reply.text

@@ -6,7 +6,7 @@ import time
 
 from common.providers import missing_key
 from workers.search.code.base import CodeProvider, code_hit
-from workers.search.reply import ProviderError, Reply
+from workers.search.reply import ProviderError, ProviderReply
 
 GH_SECONDS = 2
 
@@ -41,7 +41,7 @@ class GitHub(CodeProvider):
         if reply.data.get("incomplete_results") and len(self.answer.hits) < request.limit:
             raise self.reply_error(reply, "provider_timeout", detail="its search timed out before it was complete")
 
-    def error_in(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: ProviderReply) -> ProviderError | None:
         if reply.status in (403, 429):
             if reply.number("X-RateLimit-Remaining") == 0:
                 reset = reply.number("X-RateLimit-Reset") or 0

@@ -7,7 +7,7 @@ from typing import Any
 from models.requests.search import DocsRequest
 from workers.search.hit import Hit, web_url
 from workers.search.provider import Provider
-from workers.search.reply import ProviderError, Reply
+from workers.search.reply import ProviderError, ProviderReply
 
 SITE = "https://context7.com"
 CHARACTERS_PER_TOKEN = 4  # For passages that come with no count.
@@ -74,7 +74,7 @@ class Context7(Provider[DocsRequest]):
                 left -= cost
         self.answer.details |= {"tokens": self.request.tokens - left, "left_out": len(passages) - len(self.answer.hits)}
 
-    def error_in(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: ProviderReply) -> ProviderError | None:
         code = reply.data.get("error") if isinstance(reply.data, dict) else None
         is_library_search = reply.url.endswith("/libs/search")
         if reply.status == 404 and code and (is_library_search or code == "no_snippets_found"):

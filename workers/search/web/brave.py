@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from workers.search.hit import Hit, web_url
-from workers.search.reply import ProviderError, Reply
+from workers.search.reply import ProviderError, ProviderReply
 from workers.search.web.base import DATES, MAX_CALLS, WebProvider, plain
 
 _PAGE_SIZES = {"web": 20, "news": 50, "videos": 50, "images": 200}  # The most hits in one reply.
@@ -70,7 +70,7 @@ class Brave(WebProvider):
             return f"{request.after or date(1970, 1, 1)}to{request.before or datetime.now(UTC).date()}"
         return request.time_range and f"p{request.time_range[0]}"
 
-    def error_in(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: ProviderReply) -> ProviderError | None:
         if reply.status == 429:
             left, resets = (
                 re.findall(r"\d+", reply.headers.get(f"X-RateLimit-{x}", "")) for x in ("Remaining", "Reset")

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 import turbohtml
 
 from workers.search.hit import Hit, web_url
-from workers.search.reply import ProviderError, Reply
+from workers.search.reply import ProviderError, ProviderReply
 from workers.search.web.base import WebProvider
 
 _CODES = """
@@ -49,7 +49,7 @@ class DuckDuckGo(WebProvider):
             if link and (url := _target(link.attr("href") or "")) is not None:
                 self.found([Hit(url, link.text, " ".join(snippet.text.split()) if snippet else "")])
 
-    def error_in(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: ProviderReply) -> ProviderError | None:
         return None if reply.status == 202 else super().error_in(reply)  # `search` reports a 202 as a block.
 
 

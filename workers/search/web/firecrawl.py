@@ -4,7 +4,7 @@ from typing import Any
 
 from workers.search.client import present
 from workers.search.hit import Hit, web_url
-from workers.search.reply import ProviderError, Reply
+from workers.search.reply import ProviderError, ProviderReply
 from workers.search.web.base import DATES, SITES, WebProvider
 
 
@@ -45,7 +45,7 @@ class Firecrawl(WebProvider):
             return f"cdr:1,{span}"
         return request.time_range and f"qdr:{request.time_range[0]}"
 
-    def error_in(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: ProviderReply) -> ProviderError | None:
         if isinstance(reply.data, dict) and reply.data.get("success") is False:
             return self.reply_error(reply)
         return super().error_in(reply)

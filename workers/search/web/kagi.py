@@ -4,7 +4,7 @@ from typing import Any
 
 from workers.search.client import Client, present
 from workers.search.hit import Hit, as_text, web_url
-from workers.search.reply import ProviderError, Reply, explain
+from workers.search.reply import ProviderError, ProviderReply, explain
 from workers.search.web.base import DATES, OPERATORS, WebProvider, plain
 
 LENSES = {"forums": "1", "academic": "2", "programming": "15", "news360": "29", "smallweb": "107", "recipes": "120"}
@@ -18,7 +18,7 @@ class KagiClient(Client):
     def trace_of(self, data: dict[str, Any]) -> Any:
         return (data.get("meta") or {}).get("trace")
 
-    def error_in(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: ProviderReply) -> ProviderError | None:
         if reply.status == 200:  # Errors in such a reply may come beside good data.
             return None
         return self.reply_error(reply, "key_refused" if "general.invalid_token" in reply.text else None)

@@ -2,7 +2,7 @@
 
 from workers.search.client import present
 from workers.search.hit import Hit, as_text
-from workers.search.reply import ProviderError, Reply
+from workers.search.reply import ProviderError, ProviderReply
 from workers.search.web.base import DATES, WebProvider
 
 
@@ -40,7 +40,7 @@ class Keenable(WebProvider):
             for item in reply.data["results"]
         )
 
-    def error_in(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: ProviderReply) -> ProviderError | None:
         if reply.status == 200:
             return None
         wait = reply.data.get("retry_after_seconds") if isinstance(reply.data, dict) else None

@@ -3,7 +3,7 @@
 from typing import Any
 
 from workers.search.hit import Hit, as_text, web_url
-from workers.search.reply import ProviderError, Reply
+from workers.search.reply import ProviderError, ProviderReply
 from workers.search.web.base import OPERATORS, WebProvider
 
 
@@ -39,7 +39,7 @@ class SearXNG(WebProvider):
             self.note(f"some engines failed: {down}")
         return hits
 
-    def error_in(self, reply: Reply) -> ProviderError | None:
+    def error_in(self, reply: ProviderReply) -> ProviderError | None:
         if reply.status == 403:
             return self.reply_error(reply, detail="JSON is off; add `json` to `search.formats` in its settings.yml")
         return super().error_in(reply)
