@@ -6,6 +6,7 @@ Links to other sites are pointed at `localhost`, where they give 404: following 
 
 import contextlib
 import re
+import shutil
 import sys
 import tempfile
 from datetime import date, timedelta
@@ -67,6 +68,8 @@ def _manual(source, elsewhere):
             copy = Path(folder, name)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(re.sub(rb"\A<\?xml.*?\?>", b"", html))  # With it, Crawl4AI finds no links.
+        for index in source.glob("searchindex.js"):  # Sphinx's search box reads it.
+            shutil.copy(index, folder)
         with sites.serving(sites.folder, folder) as url:
             yield Site(f"{url}/index.html", {name: f"{url}/{name}" for name in names})
 

@@ -7,6 +7,7 @@ from typing import Any
 from common.providers import Providers
 from common.settings import Settings
 from workers.document import Document, Page
+from workers.fetch.redirects import Admit
 
 
 @dataclass
@@ -14,6 +15,7 @@ class QueryJob:
     settings: Settings
     providers: Providers
     read: Callable[[str], Awaitable[tuple[Document, Page]]]  # Guarded and robots-aware; raises `PageError`.
+    fetch: Callable[[str, Admit], Awaitable[Document]]  # The same, over plain HTTP and without extraction.
     deadline: float  # On the clock of `time.time()`. Return what there is by then.
     count: Callable[[str], None] = lambda _: None  # Adds one to a metric.
     # Takes results that have a `score`. If the job is cancelled, they are what it has to show.

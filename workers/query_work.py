@@ -1,10 +1,10 @@
 """The work of a search or research job, which one worker does from start to end."""
 
 import asyncio
-import itertools
 import logging
 from collections.abc import Awaitable, Callable
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from models.errors import LonglineError, PageError, Upstream
 from models.requests.pages import PageRequest
@@ -12,12 +12,15 @@ from models.store import results
 from models.store.checkpoints import Checkpoint, QueryProgress
 from models.store.hosts import HORIZON
 from workers.document import Document, Page
+from workers.fetch import redirects
 from workers.query import QueryJob, QueryOutput
 from workers.reader import Reader
 from workers.scheduling import retries
 from workers.scheduling.runner import TICK, JobRunner
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 class QueryWork:
@@ -31,8 +34,15 @@ class QueryWork:
             context, options, runner.limiter, runner.trusted, runner.owner, anchors=request.kind == "research"
         )
         self._drafts: list[dict[str, Any]] = []
-        deadline = runner.job.deadline or 0
-        job = QueryJob(context.settings, context.providers, self._read, deadline, context.meter.count, self._keep)
+        job = QueryJob(
+            context.settings,
+            context.providers,
+            read=self._read,
+            fetch=self._fetch,
+            deadline=runner.job.deadline or 0,
+            count=context.meter.count,
+            keep=self._keep,
+        )
         self._task = asyncio.create_task(_guarded(find(request, job)))
         self._task.add_done_callback(lambda _: runner.notify())
 
@@ -62,17 +72,24 @@ class QueryWork:
         self._drafts += map(results.pack, pages)
 
     async def _read(self, url: str) -> tuple[Document, Page]:
+        return await self._with_retries(url, partial(self._reader.read, url))
+
+    async def _fetch(self, url: str, admit: redirects.Admit) -> Document:
+        return await self._with_retries(url, partial(redirects.follow, url, self._reader.fetcher.request, admit))
+
+    async def _with_retries(self, url: str, attempt: Callable[[], Awaitable[T]]) -> T:
         """Somebody is waiting for the job, so a long pause is not waited out."""
-        for attempts in itertools.count():
+        attempts = 0
+        while True:
             try:
-                return await self._reader.read(url)
+                return await attempt()
             except PageError as error:
                 if pause := retries.host_pause(error, attempts):
                     self._limiter.pause(error.url or url, pause, overloaded=not attempts)
                 if (seconds := retries.backoff(error, attempts)) is None or pause > HORIZON:
                     raise
                 await asyncio.sleep(max(seconds, pause))
-        raise AssertionError
+                attempts += 1
 
 
 async def _guarded(output: Awaitable[QueryOutput]) -> QueryOutput:

@@ -176,6 +176,8 @@ class Research(Arguments):
     order: Literal["best", "breadth"] = "best"
     scorer: Literal["local", "words", "jev"] = "local"
     """`jev` sends page text to an outside service: use it only if the user asks."""
+    site_search: bool = True
+    """Also send the query's keywords to the search of the seeds' sites."""
     threshold: float | None = Field(default=None, ge=0, le=1)
     """The score that a link needs to be followed."""
     max_chars: Chars = PAGE_CHARS

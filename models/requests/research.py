@@ -27,6 +27,8 @@ class ResearchRequest(PageRequest):
     """`best` follows the most promising link; `breadth` finishes each depth first."""
     scorer: Literal["local", "words", "jev"] = "local"
     """`local` runs a small model and `words` matches words. `jev` sends page text to TypeSafe."""
+    site_search: bool = True
+    """Also ask the seeds' sites through their own search, which sends them the query's keywords."""
     threshold: float | None = Field(default=None, ge=0, le=1)
     """The score that a link needs to be followed. Without it, the scorer's own."""
     timeout: Seconds = 180

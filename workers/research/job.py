@@ -1,26 +1,33 @@
 """One research job, from its first pages to its ranked sources."""
 
 import asyncio
+import contextlib
 import math
 import time
 from collections.abc import Awaitable
 from typing import Any
 
 from common.urls.identity import identity
-from models.errors import PageError, Skipped, Upstream, job_error
+from models.errors import PageError, Upstream, job_error
 from models.requests.research import ResearchRequest
 from workers import unsafe_links
-from workers.document import Document, Page, page_result
+from workers.document import Document, Page
 from workers.extract import extract
 from workers.query import QueryJob, QueryOutput
 from workers.research.frontier import Frontier
 from workers.research.pages import Candidate, Mention, SourcePage
 from workers.research.parsing import parse_page
+from workers.research.results import failure_result, read_result, source_result
 from workers.research.scorers import choose_scorer
-from workers.research.scorers.base import Mentions, Scorer
+from workers.research.scorers.base import Scorer
+from workers.research.site_search import SiteSearch
+from workers.research.site_search.hits import SiteHit
 from workers.search import web_search
 
 RANKING_SECONDS = 2  # Kept back from fetching, so that what was read can be ranked by the deadline.
+
+ReadPage = tuple[Candidate, Document, Page]
+NewMentions = dict[Candidate, list[tuple[SourcePage, Mention]]]
 
 
 async def run_research(request: ResearchRequest, job: QueryJob) -> QueryOutput:
@@ -51,6 +58,7 @@ class ResearchRun:
         self._scorer = scorer
         self._threshold = scorer.threshold if request.threshold is None else request.threshold
         self._frontier = Frontier(request, first_urls, self._threshold)
+        self._site_search = SiteSearch(request, job)
         self._slots = asyncio.Semaphore(request.concurrency)
         self._fetch_until = job.deadline - min(RANKING_SECONDS, (job.deadline - time.time()) / 5)
         self._sources: list[SourcePage] = []
@@ -68,7 +76,7 @@ class ResearchRun:
             raise job_error("timeout", "The job's time ran out before any page was read.")
         await self._timed(self._scorer.rerank(self._sources))
         ranked = sorted(self._sources, key=lambda source: -source.score)
-        results = [_scored(source) | {"rank": rank} for rank, source in enumerate(ranked, start=1)]
+        results = [source_result(source) | {"rank": rank} for rank, source in enumerate(ranked, start=1)]
         return QueryOutput(results + self._failures, self._summary(), stop_reason)
 
     async def _crawl(self) -> str | None:
@@ -82,6 +90,7 @@ class ResearchRun:
             pages = await self._fetch(self._frontier.take())
             sources, mentions = await asyncio.to_thread(self._parse, pages)
             self._sources += sources
+            await self._search_sites(pages, sources, mentions)
             try:
                 await self._timed(self._scorer.score_batch(sources, mentions))
             except TimeoutError:
@@ -91,8 +100,34 @@ class ResearchRun:
                     raise
                 self._scorer_error = error
                 return "provider_failed"
-            self._job.keep(list(map(_scored, sources)))
+            self._job.keep(list(map(source_result, sources)))
         return "timeout" if self._unfinished else None
+
+    async def _search_sites(self, pages: list[ReadPage], sources: list[SourcePage], mentions: NewMentions) -> None:
+        """Ask the sites of the seeds among `pages`, and add the hits to `mentions` as links of those seeds."""
+        documents = {candidate: document for candidate, document, _ in pages}
+        requests_before = len(self._site_search.requests)
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(self._fetch_until - time.time()):
+                for seed in (source for source in sources if not source.candidate.depth):
+                    for hit in await self._site_search.ask(seed.candidate.url, documents[seed.candidate]):
+                        self._add_hit(hit, seed, mentions)
+        self._frontier.budget -= len(self._site_search.requests) - requests_before
+
+    def _add_hit(self, hit: SiteHit, seed: SourcePage, mentions: NewMentions) -> None:
+        if target := self._add_link(hit.url, hit.mentions[0].label, hit.mentions, seed, mentions):
+            target.search_score += (1 - target.search_score) * hit.strength
+
+    def _add_link(
+        self, url: str, label: str, described: list[Mention], source: SourcePage, mentions: NewMentions
+    ) -> Candidate | None:
+        if not (target := self._frontier.add_link(url, source)):
+            return None
+        if self._request.has_credentials and unsafe_links.is_unsafe(url, label):
+            self._fail(target, unsafe_links.refusal(url))
+            return None
+        mentions.setdefault(target, []).extend((source, mention) for mention in described)
+        return target
 
     async def _timed(self, scoring: Awaitable[None]) -> None:
         started = time.monotonic()
@@ -101,7 +136,7 @@ class ResearchRun:
         finally:
             self._scorer_seconds += time.monotonic() - started
 
-    async def _fetch(self, batch: list[Candidate]) -> list[tuple[Candidate, Document, Page]]:
+    async def _fetch(self, batch: list[Candidate]) -> list[ReadPage]:
         pages = []
         for candidate, reply in zip(batch, await asyncio.gather(*map(self._read, batch)), strict=True):
             if reply is None:
@@ -116,7 +151,7 @@ class ResearchRun:
         try:
             async with asyncio.timeout(self._fetch_until - time.time()), self._slots:
                 document, page = await self._job.read(candidate.url)
-            self._job.keep([_result(candidate, document, page) | {"score": 0.0}])
+            self._job.keep([read_result(candidate, document, page) | {"score": 0.0}])
             return document, page
         except PageError as error:
             return error
@@ -128,39 +163,25 @@ class ResearchRun:
         self._frontier.close(url)
         if identity(url) not in self._seen:
             self._seen.add(identity(url))
-            self._failures.append(
-                {
-                    "url": url,
-                    "requested_url": candidate.url,
-                    "depth": candidate.depth,
-                    "outcome": "skipped" if isinstance(error, Skipped) else "failed",
-                    "status_code": error.status_code,
-                    "error": {"code": error.code, "message": error.message},
-                }
-            )
+            self._failures.append(failure_result(candidate, error))
 
-    def _parse(self, pages: list[tuple[Candidate, Document, Page]]) -> tuple[list[SourcePage], Mentions]:
+    def _parse(self, pages: list[ReadPage]) -> tuple[list[SourcePage], NewMentions]:
         """Parse the pages that are not duplicates, and collect their mentions of unread pages."""
         for _, document, _ in pages:
             self._frontier.close(document.url)
         sources: list[SourcePage] = []
-        mentions: dict[Candidate, list[tuple[SourcePage, Mention]]] = {}
+        mentions: NewMentions = {}
         for candidate, document, page in pages:
             identities = {identity(document.url), (page.title, page.formats["markdown"], *page.links)}
             if identities & self._seen:
                 continue
             self._seen |= identities
             parsed = parse_page(self._with_default_markdown(document, page))
-            result = _result(candidate, document, page)
+            result = read_result(candidate, document, page)
             source = SourcePage(candidate, result, parsed.title, parsed.passages, len(page.links), parsed.link_share)
             sources.append(source)
             for url, described in parsed.links.items():
-                if not (target := self._frontier.add_link(url, source)):
-                    continue
-                if self._request.has_credentials and unsafe_links.is_unsafe(url, page.anchors.get(url, "")):
-                    self._fail(target, unsafe_links.refusal(url))
-                else:
-                    mentions.setdefault(target, []).extend((source, mention) for mention in described)
+                self._add_link(url, page.anchors.get(url, ""), described, source, mentions)
         return sources, mentions
 
     def _with_default_markdown(self, document: Document, page: Page) -> Page:
@@ -171,7 +192,7 @@ class ResearchRun:
         return extract(document, self._request.model_copy(update={**defaults, "formats": ["markdown"]}), anchors=True)
 
     def _summary(self) -> dict[str, Any]:
-        summary = {
+        summary: dict[str, Any] = {
             "scorer": self._scorer.name,
             "threshold": self._threshold,
             "deepest_depth": max((source.candidate.depth for source in self._sources), default=0),
@@ -180,12 +201,6 @@ class ResearchRun:
             "scorer_seconds": round(self._scorer_seconds, 3),
             **self._scorer.usage(),
         }
+        if self._site_search.requests:
+            summary["site_search"] = self._site_search.requests
         return summary | ({"scorer_error": self._scorer_error.describe()} if self._scorer_error else {})
-
-
-def _result(candidate: Candidate, document: Document, page: Page) -> dict[str, Any]:
-    return {**page_result(document, page), "requested_url": candidate.url, "depth": candidate.depth, "outcome": "ok"}
-
-
-def _scored(source: SourcePage) -> dict[str, Any]:
-    return {**source.result, "score": round(source.score, 4), "excerpt": source.excerpt}

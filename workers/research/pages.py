@@ -15,7 +15,8 @@ class Candidate:
     is_offsite: bool = False  # On another site than every page that links to it.
     score: float = 0  # From 0 to 1: how likely the page is to hold the answer.
     hub_score: float = 0  # From 0 to 1: how likely its links are to lead there.
-    mentions: list[str] = field(default_factory=list)  # The mention texts that a scorer has already used.
+    search_score: float = 0  # From 0 to 1: how strongly its site's own search points to it.
+    descriptions: dict[str, float] = field(default_factory=dict)  # What links say of it, and the weight of each.
 
 
 @dataclass(slots=True, frozen=True)

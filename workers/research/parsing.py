@@ -22,6 +22,7 @@ class ParsedPage:
     title: str
     passages: list[Passage]
     links: dict[str, list[Mention]]
+    content_links: list[str]  # Those in the Markdown, which leaves menus out.
     link_share: float
 
 
@@ -33,12 +34,14 @@ def parse_page(page: Page) -> ParsedPage:
             links[target].append(mention)
         elif (url := target.partition("#")[0]) in links:
             links[url].append(mention._replace(label=""))
+    content_links = [url for url, mentions in links.items() if mentions]
     for url, mentions in links.items():
-        if not mentions:  # Menus are left out of the Markdown.
-            label = _unnumbered(page.anchors.get(url, "")[:ENTRY_CHARS])
+        if not mentions:
+            label = unnumbered(page.anchors.get(url, "")[:ENTRY_CHARS])
             mentions.append(Mention(label, label, is_entry=True))
     link_share = sum(line.linked for line in lines) / max(sum(len(line.text) for line in lines), 1)
-    return ParsedPage(_unnumbered(page.title or "")[:PASSAGE_CHARS], list(_passages(lines)), links, min(1, link_share))
+    title = unnumbered(page.title or "")[:PASSAGE_CHARS]
+    return ParsedPage(title, list(_passages(lines)), links, content_links, min(1, link_share))
 
 
 def _mentions(lines: list[TextLine]) -> Iterator[tuple[str, Mention]]:
@@ -51,7 +54,7 @@ def _mentions(lines: list[TextLine]) -> Iterator[tuple[str, Mention]]:
             above.append(line)
         is_listing = line.is_listing
         for index, target in enumerate(line.targets):
-            label, before, after = _unnumbered(line.labels[index]), *line.between[index : index + 2]
+            label, before, after = unnumbered(line.labels[index]), *line.between[index : index + 2]
             opens_entry = line.kind in ("item", "row") and not (index or before.strip() or is_listing)
             if opens_entry:
                 text = squeeze(label + after)[:ENTRY_CHARS]
@@ -60,14 +63,14 @@ def _mentions(lines: list[TextLine]) -> Iterator[tuple[str, Mention]]:
             yield target, Mention(label, f"{subject}: {text}" if subject else text, is_listing or opens_entry)
         if line.labels == [line.text] and below and below.kind != "heading" and not below.is_listing:
             # Definition lists and cards describe a lone link in the next line.
-            title = _unnumbered(line.text)
+            title = unnumbered(line.text)
             yield line.targets[0], Mention("", _in_context("", title, f": {below.text}"), True)
             if line.kind == "heading" and len(below.text) > CONTEXT_CHARS:  # A post's excerpt in a blog's list.
                 yield line.targets[0], Mention("", f"{title}: {below.text}"[:PASSAGE_CHARS], True)
 
 
 def _subject(item: TextLine) -> str:
-    return _unnumbered(item.between[0].strip(" ,") or "".join(item.labels[:1]))[:CONTEXT_CHARS]
+    return unnumbered(item.between[0].strip(" ,") or "".join(item.labels[:1]))[:CONTEXT_CHARS]
 
 
 def _in_context(before: str, label: str, after: str) -> str:
@@ -80,7 +83,7 @@ def _in_context(before: str, label: str, after: str) -> str:
     return squeeze(text).strip(" ,;:.")
 
 
-def _unnumbered(title: str) -> str:
+def unnumbered(title: str) -> str:
     """A title without its section number."""
     return _NUMBER.sub("", squeeze(title))
 
@@ -89,7 +92,7 @@ def _passages(lines: list[TextLine]) -> Iterator[Passage]:
     sections: list[tuple[str, list[str]]] = [("", [])]
     for line in lines:
         if line.kind == "heading":
-            sections.append((_unnumbered(line.text)[:PASSAGE_CHARS], []))
+            sections.append((unnumbered(line.text)[:PASSAGE_CHARS], []))
         elif line.kind == "code" or (not line.is_listing and _WORD.search(line.text)):
             sections[-1][1].append(line.text)
     for heading, texts in sections:

@@ -82,7 +82,7 @@ async def ask(doubles, site, **keys):
         return Document(url, b""), Page("Tides", formats={"markdown": "High tide."})
 
     request = ResearchRequest(query="tides", seeds=[f"{site.url}/?token=hunter2"], scorer="jev")
-    return await run_research(request, QueryJob(None, doubles.providers(**keys), read, deadline=1e10))
+    return await run_research(request, QueryJob(None, doubles.providers(**keys), read, None, deadline=1e10))
 
 
 async def test_keys(doubles, site, jev):

@@ -96,6 +96,12 @@ def test_a_pages_own_history_and_tools_do_not_share_its_score(research, site):
     assert site.fetched[1:] == ["/wiki/Neaps"]
 
 
+def test_a_wikis_special_pages_give_way_to_its_articles(research, site):
+    site["/"] = page("Harbour", **{"wiki/Special:TideTables": "Tide tables", "wiki/Neaps": "The neap tide"})
+    research(max_pages=2)
+    assert site.fetched[1:] == ["/wiki/Neaps"]
+
+
 def test_a_section_called_contents_is_no_site_index(research, site):
     site["/"] = page("Harbour", **{"cakes#contents": "Contents", "sea": "Tide tables"})
     research(depth=2)

@@ -38,6 +38,13 @@ def test_meaning_finds_a_page_that_shares_no_word(model_folder, research, town):
     assert job["summary"]["input_tokens"] > 0
 
 
+@pytest.mark.parametrize("query", ["???", "dog " * 130 + "puppy", "Ist mein Hündchen krank?", "犬の病気"])
+def test_any_query_gives_scores_from_0_to_1(model_folder, research, town, query):
+    job = research(query, scorer="local", threshold=0)
+    assert job["status"] == "completed"
+    assert {0 <= result["score"] <= 1 for result in job["results"] if result["outcome"] == "ok"} == {True}
+
+
 def test_the_right_link_is_found_among_more_than_the_model_reads(model_folder, research, town):
     permits = {f"p{n}": f"Parking permits in zone {n}" for n in range(3_000)}
     town["/"] = page("Town", **permits, c="Veterinary care for dogs")
@@ -46,13 +53,16 @@ def test_the_right_link_is_found_among_more_than_the_model_reads(model_folder, r
     assert job["summary"]["input_tokens"] < 10_000
 
 
-async def test_a_folder_serves_as_a_model_and_vectors_keep_their_order(model_folder):
+async def test_a_folder_serves_as_a_model_and_each_text_gets_its_own_vectors(model_folder):
     encoder = await load_encoder(str(model_folder), 30)
     texts = ["dog", "word " * 1_000, "", "a puppy plays in the garden", "税金"]
-    together, _ = encoder.embed(texts)
-    alone = np.array([encoder.embed([text])[0][0] for text in texts])
-    assert (alone @ together.T).argmax(axis=1).tolist() == [0, 1, 2, 3, 4]
-    puppy, tax, nothing = encoder.estimate(["puppy", "tax", ""], together[0])
+    together = dict(encoder.embed(texts))
+    alone = np.array([embedding.vector for text in texts for _, embedding in encoder.embed([text])])
+    assert (alone @ np.array([together[text].vector for text in texts]).T).argmax(axis=1).tolist() == [0, 1, 2, 3, 4]
+    assert [len(together[text].tokens) for text in texts[:3]] == [3, 128, 2]
+    assert encoder.positions("garden", texts[3]) == [6]
+    assert encoder.positions("dog", texts[3]) == []
+    puppy, tax, nothing = encoder.estimate(["puppy", "tax", ""], together["dog"].vector)
     assert puppy > tax
     assert nothing == 0
 

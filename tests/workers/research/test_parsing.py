@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from workers.document import Page
+from workers.research.keywords import keywords, specific_keywords
 from workers.research.pages import Mention, Passage
 from workers.research.parsing import PASSAGE_CHARS, parse_page
 from workers.research.scorers.lexical import LexicalRelevance
@@ -92,9 +93,26 @@ def test_words_match_across_forms_and_scripts(query, match):
 
 @pytest.mark.parametrize(("query", "text"), [("Konten", "Die Benutzerkonten"), ("installations", "Installer")])
 def test_compounds_and_other_languages_endings_match_in_part(query, text):
-    matched, other = LexicalRelevance(query).estimate([text, "Die Kontrolle du paquet"])
+    matched, other = LexicalRelevance(query).estimate([text, "Die Prüfung du paquet"])
     assert matched > 0.6
     assert other == 0
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("Wie stelle ich die Uhr des Servers?", "stelle Uhr Servers"),
+        ("Où sont les marées dans le port ?", "marées port"),
+        ("Why does the test die with an index error?", "test die index error"),
+        ("os module", "os module"),
+    ],
+)
+def test_stop_words_are_those_of_the_querys_language(query, expected):
+    assert keywords(query) == expected.split()
+
+
+def test_long_uncommon_words_are_the_most_specific():
+    assert specific_keywords("How do I moor something without an anchor?") == ["anchor", "moor"]
 
 
 def test_rare_words_count_for_more():

@@ -37,7 +37,7 @@ def query_job(doubles, tmp_path):
         raise PageError("not_read", "This test reads no pages")
 
     def make(env=None, read=unreadable, seconds=60):
-        return QueryJob(Settings(data_dir=tmp_path), doubles.providers(**env or {}), read, time.time() + seconds)
+        return QueryJob(Settings(data_dir=tmp_path), doubles.providers(**env or {}), read, None, time.time() + seconds)
 
     return make
 

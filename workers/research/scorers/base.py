@@ -1,7 +1,8 @@
 """What the research loop asks of a scorer, and what the local scorer asks of a measure of relevance."""
 
-from collections.abc import Mapping, Sequence
-from typing import Protocol
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 from workers.research.pages import Candidate, Mention, SourcePage
 
@@ -22,6 +23,13 @@ class Scorer(Protocol):
         """`input_tokens` and `output_tokens` so far."""
 
 
+class Match(NamedTuple):
+    """How well one text suits the query."""
+
+    meaning: float  # From 0 to 1, for the text as a whole.
+    terms: Sequence[float]  # How well it has each of the query's terms, times that term's weight. At most 1 in all.
+
+
 class Relevance(Protocol):
     """How well texts suit the query, from 0 to 1."""
 
@@ -30,8 +38,13 @@ class Relevance(Protocol):
     def estimate(self, texts: Sequence[str]) -> list[float]:
         """Cheap enough for every text."""
 
-    def score(self, texts: Sequence[str], lexical_share: float) -> list[float]:
-        """`lexical_share` is the share of the score that goes to shared words."""
+    def match(self, texts: Iterable[str]) -> dict[str, Match]:
+        """Too slow for more than the most promising texts."""
+
+
+def coverage(matches: Iterable[Match]) -> float:
+    """How much of the query several texts cover between them."""
+    return math.fsum(map(max, zip(*(match.terms for match in matches), strict=True)))
 
 
 def weigh_best(scores: Sequence[float], weights: Sequence[float]) -> float:

@@ -1,8 +1,9 @@
 """A sentence-embedding model in ONNX form."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnx
@@ -17,6 +18,13 @@ MAX_TOKENS = 128
 BATCH_TOKENS = 384
 
 
+class Embedding(NamedTuple):
+    """Unit vectors: one for the text, and one for each of its tokens in its context."""
+
+    vector: Vectors
+    tokens: Vectors
+
+
 class Encoder:
     def __init__(self, weights: Path, tokenizer: Path) -> None:
         options = onnxruntime.SessionOptions()
@@ -29,10 +37,22 @@ class Encoder:
         self._tokenizer = settings.compile()
         self._table = _token_vectors(weights)
 
-    def embed(self, texts: Sequence[str]) -> tuple[Vectors, int]:
-        """A unit vector for each text, and the number of tokens that went through the model."""
-        rows = [encoding.ids for encoding in self._tokenizer.encode_batch(texts)]
-        return _unit(self._pool(rows)), sum(map(len, rows))
+    def embed(self, texts: Sequence[str]) -> Iterator[tuple[str, Embedding]]:
+        """Each text with its embedding, longest first: texts of like length run together, with little padding."""
+        ids = (encoding.ids for encoding in self._tokenizer.encode_batch(texts))
+        waiting = sorted(zip(texts, ids, strict=True), key=lambda pair: len(pair[1]))
+        while waiting:
+            batch = [waiting.pop() for _ in range(min(len(waiting), BATCH_TOKENS // len(waiting[-1][1])))]
+            for (text, row), output in zip(batch, self._run([row for _, row in batch]), strict=True):
+                tokens = output[: len(row)]
+                yield text, Embedding(_unit(tokens.mean(axis=0)), _unit(tokens))
+
+    def positions(self, word: str, text: str) -> list[int]:
+        """Where the tokens of `word` are among those of `text`. Empty if they are not there."""
+        part = self._tokenizer.encode_batch([word], add_special_tokens=False)[0].ids
+        whole = self._tokenizer.encode_batch([text])[0].ids
+        start = next((start for start in range(len(whole)) if whole[start : start + len(part)] == part), None)
+        return [] if start is None else list(range(start, start + len(part)))
 
     def estimate(self, texts: Sequence[str], target: Vectors) -> list[float]:
         """Each text's closeness to `target`, judged by its tokens alone."""
@@ -40,19 +60,13 @@ class Encoder:
         sums = (self._table[row].sum(axis=0) for row in rows)
         return [float(total @ target) / (float(total @ total) ** 0.5 or 1) for total in sums]
 
-    def _pool(self, rows: Sequence[list[int]]) -> Vectors:
-        """The mean of each row's outputs. Rows of like length run together, so that little is padding."""
-        order = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
-        pooled: list[Vectors] = []
-        while len(pooled) < len(rows):
-            width = len(rows[order[len(pooled)]])
-            batch = [rows[index] for index in order[len(pooled) : len(pooled) + BATCH_TOKENS // width]]
-            ids = np.array([row + [0] * (width - len(row)) for row in batch], dtype=np.int64)
-            mask = (np.arange(width) < np.array([[len(row)] for row in batch])).astype(np.int64)
-            feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-            outputs = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
-            pooled.extend((outputs * mask[..., None]).sum(axis=1) / mask.sum(axis=1, keepdims=True))
-        return np.array(pooled, dtype=np.float32)[np.argsort(order)]
+    def _run(self, rows: Sequence[list[int]]) -> Vectors:
+        width = max(map(len, rows))
+        ids = np.array([row + [0] * (width - len(row)) for row in rows], dtype=np.int64)
+        mask = (np.arange(width) < np.array([[len(row)] for row in rows])).astype(np.int64)
+        feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        outputs: Vectors = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+        return outputs
 
 
 def _token_vectors(weights: Path) -> Vectors:

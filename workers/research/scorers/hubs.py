@@ -22,6 +22,7 @@ _OVERVIEW = re.compile(r"(\S+ ){0,3}(index|reference|documentation|docs|manual|g
 # Addresses keep these words on sites in most languages.
 _PAGE_NUMBER = re.compile(r"[/?&]paged?[/=-]?\d+(/|&|$)", re.I)
 _CATEGORY = re.compile(r"/([ck]at[eé]gor\w+|tags?|topics?)[/:]", re.I)
+_WIKI_TOOL = re.compile(r"[/=](Special|Spezial|Sp%C3%A9cial|Especial|Speciale|Speciaal|Specjalna)(:|%3A)")
 
 
 def hub_score(link: Candidate, label: str, source: SourcePage) -> float:
@@ -32,6 +33,11 @@ def hub_score(link: Candidate, label: str, source: SourcePage) -> float:
     if _PAGE_NUMBER.search(link.url) and (source.candidate.hub_score >= NEXT_PAGE or not source.candidate.depth):
         return NEXT_PAGE
     return OVERVIEW if link.depth == 1 and _OVERVIEW.fullmatch(label) else 0
+
+
+def is_wiki_tool(url: str) -> bool:
+    """Whether it is one of a wiki's special pages, whose names ("Export pages", "Block list") sound like articles."""
+    return bool(_WIKI_TOOL.search(url))
 
 
 def is_listing(url: str) -> bool:

@@ -73,7 +73,7 @@ class JevScorer:
             items.append((source, {"url": _shown(source.result["url"]), "title": source.title, "text": text}))
         # A link is asked about again only when it has a new mention.
         fresh = {
-            candidate: sorted({m.text for _, m in described}.difference(candidate.mentions))
+            candidate: sorted({m.text for _, m in described}.difference(candidate.descriptions))
             for candidate, described in mentions.items()
         }
         rated = [
@@ -82,7 +82,7 @@ class JevScorer:
             if texts
         ]
         for (_, text), candidate in heapq.nlargest(LINKS_PER_BATCH, rated, key=lambda pair: pair[0][0]):
-            candidate.mentions += fresh[candidate]
+            candidate.descriptions |= dict.fromkeys(fresh[candidate], 1)
             items.append((candidate, {"url": _shown(candidate.url), "text": text}))
         return items
 

@@ -2,12 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
-from common.words import keywords_of, terms_of, words_of
+from common.words import terms_of, words_of
+from workers.research.keywords import keywords
+from workers.research.scorers.base import Match
 
-GRAM_CHARS = 5
+GRAM_CHARS = 4
 MIN_MATCH = 0.3  # The share of a term's n-grams that a text must have for the term to count at all.
 
 
@@ -17,7 +19,8 @@ class LexicalRelevance:
     tokens = 0
 
     def __init__(self, query: str) -> None:
-        self._grams = {term: _grams_of(term) for word in keywords_of(query) for term in terms_of(word)}
+        self.words = {term: word for word in keywords(query) for term in terms_of(word)}  # Each term's own word.
+        self._grams = {term: _grams_of(term) for term in self.words}
         self._all_grams = frozenset().union(*self._grams.values())
         self._shared_grams = cache(self._find_shared_grams)
         self._seen: dict[str, tuple[dict[str, float], int]] = {}  # How far a text has each term, and its word count.
@@ -27,17 +30,27 @@ class LexicalRelevance:
         for text in texts:
             if text not in self._seen:
                 self._add(text)
-        weights = {term: math.log(1 + (len(self._seen) + 200) / (self._frequency[term] + 2)) for term in self._grams}
-        whole = math.fsum(weights.values()) or 1
+        weights = self.weights()
         return [
-            math.sqrt(math.fsum(weights[term] * match for term, match in matches.items()) / whole) / (1 + length / 300)
+            math.sqrt(math.fsum(weights[term] * match for term, match in matches.items())) / (1 + length / 300)
             if matches
             else 0
             for matches, length in map(self._seen.__getitem__, texts)
         ]
 
-    def score(self, texts: Sequence[str], lexical_share: float) -> list[float]:
-        return self.estimate(texts)
+    def match(self, texts: Iterable[str]) -> dict[str, Match]:
+        texts = list(texts)
+        scores, weights = self.estimate(texts), self.weights()
+        return {
+            text: Match(score, [weight * self._seen[text][0].get(term, 0) for term, weight in weights.items()])
+            for text, score in zip(texts, scores, strict=True)
+        }
+
+    def weights(self) -> dict[str, float]:
+        """Each term's share of the query: its inverse frequency in the texts seen so far."""
+        rarity = {term: math.log(1 + (len(self._seen) + 200) / (self._frequency[term] + 2)) for term in self.words}
+        whole = math.fsum(rarity.values())
+        return {term: value / whole for term, value in rarity.items()}
 
     def _add(self, text: str) -> None:
         words, matches = words_of(text), {}

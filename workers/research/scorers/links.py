@@ -8,22 +8,26 @@ from urllib.parse import unquote, urlsplit
 
 from common.words import words_of
 from workers.research.pages import Candidate, Mention, SourcePage
-from workers.research.scorers.base import Mentions, Relevance, weigh_best
-from workers.research.scorers.hubs import hub_score
+from workers.research.scorers.base import Match, Mentions, Relevance, coverage, weigh_best
+from workers.research.scorers.hubs import hub_score, is_wiki_tool
 
-# These bound the model's work: only so many mentions get a full score, and the others keep their estimate.
-MIN_MENTIONS = 50
-MAX_MENTIONS = 800
-EMBEDDED_SHARE = 0.2
-MENTIONS_PER_CANDIDATE = 3
-ESTIMATE_WEIGHT = 0.7
+# These bound the model's work: only so many candidates get a full score, and the others keep their estimate.
+MIN_MATCHED = 50
+MAX_MATCHED = 400
+MATCHED_SHARE = 0.2
+DESCRIPTIONS_PER_CANDIDATE = 3
+ESTIMATE_WEIGHT = 0.6
 
-MENTION_WEIGHTS = (0.72, 0.2)
-LEXICAL_SHARE = 0.05
+# The parts of a candidate's score.
+MEANING_WEIGHTS = (0.34, 0.28)  # Its two best descriptions.
+COVERAGE_WEIGHT = 0.3  # The query's terms in any of them.
+SEARCH_WEIGHT = 0.25
+PARENT_WEIGHT = 0.25  # The best page that links to it.
+
 PROSE_MENTION_WEIGHT = 0.85  # A list says what a page is about. Prose around a link is mostly about something else.
-PARENT_WEIGHT = 0.3
 FEW_LINKS = 30  # A page with this many links passes half of its score on to them.
 OFFSITE_WEIGHT = 0.6
+WIKI_TOOL_WEIGHT = 0.3
 RELEVANCE_IN_HUB_SCORE = 0.3
 
 _URL_NOISE = frozenset({"html", "htm", "php", "aspx", "md", "index"})
@@ -31,25 +35,35 @@ _URL_NOISE = frozenset({"html", "htm", "php", "aspx", "md", "index"})
 
 def score_links(relevance: Relevance, mentions: Mentions) -> None:
     """Raise each candidate's `score` and `hub_score` to what its new mentions justify."""
-    descriptions = {link: _descriptions(link, new) for link, new in mentions.items()}
-    texts = list(dict.fromkeys(chain(*descriptions.values())))
-    estimates = dict(zip(texts, relevance.estimate(texts), strict=True))
-    best = {
-        link: heapq.nlargest(MENTIONS_PER_CANDIDATE, own, key=estimates.__getitem__)
-        for link, own in descriptions.items()
-    }
-    count = min(MAX_MENTIONS, MIN_MENTIONS + int(EMBEDDED_SHARE * len(texts)))
-    chosen = heapq.nlargest(count, dict.fromkeys(chain(*best.values())), key=estimates.__getitem__)
-    exact = dict(zip(chosen, relevance.score(chosen, LEXICAL_SHARE), strict=True))
     for link, new in mentions.items():
-        scores = [descriptions[link][text] * exact.get(text, ESTIMATE_WEIGHT * estimates[text]) for text in best[link]]
-        _raise_scores(link, weigh_best(scores, MENTION_WEIGHTS), new)
+        link.descriptions |= _descriptions(link, new)
+    texts = list(dict.fromkeys(chain(*(link.descriptions for link in mentions))))
+    estimates = dict(zip(texts, relevance.estimate(texts), strict=True))
+    described: dict[Candidate, float] = {}
+    for link in mentions:
+        best = heapq.nlargest(DESCRIPTIONS_PER_CANDIDATE, link.descriptions, key=estimates.__getitem__)
+        link.descriptions = {text: link.descriptions[text] for text in best}
+        described[link] = ESTIMATE_WEIGHT * max(map(estimates.__getitem__, best), default=0)
+    count = min(MAX_MATCHED, MIN_MATCHED + int(MATCHED_SHARE * len(texts)))
+    chosen = heapq.nlargest(count, mentions, key=lambda link: described[link] + SEARCH_WEIGHT * link.search_score)
+    matches = relevance.match(chain(*(link.descriptions for link in chosen)))
+    described |= {link: _described(link, matches) for link in chosen}
+    for link, new in mentions.items():
+        _raise_scores(link, described[link], new)
+
+
+def _described(link: Candidate, matches: dict[str, Match]) -> float:
+    meanings = [weight * matches[text].meaning for text, weight in link.descriptions.items()]
+    return weigh_best(meanings, MEANING_WEIGHTS) + COVERAGE_WEIGHT * coverage(
+        map(matches.__getitem__, link.descriptions)
+    )
 
 
 def _raise_scores(link: Candidate, described: float, mentions: Sequence[tuple[SourcePage, Mention]]) -> None:
     parent = max(source.score / (1 + source.link_count / FEW_LINKS) for source, _ in mentions)
     weight = OFFSITE_WEIGHT if link.is_offsite else 1
-    link.score = max(link.score, weight * min(1, described + PARENT_WEIGHT * parent))
+    score = min(1, described + SEARCH_WEIGHT * link.search_score + PARENT_WEIGHT * parent)
+    link.score = max(link.score, weight * score * (WIKI_TOOL_WEIGHT if is_wiki_tool(link.url) else 1))
     if hub := max(hub_score(link, mention.label, source) for source, mention in mentions):
         link.hub_score = max(link.hub_score, weight * hub + RELEVANCE_IN_HUB_SCORE * link.score)
 
