@@ -16,7 +16,7 @@ ARTICLES, WCXB = ((options.data or Path()) / f"{name}-dev.jsonl.xz" for name in 
 PLAIN = "render research service interfaces scale leaks faults outages hosts documents changes junk records schedules"
 ARGUMENTS = {
     "crawl": ["--articles", ARTICLES] if options.data else [],
-    **{name: [] for name in PLAIN.split()},
+    **{name: [] for name in [*PLAIN.split(), "junk_growth"]},
     "declared": [ARTICLES, WCXB],
     "manuals": list(MANUALS.values()),
     "extraction": [ARTICLES, WCXB, "--cross-validate"],

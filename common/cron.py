@@ -1,5 +1,6 @@
 """Cron lines and time zones. cronsim follows Debian's cron, including its rules for daylight saving."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
@@ -16,6 +17,7 @@ _NICKNAMES = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
+_UP_TO_SUNDAY = re.compile(r"(?<!SUN)-SUN", re.I)  # As in SAT-SUN. By name, Sunday is day 0, before the range's start.
 
 
 def parse_cron(text: str) -> str:
@@ -24,7 +26,7 @@ def parse_cron(text: str) -> str:
     if len(fields) != 5:  # Programs disagree on whether a sixth field is seconds or years, and on where it stands.
         example = "'0 3 * * *' for 03:00 every day"
         raise ValueError(f"{text!r} must have five fields (minute, hour, day, month, weekday), such as {example}")
-    line = " ".join(fields)
+    line = _UP_TO_SUNDAY.sub("-7", " ".join(fields))
     try:
         first = next(CronSim(line, datetime.now()), None)
     except CronSimError as error:

@@ -1,4 +1,4 @@
-"""What every worker does by the clock, with no message."""
+"""A worker's periodic tasks. No message starts them."""
 
 import asyncio
 import contextlib
@@ -20,8 +20,8 @@ from workers.webhooks import WebhookDispatcher
 log = logging.getLogger(__name__)
 
 _HUNG = 20  # Seconds without a step of the event loop.
-_BACKLOG = 100  # With this many messages waiting, one more helps no job.
-_LAST_TRY = 2.0  # Seconds that webhooks may add to the end of a command.
+_MOST_MESSAGES = 100  # With this many messages waiting, one more helps no job.
+_FLUSH_SECONDS = 2.0  # What webhooks may add to the end of a command.
 
 
 class Maintenance:
@@ -39,7 +39,7 @@ class Maintenance:
         periods |= {self.purge: 2, self.tidy: expiry}
         if settings.stack == SERVE:  # A private stack has no monitor, and would end in the middle of a run.
             periods |= {self.events.publish: 1, self.start_schedules: 1}
-        self._tasks = [asyncio.create_task(_repeat(duty, seconds)) for duty, seconds in periods.items()]
+        self._tasks = [asyncio.create_task(_repeat(action, seconds)) for action, seconds in periods.items()]
 
     def cancel(self) -> None:
         for task in self._tasks:
@@ -48,7 +48,7 @@ class Maintenance:
     async def finish(self) -> None:
         """A private stack is never restarted, so it gives its webhooks a last try. `serve` takes over the rest."""
         if self.context.settings.stack != SERVE:
-            await self.webhooks.flush(_LAST_TRY)
+            await self.webhooks.flush(_FLUSH_SECONDS)
         await self.webhooks.stop()
 
     async def watchdog(self) -> None:
@@ -56,6 +56,7 @@ class Maintenance:
         faulthandler.dump_traceback_later(_HUNG, exit=True)
 
     async def beat(self) -> None:
+        """Store the worker's heartbeat, and what its counters have gained since the last."""
         context = self.context
         status = {
             "pid": self._process.pid,
@@ -87,7 +88,7 @@ class Maintenance:
                 if recovered:
                     log.warning("Recovered %d expired leases", recovered, extra={"job_id": job.id})
                     context.meter.count("recovered", recovered)
-                if wake and (depth or 0) <= _BACKLOG:
+                if wake and (depth or 0) <= _MOST_MESSAGES:
                     context.queue.send(job.kind, job.id)
             await asyncio.sleep(0)
 
@@ -118,6 +119,7 @@ class Maintenance:
             await context.db.write(cache.trim, context.settings.cache_mb * limits.MIB)
 
     async def tidy(self) -> None:
+        """Expire old hosts, uploads, workers and jobs."""
         context = self.context
         await context.db.write(hosts.forget_old)
         await context.db.write(uploads.expire)
@@ -127,12 +129,12 @@ class Maintenance:
             await context.db.write(purge.expire, context.settings.retention_days)
 
 
-async def _repeat(duty: Callable[[], Awaitable[None]], seconds: float) -> None:
+async def _repeat(action: Callable[[], Awaitable[None]], seconds: float) -> None:
     while True:
         try:
-            await duty()
+            await action()
         except Unavailable as error:
             log.warning("%s", error.message)
         except Exception:  # The sweep is what recovers from everything else, so it must outlive any fault.
-            log.exception("The %s failed", duty.__name__)
+            log.exception("The %s failed", action.__name__)
         await asyncio.sleep(seconds)

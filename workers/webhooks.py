@@ -29,11 +29,11 @@ Json = dict[str, Any]
 
 TIMEOUT = 10
 WAITS = (1, 2, 5, 15, 60, 300, 900, 3_600, 7_200, 18_000, 28_800, 28_800)  # Between tries: a day in all.
-_REFUSALS = 3  # A page that the receiver itself refuses must not hold up the others for that long.
+_TRIES_IF_REFUSED = 3  # A page that the receiver itself refuses must not hold up the others for that long.
 _CHECK_POLL = 2.0  # Seconds between looks at whether the other jobs of a monitor's check have ended.
-_AT_ONCE = 256
-_PER_RECEIVER = 16  # So that receivers that hang leave room for the others.
-_LEASE_SECONDS = 5.0  # After this long, a webhook with many pages lets other webhooks go first.
+_SENDERS = 256
+_SENDERS_PER_RECEIVER = 16  # So that receivers that hang leave room for the others.
+_QUANTUM = 5.0  # Seconds. After this long, a webhook with many pages lets other webhooks go first.
 
 
 class Event(NamedTuple):
@@ -53,41 +53,43 @@ class WebhookDispatcher:
 
     def __init__(self, context: WorkerContext) -> None:
         self.context = context
-        self._rounds: dict[asyncio.Task[None], str] = {}  # With their receivers.
+        self._senders: dict[asyncio.Task[None], str] = {}  # With their receivers.
 
     async def dispatch(self) -> None:
         context = self.context
-        while len(self._rounds) < _AT_ONCE and (
+        while len(self._senders) < _SENDERS and (
             due := await context.db.read(outbox.due, context.settings.stack, self._busy())
         ):
             for row_id, receiver in due:
                 if receiver not in self._busy() and (row := await context.db.write(outbox.lease, row_id)):
-                    task = asyncio.create_task(Round(context, row).run())
-                    self._rounds[task] = receiver
-                    task.add_done_callback(self._rounds.pop)
+                    task = asyncio.create_task(Sender(context, row).run())
+                    self._senders[task] = receiver
+                    task.add_done_callback(self._senders.pop)
                 await asyncio.sleep(0)
 
     def _busy(self) -> list[str]:
-        return [receiver for receiver, count in Counter(self._rounds.values()).items() if count >= _PER_RECEIVER]
+        return [
+            receiver for receiver, count in Counter(self._senders.values()).items() if count >= _SENDERS_PER_RECEIVER
+        ]
 
     async def flush(self, seconds: float) -> None:
-        """Try now whatever is owed, for at most this long."""
+        """Try now whatever is unsent, for at most this long."""
         with contextlib.suppress(TimeoutError, Unavailable):
             async with asyncio.timeout(seconds):
                 await self.context.db.write(outbox.hurry, self.context.settings.stack)
                 await self.dispatch()
-                while self._rounds:
-                    await asyncio.wait(self._rounds, return_when=asyncio.FIRST_COMPLETED)
+                while self._senders:
+                    await asyncio.wait(self._senders, return_when=asyncio.FIRST_COMPLETED)
                     await self.dispatch()
 
     async def stop(self) -> None:
         """Hand the leases back."""
-        for task in self._rounds:
+        for task in self._senders:
             task.cancel()
-        await asyncio.gather(*self._rounds, return_exceptions=True)
+        await asyncio.gather(*self._senders, return_exceptions=True)
 
 
-class Round:
+class Sender:
     """One lease on one webhook: it sends what there is, until a delivery fails or its time is up."""
 
     def __init__(self, context: WorkerContext, row: sa.Row[Any]) -> None:
@@ -95,7 +97,7 @@ class Round:
         self.target = Webhook.model_validate(row.target)
         names = ("owes_start", "owes_pages", "after_seq", "changes_before", "attempts", "delivered", "dropped", "error")
         self.state = SimpleNamespace(**{name: getattr(row, name) for name in names})
-        self.wait: float | None = 0  # Until the next round. None if there will be none.
+        self.wait: float | None = 0  # Until the next lease. None if nothing is left to send.
         self.check: Check | None = None  # Set if the job runs for a Firecrawl monitor.
 
     async def run(self) -> None:
@@ -114,7 +116,7 @@ class Round:
 
     async def _send_all(self) -> None:
         began = renewed = time.time()
-        if not (job := await self.context.db.read(_job_as_run, self.row)):
+        if not (job := await self.context.db.read(_job_as_this_run_left_it, self.row)):
             return
         if job.schedule_id and self.target.style == "firecrawl":
             self.check = await self.context.db.read(monitors.check_of, job)
@@ -122,10 +124,10 @@ class Round:
         async for event in self._events(job):
             if (now := time.time()) - renewed > 1:
                 progress, renewed = vars(self.state) | {"due_at": now + outbox.LEASE}, now
-                if now - began > _LEASE_SECONDS or not await self.context.db.write(outbox.save, self.row, progress):
+                if now - began > _QUANTUM or not await self.context.db.write(outbox.save, self.row, progress):
                     return
             if error := await self._post(event, secret):
-                if not self._give_up(event, error, job):
+                if not self._note_failure(event, error, job):
                     return
             else:
                 self.state.delivered, self.state.attempts = self.state.delivered + 1, 0
@@ -135,7 +137,7 @@ class Round:
             self.wait = None
 
     async def _events(self, job: Any) -> AsyncIterator[Event]:
-        """What is owed. Asking for the next event marks the one before as dealt with."""
+        """The unsent events. Asking for the next event marks the one before as dealt with."""
         state, shown = self.state, jobs.describe(job)
         if state.owes_start and job.deadline:
             yield Event("started", shown)
@@ -205,8 +207,8 @@ class Round:
             return None
         return PageError(f"http_{status}", f"The receiver answered {status}", status_code=status)
 
-    def _give_up(self, event: Event, error: PageError, job: Any) -> bool:
-        """Note a failure. True if the round goes on without this event."""
+    def _note_failure(self, event: Event, error: PageError, job: Any) -> bool:
+        """True if the event is dropped and the next is sent. Otherwise `wait` says when to try again."""
         state, status = self.state, error.status_code or 0
         state.attempts, state.error = state.attempts + 1, {"code": error.code, "message": error.message}
         log.warning("The webhook to %s failed: %s", self.row.receiver, error.message)
@@ -216,7 +218,7 @@ class Round:
             return False
         is_last = event.name == "finished" or (event.name == "changed" and "finished" not in self.target.events)
         refused = not is_last and 400 <= status < 500 and status not in (408, 429)
-        if refused and (state.dropped or state.attempts >= _REFUSALS):
+        if refused and (state.dropped or state.attempts >= _TRIES_IF_REFUSED):
             state.dropped, state.attempts = state.dropped + 1, 0
         elif state.attempts > len(WAITS):  # After a day, only the final events are worth more tries.
             state.dropped += job.last_seq - state.after_seq if event.result else 1
@@ -230,8 +232,8 @@ class Round:
         await self.context.db.write(outbox.save, self.row, vars(self.state) | last | {"lease": None})
 
 
-def _job_as_run(conn: Connection, row: sa.Row[Any]) -> Any:
-    """The job's row without what a later run has made of it. The job is read first, so that none can slip between."""
+def _job_as_this_run_left_it(conn: Connection, row: sa.Row[Any]) -> Any:
+    """A resume changes the job's row. The row is read before the ending, so a resume between them does no harm."""
     job, ending = jobs.find(conn, row.job_id), outbox.ending_of(conn, row.id)
     return job and SimpleNamespace(**job._asdict() | (ending or {}), ended=bool(ending))
 

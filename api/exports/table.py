@@ -58,18 +58,22 @@ class Table:
                 if self._export.repeats or not (url or self._is_declared):
                     yield added | record
                 elif self._is_declared:
-                    yield from self._declared_row(added | record, url, result["url"], seen)
+                    yield from self._declared_row(added | record, url, result["url"], seen, on_this_page)
                 else:  # Equal rows of one page are two things, so the second is compared with other pages' second.
                     on_this_page[key := _digest(url, record)] += 1
                     if seen.is_new(key + b"%d" % on_this_page[key]):
                         yield added | record
 
     @staticmethod
-    def _declared_row(row: Json, url: str | None, page_url: str, seen: "_Seen") -> Iterator[Json]:
+    def _declared_row(
+        row: Json, url: str | None, page_url: str, seen: "_Seen", on_this_page: Counter[bytes]
+    ) -> Iterator[Json]:
         """A thing's own page says the most about it, so what other pages say waits until the end."""
         kind, start, page = row["type"], row.get("start"), url and _page(url)
         by_page, by_name = _digest(kind, page, start), _digest(kind, row["name"], row.get("sku"), start)
         key = _digest(kind, page, row["name"], row.get("sku"), start, row.get("location"))
+        on_this_page[key] += 1
+        key += b"%d" % on_this_page[key]  # Variants may differ only in their price.
         if page == _page(page_url):
             seen.is_new(by_page)
             seen.is_new(by_name)

@@ -115,7 +115,9 @@ def import_some(conn: Connection, job: LockedJob) -> None:
     with locked(conn, job.importing_from) as source:
         if source.importing_from:  # It was cancelled before it had all of its own.
             import_some(conn, source)
-        elif not (_import_results(conn, job, source) or _import_undecided(conn, job, source) or _trim(conn, source)):
+        elif not (
+            _import_results(conn, job, source) or _import_undecided(conn, job, source) or _delete_queue(conn, source)
+        ):
             job.importing_from = None
 
 
@@ -170,8 +172,8 @@ def _add(conn: Connection, job: LockedJob, pages: list[tuple[sa.Row[Any], int, b
     bulk.insert(conn, known_pages, [page for url, page in new.items() if url not in present])
 
 
-def _trim(conn: Connection, source: LockedJob) -> bool:
-    """Delete a batch of what a completed run of a series keeps only for a retry. The later job does that retry."""
+def _delete_queue(conn: Connection, source: LockedJob) -> bool:
+    """A completed job with `since` keeps its queue only for a retry of failed pages, which the later job now does."""
     if source.recrawl is None or source.status != "completed":
         return False
     source.recrawl = source.recrawl | {"superseded": True}

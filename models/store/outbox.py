@@ -1,4 +1,4 @@
-"""Webhooks that are owed. Each run of a job has one row, which a worker leases while it delivers."""
+"""The outbox of webhooks. Each run of a job has one row, which a worker leases while it delivers."""
 
 import base64
 import secrets
@@ -69,7 +69,7 @@ def close(conn: Connection, job: LockedJob, **columns: Any) -> None:
 
 
 def hand_over(conn: Connection, stack: str) -> None:
-    """Leave what a private stack still owes to `serve`."""
+    """Leave a private stack's unsent webhooks to `serve`."""
     conn.execute(outbox.update().where(c.stack == stack, PENDING).values(stack=SERVE))
 
 

@@ -6,7 +6,6 @@ A run is created in the transaction that moves its schedule's due time on, so ea
 import logging
 import secrets
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -16,7 +15,6 @@ from sqlalchemy import Connection
 from common.providers import Providers
 from common.settings import Settings
 from models.errors import LonglineError, Precondition, Upstream
-from models.requests import JobRequest
 from models.requests.job import Webhook
 from models.requests.schedules import parse_request
 from models.status import ACTIVE
@@ -74,7 +72,7 @@ def start_due(conn: Connection, settings: Settings, providers: Providers) -> lis
         schedules.set_columns(conn, schedule.id, due_at=schedules.next_time(schedule.cron, schedule.timezone))
         try:
             with conn.begin_nested():
-                job_id = _create_job(conn, schedule, settings, providers.check)
+                job_id = _create_job(conn, schedule, settings, providers)
         except sa.exc.OperationalError:
             raise
         except Exception as error:  # One schedule's fault must not hold up the others.
@@ -90,15 +88,13 @@ def start_now(
     schedule = schedules.get(conn, schedule_id, caller, lock=True)
     schedules.check_not_revoked(schedule)
     schedules.check_idle(conn, schedule_id)
-    return _add_to_history(conn, schedule, _create_job(conn, schedule, settings, providers.check), now, manual=True)
+    return _add_to_history(conn, schedule, _create_job(conn, schedule, settings, providers), now, manual=True)
 
 
-def _create_job(
-    conn: Connection, schedule: sa.Row[Any], settings: Settings, check: Callable[[JobRequest], None]
-) -> str:
+def _create_job(conn: Connection, schedule: sa.Row[Any], settings: Settings, providers: Providers) -> str:
     since = conn.scalar(_PREVIOUS, {"schedule": schedule.id}) or schedule.full_request.get("since") or "none"
     request = parse_request(schedule.kind, schedule.full_request | {"since": since})
-    check(request)
+    providers.check(request)
     job, _ = jobs.create(conn, request, _owner(conn, schedule, settings), settings.stack)
     return str(job.id)
 

@@ -20,7 +20,7 @@ Fields = dict[str, Any]
 
 _CACHED = 512  # A visit asks for its known page several times, and this many may be under way.
 _RECHECKED = 1_000  # Added to a row's attempts for each time that it was put back to confirm a removal.
-_MANY = 10  # With this many pages still open, a part of the site may be down, so they get another, later check.
+_MANY = 10  # With this many pages still queued, a part of the site may be down, so they get another, later check.
 
 
 class Earlier:

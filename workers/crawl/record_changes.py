@@ -1,6 +1,6 @@
 """Which fields of a page's records have changed since the earlier job, with their old and new values."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
@@ -29,8 +29,9 @@ def record_changes(before: Fields, after: Fields) -> list[Fields]:
         return []
     old, new = _rows(before), _rows(after)
     pairs: list[tuple[_Row, _Row]] = []
-    # From the surest sign that two records are one thing to the weakest.
-    for key in (_all_values, _url_and_sku, _first_text):
+    shared = {link for rows in (old, new) for link, count in Counter(map(_link, rows)).items() if count > 1}
+    # From the surest sign that two records are one thing to the weakest. A link that several have names none of them.
+    for key in (_all_values, _link_and_name, lambda row: _link(row) if row.url and _link(row) not in shared else None):
         old, new = _pair(old, new, key, pairs)
     if len(old) == len(new):
         old, new = _pair(old, new, lambda row: (row.number, row.url), pairs)
@@ -78,13 +79,15 @@ def _all_values(row: _Row) -> Hashable:
     return _without_noise(row.url), orjson.dumps(values, option=orjson.OPT_SORT_KEYS)
 
 
-def _url_and_sku(row: _Row) -> Hashable:
-    return (_without_noise(row.url), str(row.values.get("sku"))) if row.url else None
+def _link(row: _Row) -> Hashable:
+    return _without_noise(row.url), str(row.values.get("sku"))
 
 
-def _first_text(row: _Row) -> Hashable:
-    """Usually its name. A record that has a page of its own is known by that."""
-    return None if row.url else next((value for value in row.values.values() if isinstance(value, str)), None)
+def _link_and_name(row: _Row) -> Hashable:
+    """Without a `name`, its first text usually is one."""
+    texts = (value for value in (row.values.get("name"), *row.values.values()) if isinstance(value, str))
+    name = next(texts, None)
+    return (_link(row), _without_noise(name)) if name else None
 
 
 def _change(record: int | None, url: str | None, field: str | None, old: Any, new: Any) -> Fields:

@@ -16,12 +16,12 @@ _POLL_SECONDS = 0.25
 
 @dataclass
 class Usage:
-    """Of one call. The caller fills in `read` and `written`."""
+    """Of one call. The caller fills in `input` and `output`."""
 
     reply_limit: int | None = None
-    is_last: bool = False  # The cap made `reply_limit` shorter than usual.
-    read: int = 0
-    written: int = 0
+    is_shortened: bool = False  # The cap made `reply_limit` shorter than usual.
+    input: int = 0
+    output: int = 0
 
 
 class TokenBudget:
@@ -29,26 +29,26 @@ class TokenBudget:
         self._db, self._job_id, self._cap = db, job_id, cap
 
     @asynccontextmanager
-    async def call(self, most_read: int) -> AsyncIterator[Usage]:
+    async def call(self, most_input: int) -> AsyncIterator[Usage]:
         call_id, usage = secrets.token_hex(8), Usage()
         try:
             if self._cap:
-                usage.reply_limit = await self._reserve(call_id, self._cap, most_read) - most_read
-                usage.is_last = usage.reply_limit < _LONGEST_REPLY
+                usage.reply_limit = await self._reserve(call_id, self._cap, most_input) - most_input
+                usage.is_shortened = usage.reply_limit < _LONGEST_REPLY
             yield usage
         finally:
-            if self._cap or usage.read or usage.written:
-                await asyncio.shield(self._db.write(tokens.settle, self._job_id, call_id, usage.read, usage.written))
+            if self._cap or usage.input or usage.output:
+                await asyncio.shield(self._db.write(tokens.settle, self._job_id, call_id, usage.input, usage.output))
 
-    def spent(self) -> Upstream:
+    def exhausted(self) -> Upstream:
         return Upstream(
             "max_tokens", f"What is left of the job's {self._cap:,} `max_tokens` is too little for this page"
         )
 
-    async def _reserve(self, call_id: str, cap: int, most_read: int) -> int:
-        sizes = most_read + _SHORTEST_REPLY, most_read + _LONGEST_REPLY
+    async def _reserve(self, call_id: str, cap: int, most_input: int) -> int:
+        sizes = most_input + _SHORTEST_REPLY, most_input + _LONGEST_REPLY
         while (granted := await self._db.write(tokens.reserve, self._job_id, call_id, cap, *sizes)) is None:
             await asyncio.sleep(_POLL_SECONDS)
         if not granted:
-            raise self.spent()
+            raise self.exhausted()
         return granted

@@ -74,16 +74,16 @@ class ChatClient:
     async def _attempt(self, messages: list[Json], schema: Json | None) -> str | None:
         """None if the server refused an optional parameter, which the next attempt leaves out."""
         # No token is shorter than a byte, so this bound holds for every model.
-        most_read = sum(len(message["content"].encode(errors="replace")) + _TEMPLATE_TOKENS for message in messages)
-        async with self._budget.call(most_read) as usage:
+        most_input = sum(len(message["content"].encode(errors="replace")) + _TEMPLATE_TOKENS for message in messages)
+        async with self._budget.call(most_input) as usage:
             body = self._body(messages, schema, usage.reply_limit)
             try:
                 status, wait, data = await self._post(body)
             except (TimeoutError, asyncio.CancelledError):  # The model has been at work, and will not say how much.
-                usage.read = most_read
+                usage.input = most_input
                 raise
             if status == 200 and not (isinstance(data, dict) and data.get("error")):
-                return self._content(data, usage, most_read)
+                return self._content(data, usage, most_input)
         detail = self._sanitize(explain(data))
         if status in (400, 413, 429) and _CONTEXT_FULL.search(detail):
             raise TooLong("llm_too_long", f"The text does not fit the model: {detail}")
@@ -129,18 +129,22 @@ class ChatClient:
             data = received[:2_000].decode(errors="replace")
         return response.status, retry_after(response.headers), data
 
-    def _content(self, data: Any, usage: Usage, most_read: int) -> str:
+    def _content(self, data: Any, usage: Usage, most_input: int) -> str:
         try:
             choice, counts = data["choices"][0], data.get("usage") or {}
             message = choice["message"]
             text = (message.get("content") or "").strip()
             # A server that reports no usage is charged by the byte.
-            usage.read = max(0, int(counts.get("prompt_tokens", most_read)))
-            usage.written = max(0, int(counts.get("completion_tokens", len(text.encode()))))
+            usage.input = max(0, int(counts.get("prompt_tokens", most_input)))
+            usage.output = max(0, int(counts.get("completion_tokens", len(text.encode()))))
         except (LookupError, TypeError, AttributeError, ValueError):
             raise Upstream("llm_bad_reply", "The reply from LONGLINE_LLM_URL is not a chat completion") from None
         if choice.get("finish_reason") == "length":
-            raise self._budget.spent() if usage.is_last else TooLong("llm_too_long", "The model's reply was cut short")
+            raise (
+                self._budget.exhausted()
+                if usage.is_shortened
+                else TooLong("llm_too_long", "The model's reply was cut short")
+            )
         if message.get("refusal") or choice.get("finish_reason") == "content_filter":
             reason = self._sanitize(str(message.get("refusal") or "its content filter"))
             raise Upstream("llm_refused", f"The model declined: {reason}")

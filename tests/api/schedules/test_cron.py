@@ -43,6 +43,7 @@ def test_a_daily_schedule_runs_once_on_every_day_of_a_year(zone, hour, minute):
 
 def test_spellings():
     assert [parse_cron(text) for text in (" 0\t3 * *\u00a0MON-fri\n", "@Daily")] == ["0 3 * * MON-fri", "0 0 * * *"]
+    assert parse_cron("0 3 * * Sat-Sun") == "0 3 * * Sat-7"
     assert [parse_timezone(text) for text in ("utc", " america/new york")] == ["UTC", "America/New_York"]
     first, second = islice(times_after("0 0 29 2 *", "UTC", 0), 2)
     assert second - first == 1_461 * 86_400

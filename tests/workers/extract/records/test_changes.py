@@ -1,6 +1,7 @@
 from collections import Counter
 from operator import itemgetter
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -50,6 +51,19 @@ def test_noise_in_a_list_of_addresses_or_in_markdown_is_no_change():
         return {"records": [{"images": [image], "about": f"A lamp: ![]({image})"}]}
 
     assert record_changes(page("a"), page("b")) == []
+
+
+@pytest.mark.parametrize("url", [None, "https://shop.test/cart"])
+def test_records_with_no_link_of_their_own_are_known_by_their_names(url):
+    def page(**prices):
+        records = [{"type": "product", "name": name, "price": price} for name, price in prices.items()]
+        return {"records": records, "record_urls": [url] * len(records)}
+
+    changes = record_changes(page(lamp=5, rope=7), page(oar=1, rope=7, lamp=6))
+    assert [(change["record"], change["field"], change["old"]) for change in changes] == [
+        (2, "price", 5),
+        (0, None, None),
+    ]
 
 
 ROWS = st.lists(st.fixed_dictionaries({"name": st.sampled_from(["a", "b", None]), "n": st.integers(0, 3)}), max_size=6)

@@ -54,6 +54,13 @@ def test_pages_that_are_marked_noindex_keep_their_records(embedded, site):
     ]
 
 
+def test_variants_that_differ_only_in_price_have_a_row_each(embedded, site):
+    variants = [{"offers": {"price": price}} for price in (5, 7)]
+    site["/"] = html("Lamp") + linked({"@type": "Product", "name": "Lamp", "hasVariant": variants})
+    job = embedded.run("scrape", urls=[site.url], formats=["data"])
+    assert [row["price"] for row in table(embedded, job["id"])] == ["5", "7"]
+
+
 def test_selectors_see_what_scripts_wrote(embedded, site):
     site["/"] = "<title>App</title><div id=root></div><script>root.innerHTML = '<p class=price>9,50 €</p>'</script>"
     (page,) = embedded.run("scrape", urls=[site.url], fields={"price": ".price:number"})["results"]
