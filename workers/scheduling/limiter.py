@@ -73,6 +73,7 @@ class HostLimiter:
         self.max_wait = math.inf  # A request fails if its host stays closed for longer.
         self.active_at = time.time()
         self._on_change = on_change
+        self._granted_until = 0.0
         self._hosts: dict[str, _HostQueue] = {}
         self._started: WeakKeyDictionary[asyncio.Task[Any], float] = WeakKeyDictionary()
         self._is_due = False  # A dispatch is about to run.
@@ -198,8 +199,9 @@ class HostLimiter:
             demand.delay, demand.start_times = queue.delay, len(queue.start_times)
         return demands
 
-    def grant(self, slots: int, permits: dict[str, Permit]) -> None:
-        self.slots = slots
+    def grant(self, slots: int, permits: dict[str, Permit], until: float = math.inf) -> None:
+        """Nothing starts after `until`, when the lease may have expired and its rows be another worker's."""
+        self.slots, self._granted_until = slots, until
         for host, permit in permits.items():
             queue = self._queue(host)
             permit.closed_until = max(permit.closed_until, queue.permit.closed_until)
@@ -238,8 +240,9 @@ class HostLimiter:
 
     def _dispatch(self) -> None:
         now, next_opening = time.time(), math.inf
+        slots = self.slots if now < self._granted_until else 0
         for queue in self._hosts.values():
-            while self.running < self.slots and self._has_room() and (request := queue.pop(now)):
+            while self.running < slots and self._has_room() and (request := queue.pop(now)):
                 self.waiting -= 1
                 if not request.may_start.done():
                     request.may_start.set_result(None)

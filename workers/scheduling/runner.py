@@ -169,6 +169,7 @@ class JobRunner:
                 demands=limiter.demands(),
                 waiting=limiter.long_wait(),
             )
+            began = time.time()
             checkpoint = await context.db.write(checkpoints.commit, report)
         self._checkpointed_at = time.time()
         if not checkpoint:
@@ -177,7 +178,7 @@ class JobRunner:
         work.receive(checkpoint)
         if not self.job.active:
             return False
-        limiter.grant(checkpoint.slots, checkpoint.permits)
+        limiter.grant(checkpoint.slots, checkpoint.permits, until=began + leases.LEASE)
         wanted = limiter.waiting + limiter.running + len(checkpoint.assignment.entries)
         fair = min(self.concurrency // len(checkpoint.workers), wanted)
         self._rebalancing = checkpoint.slots < max(report.reserved, fair)  # Slots are passing between workers.

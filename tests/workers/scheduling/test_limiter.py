@@ -106,3 +106,11 @@ async def test_a_request_that_is_cancelled_as_it_is_let_in_frees_its_slot(reques
     requests.limiter.grant(1, {"a": Permit(1)})
     requests.tasks["a/1"].cancel()
     assert await requests.settle() == ["a/2"]
+
+
+async def test_nothing_starts_once_the_lease_may_have_expired(requests):
+    requests.add("a/1")
+    await requests.settle()
+    requests.limiter.grant(1, {"a": Permit(1)}, until=time.time())
+    assert await requests.settle() == []
+    assert await requests.grant(1, a=Permit(1)) == ["a/1"]
