@@ -25,7 +25,7 @@ Role = Literal["start", "page", "outside", "unlinked", "maybe_unlinked", "sitema
 LISTINGS = ("sitemap", "guess", "session")
 
 # Why a link may lead to junk. `workers.crawl.suspicions` finds these.
-Suspicion = Literal["query", "filter", "date", "archive", "print", "repeats", "tool", "nofollow"]
+Suspicion = Literal["query", "filter", "date", "archive", "print", "repeats", "tool", "nofollow", "menu"]
 
 NO_HOST = "(no request)"  # Stands for the host of rows that are not fetched, so that no delay holds them up.
 

@@ -207,16 +207,21 @@ def tools(size=30):
     return _articles(size, other, extra=lambda n: {"nav": [a(f"/edit/{n}"), a(f"/log/{n}/1")]})
 
 
-def endless_pages():
-    """A listing that goes on offering a next page when it has run out of items."""
+def endless_pages(form="/list?page={}", beyond=lambda number: "<p>Nothing here.</p>"):
+    """A listing of two pages that goes on offering a next one. `beyond` gives what those show."""
 
     def other(request):
-        number = int(request.query.get("page", 1))
-        body = items(a(f"/articles/{n}") for n in range(number * 2, 6)) if number < 3 else "<p>Nothing here.</p>"
-        return request.path == "/list" and page("List", body + a(f"/list?page={number + 1}", "Next"))
+        number = int(request.query.get("page") or _number(request) or 1)
+        body = items(a(f"/articles/{n}") for n in range(number * 3 - 3, number * 3)) if number < 3 else beyond(number)
+        return request.path.startswith("/list") and page("List", body + a(form.format(number + 1), "Next"))
 
     site = _articles(6, other, front=[a("/list")])
-    return site._replace(real=[*site.real, "/list", "/list?page=2"])
+    return site._replace(real=[*site.real, "/list", form.format(2)])
+
+
+def _last_page_again(number):
+    pager = " ".join(a(f"/list/page/{n}", str(n)) for n in range(number - 1, number + 3) if n != number)
+    return f"{items(a(f'/articles/{n}') for n in range(3, 6))}<p>Page {number}: {pager}</p>"
 
 
 def many_tags(size=30):
@@ -250,6 +255,8 @@ TRAPS = {
     "plain copies": copies,
     "noindex tools": tools,
     "endless pages": endless_pages,
+    "endless pages that show their number": lambda: endless_pages(beyond="<p>Page {} has no entries.</p>".format),
+    "endless pages that repeat the last": lambda: endless_pages("/list/page/{}", _last_page_again),
     "many tags": many_tags,
 }
 
@@ -295,6 +302,16 @@ def _new_articles():
     return site._replace(real=[*site.real, *new])
 
 
+def _staging_wiki():
+    """It is noindex throughout, and has namespaces. Only its menu links to one page, and only its text to another."""
+    pages = {
+        "/": page("Front", a("/wiki/Help:Short"), NOINDEX, nav=[a("/wiki/Project:About")]),
+        "/wiki/Help:Short": page("Short", "<p>Ask us.</p>", NOINDEX),
+        "/wiki/Project:About": article("about", head=NOINDEX),
+    }
+    return Generated(lambda request: pages.get(request.path), list(pages))
+
+
 def _rare_value():
     """One parameter gives a copy on most pages, and a page of its own with one of its values."""
 
@@ -322,6 +339,8 @@ WHOLE = {
     "new articles": _new_articles,
     "?id=": lambda: _short_pages("/?id={n}"),
     "?page=": lambda: _short_pages("/parts?page={n}", chained=True, size=25),
+    "?page= on the front page": lambda: _short_pages("/?page={n}", chained=True, size=8, text="Part {}"),
+    "staging wiki": _staging_wiki,
     "?name=": lambda: _short_pages("/?name={word}"),
     "two parameters": lambda: _short_pages("/view.php?kind=part&no={n}", chained=True, size=25),
     "daily pages": lambda: _short_pages("/log/2024/{day}", text="{}5 ships came in."),

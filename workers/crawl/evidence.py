@@ -11,7 +11,7 @@ from common.markdown.listings import targets
 from common.urls import folded, origin_of
 from models.errors import PageError
 from models.requests.pages import ReadOptions
-from models.store.junk import texts
+from models.store.junk import series, texts
 from workers.document import Document, Page
 from workers.extract import extract
 
@@ -29,14 +29,16 @@ def of_page(document: Document, page: Page, *, is_sample: bool) -> dict[str, Any
     if not (page.formats.get("markdown") or page.formats.get("text")):
         body = document.body.encode(errors="replace") if isinstance(document.body, str) else document.body
         found["digest"] = blake2b(body, digest_size=12).hexdigest()
-    if (is_sample or found["robots"]) and "markdown" not in page.formats:
+    if (is_sample or found["robots"] or series.is_later_page(document.url)) and "markdown" not in page.formats:
         found["markdown"] = _markdown(document)
     return {name: value for name, value in found.items() if value}
 
 
 def fingerprint(job_id: str, fields: dict[str, Any]) -> bytes | None:
-    """Equal for pages with the same text and records. A job that keeps no text compares their bodies."""
+    """Equal for pages with the same text and records, page numbers aside. A job that keeps no text compares bodies."""
     text = fields.get("markdown") or fields.get("text") or fields["private"].get("digest")
+    if series.is_later_page(fields["url"]):
+        text = series.without_page_numbers(texts.text_of(fields)).strip() or text
     if text and (fields.get("records") or fields.get("data")):
         text += orjson.dumps([fields.get("records"), fields.get("data")]).decode()
     return texts.fingerprint(job_id, text) if text else None

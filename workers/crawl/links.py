@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from common import limits
+from common.markdown.listings import targets
 from common.urls import folded, origin_of
 from common.urls.identity import page_of, tidy
 from common.urls.shapes import path_of
 from models.requests.crawl import SiteRequest
 from models.store.frontier import Link, Suspicion, Trust
+from models.store.junk.texts import text_of
 from models.store.left_out import LinkReport, Reason
 from models.store.locking import LockedJob
 from workers.crawl import suspicions
@@ -89,6 +91,9 @@ class LinkFilter:
         url, private, links, sent = page["url"], page["private"], [], self._sent
         unsafe, nofollow = set(private.get("unsafe", ())), set(private.get("nofollow", ()))
         self._has_cut_links |= len(private["links"]) >= limits.LINKS_PER_PAGE
+        # Where every page is noindex, the site's tools can only be told by where their links stand.
+        finds_tools = "noindex" in self._ignored_signals
+        in_text = set(targets(text_of(page))) if finds_tools and is_certain else set()
         for found in private["links"]:
             # Without scripts, a hash route is the page itself.
             address = found if page["rendered"] or "#" not in found else found.partition("#")[0]
@@ -98,7 +103,9 @@ class LinkFilter:
             if link and found in unsafe:
                 link = link._replace(fetched=False, trust=Trust.UNSAFE)
             elif link and link.trust != Trust.UNSAFE and link.fetched and self._request.skip_junk:
-                link = self._in_context(link, url, is_nofollow=found in nofollow)
+                link = self._in_context(
+                    link, url, is_nofollow=found in nofollow, in_menu=finds_tools and address not in in_text
+                )
             memory = self._sent_as_suspect if link and link.trust == Trust.SUSPECT else sent
             if link and (memory is sent or not is_certain or memory.get(address, depth + 1) > depth):
                 links.append(link)
@@ -125,10 +132,13 @@ class LinkFilter:
         suspicion = suspicions.suspicion_of(url) if request.skip_junk and inside else None
         return _suspect(link, suspicion) if suspicion else link
 
-    def _in_context(self, link: Link, page: str, *, is_nofollow: bool) -> Link:
+    def _in_context(self, link: Link, page: str, *, is_nofollow: bool, in_menu: bool) -> Link:
         """What the page that has a link adds to what its address suggests."""
         if link.suspicion == "query" and suspicions.turns_page(page, link.url):
             return link._replace(trust=Trust.NORMAL)
+        is_plain = link.suspicion in (None, "query") and link.role == "page"
+        if in_menu and is_plain and suspicions.may_be_site_tool(page, link.url):
+            return _suspect(link, "menu")
         if link.suspicion or link.role == "outside":
             return link
         if is_nofollow and "nofollow" not in self._ignored_signals:

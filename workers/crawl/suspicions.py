@@ -7,7 +7,7 @@ samples of its shape and judges them by their content.
 import re
 from urllib.parse import unquote
 
-from common.urls.shapes import parameters, path_of, split
+from common.urls.shapes import parameters, path_of, shape_of, split
 from models.store.frontier import Suspicion
 
 # Parameters that choose a page or an item, and so make a page of their own.
@@ -50,6 +50,13 @@ def turns_page(page: str, link: str) -> bool:
     """Whether a link differs from its page in nothing but a page number or an id."""
     changed = set(parameters(link)) ^ set(parameters(page))
     return path_of(link) == path_of(page) and all(_COUNTER.fullmatch(name) for name, _ in changed)
+
+
+def may_be_site_tool(page: str, link: str) -> bool:
+    """Whether a link has a namespace, as `Special:Log` does, or passes the name of its page to a script."""
+    name = path_of(page).rpartition("/")[2]
+    has_namespace = ":" in shape_of(link).split("/", 3)[3]
+    return has_namespace or any(name and unquote(value) == unquote(name) for _, value in parameters(link))
 
 
 def other_order(page: str, link: str) -> str | None:

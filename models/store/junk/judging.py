@@ -110,7 +110,7 @@ def _learn(shapes: Shapes, entry: Entry, verdict: Verdict) -> None:
     shape.views += kind == "view"
     shape.junk += not verdict.is_kept
     # One dead link says nothing of the next, unless the site has told crawlers to leave such links alone.
-    if not verdict.is_kept or (kind == "error" and entry.suspicion in ("tool", "nofollow")):
+    if not verdict.is_kept or (kind == "error" and entry.suspicion in ("tool", "menu", "nofollow")):
         shape.barren += 1
         return
     _credit(shape)

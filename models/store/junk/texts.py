@@ -2,6 +2,7 @@
 
 import re
 from hashlib import sha256
+from typing import Any
 from urllib.parse import unquote_plus
 
 from common.markdown.listings import targets, unlinked, without_targets
@@ -15,6 +16,11 @@ _DATE = re.compile(r"(?:[^\W_]{1,12}[ ,./-]{1,2}){0,3}(?<!\d)[12]\d{3}(?!\d)(?:\
 _IMAGE = re.compile(r"!\[[^\]]*\]\(([^\s)]*)")
 _SHARED = 0.8
 _LONG_LINE = 60  # Characters. A shorter line is a label, and a longer one is prose.
+
+
+def text_of(page: dict[str, Any]) -> str:
+    """The Markdown of a page's result, or else its text."""
+    return str(page.get("private", {}).get("markdown") or page.get("markdown") or page.get("text") or "")
 
 
 def fingerprint(job_id: str, text: str) -> bytes:
@@ -50,6 +56,15 @@ def have_one_title(first: str | None, second: str | None) -> bool:
     """Whether the titles are equal, or one only adds words to the other, such as "Print"."""
     shorter, longer = sorted((set(words(first or "")), set(words(second or ""))), key=len)
     return shorter <= longer and not any(word.isdigit() for word in longer - shorter)
+
+
+def has_words_of(title: str | None, other: str | None) -> bool:
+    return set(words(other or "")) - {"1"} <= set(words(title or ""))
+
+
+def differing_words(first: str, second: str) -> int:
+    """How many words and numbers, outside links, only one of two texts has."""
+    return len(set(words(unlinked(first))) ^ set(words(unlinked(second))))
 
 
 def file_names(markdown: str, url: str, twin: str) -> set[str]:

@@ -16,8 +16,9 @@ from models.errors import GONE_CODES
 from models.records import is_filled, rows_of
 from models.store import frontier, results
 from models.store.frontier import Link, Trust
-from models.store.junk import texts
+from models.store.junk import series, texts
 from models.store.junk.shapes import Shapes
+from models.store.junk.texts import text_of
 from models.store.locking import LockedJob
 from models.store.visits import Visit
 from models.tables import frontier as table
@@ -34,6 +35,7 @@ _COMPARED = 30  # Pages that are read back for one verdict.
 _ITEMS = 3  # Links of one shape that make a page a list of such items.
 _CONTROLS = 2  # Further parameters that a page offers for itself, which make it a filtered list.
 _ALIKE_DATES = 2  # Kept before the next page with the same template is taken for an empty one.
+_PAGE_NUMBERS = 8  # Numbers that either of two numbered pages may have for itself, as in "Page 7, 61 to 70".
 _ARCHIVES = 10  # Kept in a job although they only repeat their pages.
 
 
@@ -46,10 +48,6 @@ class Verdict(NamedTuple):
     @property
     def is_kept(self) -> bool:
         return not self.reason
-
-
-def text_of(page: Fields) -> str:
-    return str(page.get("private", {}).get("markdown") or page.get("markdown") or page.get("text") or "")
 
 
 def _lists(page: Fields) -> bool:
@@ -72,6 +70,9 @@ class Judge:
         self._visit, self._entry, self._page = visit, visit.entry, page
         self._url, self._text = page["url"], text_of(page)
         self._shape = shapes[shape_of(self._url)]
+        # On a site that is noindex throughout, that is ignored, but not for a page that only junk leads to.
+        is_behind_junk = self._entry.trust == Trust.FROM_JUNK and self._entry.suspicion != "menu"
+        self._signals = [*visit.signals, *(page.get("private", {}).get("robots", ()) if is_behind_junk else ())]
 
     def verdict(self) -> Verdict:
         entry = self._entry
@@ -85,7 +86,9 @@ class Judge:
             return Verdict("page", original=original)
         if original := original or self._nearly_copied():
             return Verdict("duplicate", f"It is a copy of {mask(original['url'])}", original)
-        if "noindex" in self._visit.signals or (entry.suspicion == "tool" and entry.trust < Trust.NORMAL):
+        if self._is_past_the_end():
+            return Verdict("junk", "It is a page of a listing that has run out, and differs only in its number")
+        if "noindex" in self._signals or (entry.suspicion in ("tool", "menu") and entry.trust < Trust.NORMAL):
             return self._disowned()
         if entry.trust < Trust.NORMAL and self._text and (verdict := self._suspected()):
             return verdict
@@ -109,20 +112,21 @@ class Judge:
 
     def _copied(self) -> Fields | None:
         """The saved page with the same text, title and linked files."""
-        if not self._visit.fingerprint:
-            return None
-        same = sa.select(table.c.seq).where(table.c.fingerprint == self._visit.fingerprint)
-        for seq in self._conn.scalars(same.order_by(table.c.depth, table.c.url).limit(_COMPARED)).all():
-            other = results.fields_of(self._conn, self._job, seq)
-            if not other or other.get("error") or not texts.have_one_title(other["title"], self._page["title"]):
+        for other in self._alike:
+            if not texts.have_one_title(other["title"], self._page["title"]):
                 continue
-            ours = texts.file_names(self._text, self._url, other["url"])
-            theirs = texts.file_names(text_of(other), other["url"], self._url)
+            if series.is_later_page(self._url) and without_targets(self._text) != without_targets(text_of(other)):
+                continue
             # A variant of a page may pass its parameters on to its links under other names.
             is_variant = self._entry.suspicion and other["url"] == path_of(self._url) and self._has_images_of(other)
-            if is_variant or not text_of(other) or ours <= theirs or theirs <= ours:
-                return other | {"seq": seq}
+            if is_variant or not text_of(other) or self._has_files_of(other):
+                return other
         return None
+
+    def _has_files_of(self, other: Fields) -> bool:
+        ours = texts.file_names(self._text, self._url, other["url"])
+        theirs = texts.file_names(text_of(other), other["url"], self._url)
+        return ours <= theirs or theirs <= ours
 
     def _has_images_of(self, other: Fields) -> bool:
         return texts.images(self._text) <= texts.images(text_of(other))
@@ -155,12 +159,12 @@ class Judge:
     # Pages that the site does not want indexed, and tools such as edit forms.
 
     def _disowned(self) -> Verdict:
-        entry, is_noindex = self._entry, "noindex" in self._visit.signals
+        entry, is_noindex = self._entry, "noindex" in self._signals
         if entry.suspicion == "tool":
             if is_noindex or _FORM.search(self._url) or not self._is_article():
                 return Verdict("junk", _TOOL)
         elif not (entry.trust == Trust.LISTED or self._shapes.has_real_pages(shape_of(self._url))):
-            is_barred = entry.trust < Trust.NORMAL and "nofollow" in (*self._visit.signals, entry.suspicion)
+            is_barred = entry.trust < Trust.NORMAL and "nofollow" in (*self._signals, entry.suspicion)
             if is_barred or not (self._is_article() or self._has_records()):
                 return Verdict("junk", "It is marked noindex, and is unlike the site's articles")
         return Verdict("noindex")
@@ -183,6 +187,29 @@ class Judge:
         return any(sum(map(is_filled, record.values())) > is_about_itself for record in records)
 
     # Traps.
+
+    def _is_past_the_end(self) -> bool:
+        """Whether it is a numbered page of a listing, and like another of them in all but its number."""
+        if not series.is_later_page(self._url):
+            return False
+        unnumbered = series.unnumbered_page(self._url)
+        siblings = (other for other in self._alike if series.is_later_page(other["url"]))
+        if not any(
+            series.unnumbered_page(other["url"]) == unnumbered
+            and self._has_files_of(other)
+            and texts.differing_words(self._text, text_of(other)) <= _PAGE_NUMBERS
+            for other in siblings
+        ):
+            return False
+        firsts = list(filter(None, map(self._saved, series.first_pages(self._url))))
+        base = self._saved(unnumbered) or self._saved(unnumbered.rstrip("/"))
+        if base and texts.has_words_of(self._page["title"], base["title"]):  # Or else it may be any page, such as `/`.
+            firsts.append(base)
+        # Real pages may differ only in a number too. But then the first is no list of items.
+        return any(
+            (listed := self._listed_in(first)) and (_lists(first) or not set(listed) <= set(self._items))
+            for first in firsts
+        )
 
     def _repeats_referrer(self) -> bool:
         if not self._referrer:
@@ -227,12 +254,18 @@ class Judge:
             return self._only_repeats(bases)
         return any(self._lists_items_of(base) or self._restyles(base) for base in bases) and self._only_repeats(bases)
 
+    def _listed_in(self, page: Fields) -> list[str]:
+        """The items that a saved page lists: several links of one shape."""
+        links = list(filter(self._is_item, dict.fromkeys(targets(text_of(page)) or page["private"]["links"])))
+        counts = Counter(map(shape_of, links))
+        return [url for url in links if counts[shape_of(url)] >= _ITEMS]
+
     def _lists_items_of(self, base: Fields) -> bool:
-        listed = list(filter(self._is_item, dict.fromkeys(targets(text_of(base)) or base["private"]["links"])))
-        kinds = {shape for shape, count in Counter(map(shape_of, listed)).items() if count >= _ITEMS}
+        theirs = self._listed_in(base)
+        kinds = set(map(shape_of, theirs))
         # A filtered list may pass its filter on to its items, in their query.
         items = (path_of(url) if shape_of(url) not in kinds else url for url in self._items)
-        ours, theirs = ([url for url in urls if shape_of(url) in kinds] for urls in (items, listed))
+        ours = [url for url in items if shape_of(url) in kinds]
         # The same links on a page that lacks the listing's text may be only the site's navigation.
         return bool(ours) and (ours != theirs or not texts.own_words(text_of(base), self._url, [self._text]))
 
@@ -281,6 +314,16 @@ class Judge:
         return path_of(url) != path_of(self._url) or ("?" in url and self._shapes.has_real_pages(shape))
 
     # The related pages.
+
+    @cached_property
+    def _alike(self) -> list[Fields]:
+        """The saved pages that have its fingerprint, each with its `seq`."""
+        if not self._visit.fingerprint:
+            return []
+        same = sa.select(table.c.seq).where(table.c.fingerprint == self._visit.fingerprint)
+        seqs = self._conn.scalars(same.order_by(table.c.depth, table.c.url).limit(_COMPARED)).all()
+        pages = ((seq, results.fields_of(self._conn, self._job, seq)) for seq in seqs)
+        return [page | {"seq": seq} for seq, page in pages if page and not page.get("error")]
 
     @cached_property
     def _items(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Debian's MediaWiki on SQLite, with short URLs such as `/wiki/Tides`."""
 
+import contextlib
 from xml.sax.saxutils import escape
 
 from tests.support.software.base import UNPACKED, PhpServer, prose
@@ -16,6 +17,7 @@ $wgPingback = $wgUseInstantCommons = $wgEnableEmail = false;
 $wgJobRunRate = 0;
 $wgCacheDirectory = __DIR__ . '/cache';
 $wgLocalisationCacheConf['store'] = 'array';
+if (file_exists(__DIR__ . '/extra.php')) require __DIR__ . '/extra.php';
 """
 
 
@@ -60,6 +62,15 @@ class MediaWiki(PhpServer):
         self._maintain("deleteBatch", input="Main Page")  # The installer's is newer than ours, and would hide it.
         self._maintain("importDump", input=_dump())
         return super().__enter__()
+
+    @contextlib.contextmanager
+    def configured(self, php):
+        """With one more line of settings. It is a file of its own, since PHP keeps those that it has compiled."""
+        (extra := self.folder / "extra.php").write_text(f"<?php {php}")
+        try:
+            yield
+        finally:
+            extra.unlink()
 
     def _maintain(self, script, *arguments, **options):
         self.run("env", *self.env, "php", self.root / f"maintenance/{script}.php", *arguments, **options)

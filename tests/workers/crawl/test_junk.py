@@ -129,14 +129,22 @@ def test_named_urls_are_never_junk(embedded, site):
     assert saved(embedded.run("scrape", urls=[f"{site.url}/a", f"{site.url}/b"]), site) == ["/a", "/b"]
 
 
-def test_a_map_leaves_traps_too(embedded, site):
-    generated = traps.endless_calendar()
+@pytest.mark.parametrize("name", ["calendar in the path", "endless pages that show their number"])
+def test_a_map_leaves_traps_too(embedded, site, name):
+    generated = traps.TRAPS[name]()
     site.fallback = generated.handle
     check(embedded.run("map", url=site.url), site, generated.real)
 
 
 def test_mediawiki(embedded, mediawiki):
     check(embedded.run("crawl", url=mediawiki.url), mediawiki, mediawiki.articles)
+
+
+def test_a_mediawiki_that_is_noindex_throughout(embedded, mediawiki):
+    with mediawiki.configured("$wgDefaultRobotPolicy = 'noindex,nofollow';"):
+        job = embedded.run("crawl", url=mediawiki.url)
+    assert job["summary"]["ignored_signals"] == ["nofollow", "noindex"]
+    check(job, mediawiki, mediawiki.articles)
 
 
 def test_wordpress_and_its_listings_rank_below_their_posts(stack, wordpress):

@@ -1,0 +1,41 @@
+"""Numbered pages, such as `/news?page=7`. Some sites go on offering a next one when their items have run out."""
+
+import re
+
+from common.markdown.listings import without_targets
+
+_NAME = r"page|paged|pg|pn|p|page_?(?:no|num|number)|seite|pagina|start|offset"
+_NUMBER = re.compile(rf"(?:(?<=[?&])(?:{_NAME})=|(?<=/)(?:page|seite|pagina)[/-]?)(\d{{1,9}})(?![^&/?#.])", re.I)
+_LABEL_OR_NUMBER = re.compile(r"(\[[^\[\]]*[^\W\d_][^\[\]]*\])|\[[^\[\]]*\]|\d+")
+_LETTER = re.compile(r"[^\W\d_]")
+_CAPTION = 60  # Letters. A line with more is prose, whose numbers are content.
+_FIRST_PAGES = 2  # Up to this number, a page is compared as it is, since it may be a copy of the unnumbered one.
+
+
+def is_later_page(url: str) -> bool:
+    return any(int(number) > _FIRST_PAGES for number in _NUMBER.findall(url))
+
+
+def first_pages(url: str) -> list[str]:
+    """The addresses that the first numbered pages of its series may have."""
+    found = _NUMBER.search(url)
+    assert found
+    return [f"{url[: found.start(1)]}{number}{url[found.end() :]}" for number in range(_FIRST_PAGES + 1)]
+
+
+def unnumbered_page(url: str) -> str:
+    """The address without its page number, which is usually that of the first page."""
+    found = _NUMBER.search(url)
+    assert found
+    before, after = url[: found.start()], url[found.end() :]
+    return before + after[1:] if after[:1] == before[-1] or after[:1] == "&" else before.rstrip("?&") + after
+
+
+def without_page_numbers(markdown: str) -> str:
+    """The text without its links to other page numbers, and the numbers in captions such as "Page 7 of 3"."""
+    return "\n".join(map(_without_numbers, without_targets(markdown).split("\n")))
+
+
+def _without_numbers(line: str) -> str:
+    is_content = line.startswith("|") or len(_LETTER.findall(line)) > _CAPTION
+    return line if is_content else _LABEL_OR_NUMBER.sub(lambda found: found[1] or "", line)
