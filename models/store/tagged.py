@@ -46,5 +46,7 @@ def remember(conn: Connection, job: LockedJob, after: int) -> None:
     seqs = {_key(job.change_tag, url): seq for url, seq in stored}
     if seqs:
         insert = upsert(conn, tagged_pages)
-        latest = insert.on_conflict_do_update(["key"], set_={"job_id": job.id, "seq": insert.excluded.seq})
+        latest = insert.on_conflict_do_update(
+            index_elements=["key"], set_={"job_id": job.id, "seq": insert.excluded.seq}
+        )
         conn.execute(latest, [{"key": key, "job_id": job.id, "seq": seqs[key]} for key in sorted(seqs)])

@@ -1,3 +1,4 @@
+from firecrawl import Firecrawl
 from firecrawl.v2.types import ChangeTrackingFormat, ScrapeOptions
 
 from tests.support.site import html
@@ -23,10 +24,11 @@ def test_a_page_is_tracked_from_new_to_removed(sdk, site):
     assert tracking()["changeStatus"] == "removed"
 
 
-def test_scrapes_batches_and_crawls_share_a_history(sdk, site):
+def test_scrapes_batches_and_crawls_share_a_history(stack, site):
     def statuses(job):
         return {page.metadata.url.removeprefix(site.url): page.change_tracking["changeStatus"] for page in job.data}
 
+    sdk = Firecrawl(api_key="none-needed", api_url=stack.url)
     site.fan(2)
     sdk.scrape(f"{site.url}/p0", formats=TRACKED)
     crawl = sdk.crawl(site.url, scrape_options=ScrapeOptions(formats=TRACKED), poll_interval=0.05)
