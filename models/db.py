@@ -58,7 +58,7 @@ class Database:
         self._synchronous = "FULL" if durable else "NORMAL"
         options: dict[str, Any] = {
             "hide_parameters": True,
-            "json_serializer": lambda value: orjson.dumps(value).decode(),
+            "json_serializer": _to_json,
             "json_deserializer": orjson.loads,
         }
         self.path: Path | None = None
@@ -187,6 +187,13 @@ class Database:
             if not self.path:
                 conn.exec_driver_sql("SELECT pg_advisory_xact_lock(8737)")
             upgrade(conn)
+
+
+def _to_json(value: Any) -> str:
+    """NUL is replaced. One row with it would make every PostgreSQL query that looks inside the column fail."""
+    text = orjson.dumps(value).decode()
+    # Escaped backslashes are spelled another way first, so that only a real NUL matches.
+    return text.replace(r"\\", r"\u005c").replace(r"\u0000", r"\ufffd") if r"\u0000" in text else text
 
 
 def _check_open(connection: Any, *_: object) -> None:

@@ -27,6 +27,13 @@ def test_jobs_are_searched_dated_and_counted(stack):
     assert listed(stack, search=tag, ended_within=86_400) == ([new, plain], 2)
 
 
+def test_a_nul_in_one_job_does_not_break_the_list(stack):
+    tag, schema = secrets.token_hex(6), {"type": "object", "title": "a\0b \\\0 \\u0000"}
+    job_id = seed(stack.db, note=tag, extract={"schema": schema})
+    assert listed(stack, search=tag) == ([job_id], 1)
+    assert stack.job(job_id)["request"]["extract"]["schema"]["title"] == "a\ufffdb \\\ufffd \\u0000"
+
+
 def test_a_job_needs_attention_when_over_a_tenth_of_its_pages_failed(stack):
     tag = secrets.token_hex(6)
     _, bad = (seed(stack.db, [page("/")] * saved + [FAILED], note=tag) for saved in (9, 8))
