@@ -1,11 +1,14 @@
 """A loopback site that a test fills with pages, and that remembers what it was asked."""
 
 import asyncio
+import socket
 import threading
 import time
 from typing import NamedTuple
 
 from aiohttp import web
+
+_used_ports = set()
 
 
 class Hit(NamedTuple):
@@ -17,6 +20,14 @@ class Hit(NamedTuple):
 def html(title, *links, text="This page has a sentence of its own to be read."):
     anchors = "".join(f'<li><a href="{link}">{link}</a></li>' for link in links)
     return f"<!doctype html><title>{title}</title><main><h1>{title}</h1><p>{text}</p><ul>{anchors}</ul></main>"
+
+
+def _new_socket(host):
+    """On a port that no site has had. Shared workers remember an origin's robots.txt and pauses from test to test."""
+    while (listener := socket.create_server((host, 0))).getsockname()[1] in _used_ports:
+        listener.close()
+    _used_ports.add(listener.getsockname()[1])
+    return listener
 
 
 class Site:
@@ -84,7 +95,8 @@ class Site:
     async def _start(self, port=0):
         self._runner = web.ServerRunner(web.Server(self._handle, handler_cancellation=True), shutdown_timeout=0.01)
         await self._runner.setup()
-        await web.TCPSite(self._runner, self.host, port, backlog=1024).start()
+        listener = socket.create_server((self.host, port)) if port else _new_socket(self.host)
+        await web.SockSite(self._runner, listener, backlog=1024).start()
         self.url = f"http://{self.host}:{self._runner.addresses[0][1]}"
 
     def __enter__(self):
