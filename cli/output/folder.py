@@ -29,10 +29,11 @@ class Folder(Sink):
         self._refresh: Refresh | None = None
         self._pages = self._removed = 0
         self._unresolved: list[Written] = []  # Files that link to a page which may still come.
-        self._urls: list[str] = []
+        self._urls: dict[str, None] = {}  # A map's, in order.
+        self._saved: set[str] = set()  # The URLs of the pages that this command has written.
 
     def begin(self, job: Json) -> None:
-        request = job["request"]
+        request = self._request = job["request"]
         self._is_map, self._has_manifest = job["kind"] == "map", job["kind"] in ("crawl", "scrape")
         self._source = digest(orjson.dumps([request.get(name) for name in _SELECTING]))[:12]
         if not self._pages:  # Several questions share one tree.
@@ -44,14 +45,24 @@ class Folder(Sink):
     def add(self, results: list[Json]) -> None:
         if self._refresh:
             return self._refresh.add(results)
+        if any(result.get("duplicate_of") and result["url"] in self._saved for result in results):
+            return self._write_again_at_end()
         for result in results:
             self._tree.note(result)
         for result in results:
-            if result["outcome"] == "ok" and self._is_map:
-                self._urls.append(result["url"])
+            if self._is_map and result["outcome"] == "ok":
+                self._urls[result["url"]] = None
+            elif self._is_map and result.get("duplicate_of"):
+                self._urls.pop(result["url"], None)
             elif result["outcome"] == "ok":
                 self._add_page(result)
         self._manifest.save()
+
+    def _write_again_at_end(self) -> None:
+        """A page that was written has turned out to be a copy. Its file must go, and the links to it must change."""
+        written = {path: entry for path, entry in self._manifest.load().items() if entry.url in self._saved}
+        self._refresh, self.waits_for_end = Refresh(written, self._source), True
+        self._tree, self._unresolved = Tree(self._request), []
 
     def _add_page(self, result: Json) -> None:
         has_unresolved_links = False
@@ -63,6 +74,7 @@ class Folder(Sink):
             return target
 
         self._pages += 1
+        self._saved.add(result["url"])
         for entry, data in self._files_of(result, lookup):
             self._write(entry, data)
             if has_unresolved_links and entry.path.endswith(".md"):
@@ -96,6 +108,8 @@ class Folder(Sink):
                 if refresh.is_obsolete(entry, job):
                     self._remove(entry)
             refresh.close()
+            if not self._request.get("since"):  # It was written again, which is not worth a word.
+                self._refresh, self._pages = None, job["counts"]["ok"]
 
     def _update(self, result: Json, stale: dict[str, Written]) -> None:
         """Write those of a page's files that differ from what was written before, and take them out of `stale`."""
@@ -126,7 +140,7 @@ class Folder(Sink):
         self._manifest.close()
         root = self._files.root
         if self._urls:
-            self._files.write(_URL_LIST, _lines(self._urls).encode())
+            self._files.write(_URL_LIST, _lines(list(self._urls)).encode())
         if self._quiet:
             return
         if self._urls:

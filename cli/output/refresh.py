@@ -33,7 +33,7 @@ class Refresh:
             self._outcomes[result["outcome"]] += 1
             if result["outcome"] == "ok":
                 self._read.add(result["url"])
-            elif result.get("change") == "removed":
+            elif result.get("change") == "removed" or result.get("duplicate_of"):
                 self._removed.add(result["url"])
             elif result["outcome"] == "failed" and result["error"]["code"] not in GONE_CODES:
                 self._failed.add(identity(result["requested_url"]))

@@ -2,6 +2,7 @@
 
 from cli.client import Json
 from cli.output.terminal import as_json, write
+from models.status import ACTIVE
 
 
 class Sink:
@@ -26,6 +27,9 @@ class JsonObject(Sink):
         self._before_job = b"[" if several else b""
 
     def begin(self, job: Json) -> None:
+        # A crawl may correct its results while it runs, and one object is of no use before its end.
+        is_running_crawl = job["kind"] in ("crawl", "map") and job["status"] in ACTIVE
+        self.waits_for_end = is_running_crawl and not job["request"].get("changes_only")
         write(self._before_job + b'{"results":[')
         self._before_job, self._before_result = b",", b""
 

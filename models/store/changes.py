@@ -52,7 +52,7 @@ def settle(conn: Connection, job: LockedJob, after: int, asked: Collection[str])
 
 
 def withdraw(conn: Connection, job: LockedJob, seq: int, fields: Fields) -> None:
-    """Turn a saved page into a `skipped` result with these fields. A known page is thereby removed."""
+    """Replace a saved page by a new, `skipped` result with these fields. A known page is thereby removed."""
     compared = conn.scalar(
         sa.select(sa.func.coalesce(r.version_id, r.previous_id)).where(r.job_id == job.id, r.seq == seq)
     )

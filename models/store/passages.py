@@ -1,7 +1,7 @@
 """Full-text search of a job's results. Terms are made in Python, so both databases match alike."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
@@ -155,12 +155,23 @@ def _rank_postgres(conn: Connection, required: str, terms: list[str], limit: int
     return list(conn.execute(query, {"required": required, "limit": limit, **dict(zip(names, terms, strict=True))}))
 
 
+def forget(conn: Connection, job_id: str, seq: int) -> None:
+    """Take a result that was withdrawn out of the index."""
+    _delete(
+        conn, conn.scalars(sa.select(passages.c.id).where(passages.c.job_id == job_id, passages.c.seq == seq)).all()
+    )
+
+
+def _delete(conn: Connection, ids: Sequence[int]) -> None:
+    conn.execute(_words.delete().where(_words.c.rowid.in_(ids)))
+    conn.execute(passages.delete().where(passages.c.id.in_(ids)))
+
+
 def delete_some(conn: Connection, job_id: str) -> bool:
     """Delete a batch of a job's passages. True if there may be more to do."""
     batch = conn.scalars(sa.select(passages.c.id).where(passages.c.job_id == job_id).limit(300)).all()
     if batch:
-        conn.execute(_words.delete().where(_words.c.rowid.in_(batch)))
-        conn.execute(passages.delete().where(passages.c.id.in_(batch)))
+        _delete(conn, batch)
     elif conn.dialect.name == "sqlite" and conn.scalar(sa.select(jobs.c.indexed_seq).where(jobs.c.id == job_id)):
         # FTS5 keeps deleted words until its segments are merged. A merge with nothing to do counts as one change.
         changes = sa.select(sa.func.total_changes())

@@ -125,12 +125,13 @@ def replace(conn: Connection, job: LockedJob, seq: int, row: dict[str, Any]) -> 
 
 
 def withdraw(conn: Connection, job: LockedJob, seq: int, row: dict[str, Any]) -> None:
-    """Put a packed `skipped` row in place of a page, which then no longer counts."""
-    change = conn.scalar(sa.select(results.c.change).where(results.c.job_id == job.id, results.c.seq == seq))
+    """Drop a saved page, and append a packed row for it, so that a reader who has the page learns of that."""
     if "records" in job.summary:
         tallies.add(job, [records.tally(fields_of(conn, job, seq) or {})], sign=-1)
-    replace(conn, job, seq, row)
-    job.ok, job.skipped = job.ok - 1, job.skipped + 1
+    dropped = results.delete().where(results.c.job_id == job.id, results.c.seq == seq)
+    change = conn.scalar(dropped.returning(results.c.change))
+    job.ok -= 1
+    append(conn, job, [row])
     if change and (changes := job.summary.get("changes")):
         job.set_summary("changes", changes | {change: changes[change] - 1})
 

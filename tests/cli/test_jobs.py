@@ -1,5 +1,6 @@
 """The job commands, against a `serve` that they find through the data folder."""
 
+import asyncio
 import json
 import re
 import zipfile
@@ -63,6 +64,20 @@ def test_status_says_why_a_crawl_is_short_and_what_changed(served, site):
     site["/p0"] = html("/p0", "/", text="This sentence has taken the place of the first one.")
     again = served("crawl", site.url, "--since", first, "--changes-only")
     assert f"Since {first}: 1 new, 1 changed, 0 removed, 2 same." in again.stderr and "+This sentence" in again.stdout
+
+
+def test_a_copy_that_was_written_before_its_original_is_not_left_behind(served, site, tmp_path):
+    async def original(_):
+        await asyncio.to_thread(until, lambda: list(out.rglob("a-copy.md")))
+        return html("A", "/")
+
+    out = tmp_path / "out"
+    site.pages |= {"/": html("Front", "/a", "/a-copy", "/b"), "/a": original, "/a-copy": html("A", "/")}
+    site["/b"] = html("B", "/a-copy")
+    done = served("crawl", site.url, "-o", out, "--json")
+    assert sorted(path.name for path in out.rglob("*.md")) == ["a.md", "b.md", "index.md"]
+    assert "](a.md)" in next(out.rglob("b.md")).read_text() and "Wrote 3 pages" in done.stderr
+    assert sorted(result["outcome"] for result in json.loads(done.stdout)["results"]) == ["ok"] * 3 + ["skipped"]
 
 
 def test_a_filter_does_not_make_a_folder_lose_a_page_that_failed(served, site, tmp_path):

@@ -8,10 +8,10 @@ from sqlalchemy import Connection
 
 from common.urls import mask
 from common.urls.shapes import shape_of
-from models.store import changes, results, visits
-from models.store.frontier import Entry, Link, Retry, Trust
+from models.store import changes, passages, results, visits
+from models.store.frontier import Entry, Link, Retry, Trust, key
 from models.store.junk.shapes import Shape, Shapes
-from models.store.junk.verdicts import Judge, Verdict
+from models.store.junk.verdicts import Fields, Judge, Verdict
 from models.store.locking import LockedJob
 from models.store.visits import Visit
 from models.tables import State, frontier
@@ -53,22 +53,26 @@ def judge_some(conn: Connection, job: LockedJob, identify: Callable[[str], str],
         _learn(shapes, visit.entry, verdict)
         if not verdict.is_kept:
             job.set_summary("junk_read", job.summary.get("junk_read", 0) + 1)
-        visits.save_judged(
-            conn, job, _kept(conn, job, visit, verdict) if verdict.is_kept else _junk(shapes, visit, verdict)
-        )
+        elif verdict.original:
+            _withdraw(conn, job, verdict.original, page["url"], identify)
+        visits.save_judged(conn, job, _kept(visit, verdict) if verdict.is_kept else _junk(shapes, visit, verdict))
         if verdict.kind == "error":  # A resume that retries it reads it like any other page.
             conn.execute(frontier.update().where(c.id == row_id).values(trust=Trust.NORMAL))
     shapes.save()
     return has_room
 
 
-def _kept(conn: Connection, job: LockedJob, visit: Visit, verdict: Verdict) -> Visit:
-    assert visit.result
-    if original := verdict.original:
-        url = visit.result["url"]
-        copy = {name: original.get(name) for name in ("url", "requested_url", "depth", "referrer", "status_code")}
-        error = {"code": "duplicate", "message": f"It is a copy of {mask(url)}"}
-        changes.withdraw(conn, job, original["seq"], copy | {"outcome": "skipped", "error": error, "duplicate_of": url})
+def _withdraw(conn: Connection, job: LockedJob, copy: Fields, original: str, identify: Callable[[str], str]) -> None:
+    """Mark a saved page as a duplicate of an original that was read after it."""
+    kept = {name: copy.get(name) for name in ("url", "requested_url", "depth", "referrer", "status_code")}
+    error = {"code": "duplicate", "message": f"It is a copy of {mask(original)}"}
+    changes.withdraw(conn, job, copy["seq"], kept | {"outcome": "skipped", "error": error, "duplicate_of": original})
+    passages.forget(conn, job.id, copy["seq"])
+    keys = [key(job.id, identify(copy[name])) for name in ("url", "requested_url")]
+    conn.execute(frontier.update().where(c.key.in_(keys), c.seq == copy["seq"]).values(seq=job.last_seq))
+
+
+def _kept(visit: Visit, verdict: Verdict) -> Visit:
     shape = None if verdict.kind == "noindex" else visit.shape
     return replace(visit, fingerprint=verdict.fingerprint or visit.fingerprint, shape=shape)
 

@@ -58,16 +58,23 @@ def test_the_pages_do_not_depend_on_the_order_of_reading(embedded, servers, site
 
 
 def test_a_copy_that_was_read_first_gives_way_to_the_original(stack, site):
+    def search():
+        return stack.http.get(f"/v1/jobs/{job_id}/search", params={"query": "article"}).json()["passages"]
+
     async def slow(_):
-        await asyncio.to_thread(until, lambda: stack.results(job_id, url_contains="longer"))
+        streamed.extend(await asyncio.to_thread(until, lambda: stack.results(job_id, url_contains="longer")))
+        await asyncio.to_thread(until, search)
         return traps.article(1)
 
+    streamed = []
     site.pages |= {"/": html("Front", "/a", "/a-longer-name"), "/a": slow, "/a-longer-name": traps.article(1)}
     job_id = stack.submit("crawl", url=site.url)
     job = stack.finish(job_id)
     check(job, site, ["/", "/a"], others=0)
     (copy,) = (result for result in job["results"] if result["error"])
     assert (copy["error"]["code"], copy["duplicate_of"], copy["markdown"]) == ("duplicate", f"{site.url}/a", None)
+    assert copy["url"] == streamed[0]["url"] and copy["seq"] > streamed[0]["seq"]  # So a reader learns of it.
+    assert {passage["url"] for passage in search()} == {f"{site.url}/a"}
 
 
 @pytest.mark.parametrize("seed", range(3))
