@@ -190,8 +190,9 @@ def test_documents_that_cannot_be_read_say_why():
         ("DOCUMENT_SHEETS", FILES["xlsx"][0], "2 sheets"),
         ("DOCUMENT_SHEETS", make_open_document("spreadsheet", SHEET * 3), "3 sheets"),
         ("DOCUMENT_CELLS", b'a,"b,b",c\n1\n', "6 cells"),
+        ("DOCUMENT_CELLS", FILES["xlsx"][0], "5 cells"),
     ],
-    ids=["unpacked", "xlsx", "ods", "csv"],
+    ids=["unpacked", "xlsx", "ods", "csv", "cells"],
 )
 def test_limits(monkeypatch, limit, body, message):
     monkeypatch.setattr(limits, limit, 1)

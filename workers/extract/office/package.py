@@ -43,7 +43,9 @@ def unpack(body: bytes) -> Parts:
         return {}
     is_ods = b"opendocument.spreadsheet" in parts.get("mimetype", b"")
     tables = parts.get("content.xml", b"").count(b"<table:table ") if is_ods else 0
-    check_limit("sheets", tables + sum(map(bool, map(SHEET.fullmatch, names))), limits.DOCUMENT_SHEETS)
+    sheets = [part for name, part in parts.items() if SHEET.fullmatch(name)]
+    check_limit("sheets", tables + len(sheets), limits.DOCUMENT_SHEETS)
+    check_limit("cells", sum(sheet.count(b"</c>") for sheet in sheets), limits.DOCUMENT_CELLS)
     return parts
 
 
