@@ -30,6 +30,7 @@ Json = dict[str, Any]
 TIMEOUT = 10
 WAITS = (1, 2, 5, 15, 60, 300, 900, 3_600, 7_200, 18_000, 28_800, 28_800)  # Between tries: a day in all.
 _TRIES_IF_REFUSED = 3  # A page that the receiver itself refuses must not hold up the others for that long.
+_NOT_ABOUT_THE_EVENT = (401, 404, 405, 408, 429)  # A receiver gives these to all while it is deployed or set up.
 _CHECK_POLL = 2.0  # Seconds between looks at whether the other jobs of a monitor's check have ended.
 _SENDERS = 256
 _SENDERS_PER_RECEIVER = 16  # So that receivers that hang leave room for the others.
@@ -217,7 +218,7 @@ class Sender:
             state.dropped, self.wait = state.dropped + 1, None
             return False
         is_last = event.name == "finished" or (event.name == "changed" and "finished" not in self.target.events)
-        refused = not is_last and 400 <= status < 500 and status not in (408, 429)
+        refused = not is_last and 400 <= status < 500 and status not in _NOT_ABOUT_THE_EVENT
         if refused and (state.dropped or state.attempts >= _TRIES_IF_REFUSED):
             state.dropped, state.attempts = state.dropped + 1, 0
         elif state.attempts > len(WAITS):  # After a day, only the final events are worth more tries.

@@ -101,6 +101,7 @@ async def deliver(worker_context, job_id):
     [
         (503, ["job.page"] * 4 + ["job.finished"] * 4, 4),
         (413, ["job.page"] * 5 + ["job.finished"] * 4, 4),
+        (404, ["job.page"] * 4 + ["job.finished"] * 4, 4),
         (302, ["job.page"] * 4 + ["job.finished"] * 4, 4),
         (410, ["job.page"], 1),
     ],
