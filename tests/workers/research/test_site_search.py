@@ -138,13 +138,13 @@ def test_a_sphinx_index(research, site, search_page, hit):
     index = {
         "docnames": ["cakes", "sea/index"],
         "titles": ["Kuchen", "Die See"],
-        "terms": {"back": 0, "gezeit": [1]},
+        "terms": {"back": 0, "haf": [1]},
         "titleterms": {"kuch": 0, "see": 1},
     }
     head = f'<script src="_static/documentation_options.js?v=1"></script><link rel="search" href="{search_page}">'
     site["/3/"] = head + page("Hafen") + FORM
     site.reply("/3/searchindex.js", body=f"Search.setIndex({json.dumps(index)})", content_type="text/javascript")
-    research("Wo sind die Gezeiten?", seeds=[f"{site.url}/3/"])
+    research("Wo sind die Häfen?", seeds=[f"{site.url}/3/"])
     assert site.fetched[1:] == ["/3/searchindex.js", hit]
 
 

@@ -7,6 +7,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 import orjson
+import Stemmer  # type: ignore[import-not-found]
 import turbohtml
 
 from common.words import terms_of
@@ -106,10 +107,9 @@ def find_index(tree: turbohtml.Document, url: str) -> SearchIndex | None:
 
 
 def _possible_stems(word: str) -> list[str]:
-    """A site stems its words by the rules of its language, most of which only cut off a few letters."""
-    word = word.lower()
-    lengths = range(len(word) - 1, max(MIN_STEM_CHARS, len(word) - 4) - 1, -1)
-    return [*terms_of(word)[:1], word, *(word[:length] for length in lengths)]
+    """Sphinx stems words by the Snowball rules of the site's language, which its index does not name."""
+    stems = {language: Stemmer.Stemmer(language, 0).stemWord(word.lower()) for language in Stemmer.algorithms()}
+    return [stems["english"], *sorted(stems.values(), key=len, reverse=True), word.lower()]
 
 
 def _unchanging_start(word: str) -> str:
