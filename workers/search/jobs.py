@@ -15,28 +15,28 @@ from workers.search.scraping import read_hits
 
 
 async def run_search(request: SearchRequest, job: QueryJob) -> QueryOutput:
-    output = await _look_up(request, job)
+    output = await look_up(request, job)
     if request.extract_count and not await read_hits(output.results, request, job):
         output.stop_reason = "timeout"
     return output
 
 
 async def run_code(request: CodeRequest, job: QueryJob) -> QueryOutput:
-    return await _look_up(request, job)
+    return await look_up(request, job)
 
 
 async def run_docs(request: DocsRequest, job: QueryJob) -> QueryOutput:
-    return await _look_up(request, job)
+    return await look_up(request, job)
 
 
 async def web_search(query: str, limit: int, job: QueryJob, backends: list[str] | None = None) -> QueryOutput:
     """At most `limit` web pages, and never more than 100, with none of Kagi's other buckets."""
-    output = await _look_up(SearchRequest(query=query, limit=min(limit, 100), backends=backends or []), job)
+    output = await look_up(SearchRequest(query=query, limit=min(limit, 100), backends=backends or []), job)
     output.results = [result for result in output.results if result["bucket"] == "search"]
     return output
 
 
-async def _look_up(request: LookupRequest, job: QueryJob) -> QueryOutput:
+async def look_up(request: LookupRequest, job: QueryJob) -> QueryOutput:
     job.providers.check(request)
     choice = job.providers.choose(request.kind, request.ability, request.backends)
     async with new_session() as session:
