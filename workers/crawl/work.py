@@ -212,7 +212,7 @@ class FrontierWork:
 
     def _wanted(self) -> Wanted:
         runner, context = self._runner, self._context
-        share = -(-runner.concurrency // runner.workers)
+        share = -(-runner.concurrency // runner.invitations.workers)
         # Enough rows to last until the next checkpoint at the present rate, and half as many again.
         periods = min(_SAVE_SECONDS * runner.slowdown, 1) / max(time.time() - self._reported_at, EAGER / 2)
         ahead = min(_MOST_AHEAD, round(1.5 * len(self._saving) * min(2, periods)))

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-import math
 import secrets
 import time
 from collections.abc import Callable
@@ -15,12 +14,13 @@ from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, w
 from common import logs
 from models.errors import LonglineError, NotFound, Unavailable
 from models.requests import JobRequest
-from models.store import checkpoints, jobs, leases, monitoring
+from models.status import FRONTIER_KINDS
+from models.store import checkpoints, jobs, leases
 from models.store.checkpoints import Checkpoint, QueryProgress, Report
 from models.store.crawling import FrontierProgress
 from models.store.locking import LockedJob
 from workers.context import WorkerContext
-from workers.scheduling.extraction import CROWD
+from workers.scheduling.invitations import Invitations
 from workers.scheduling.limiter import HostLimiter
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,6 @@ TICK = 0.25  # The usual time between checkpoints, and so the time in which a ca
 EAGER = 0.01  # The time between checkpoints while requests wait for one.
 
 _LONGEST = 1.0  # The time between checkpoints on a crowded worker.
-_JOINING = 0.25  # The time that an invited worker has to join.
 _ROTATION = 3.0  # A lease's priority is renewed this often, so that jobs alternate where a host has too few slots.
 
 
@@ -60,19 +59,16 @@ class JobRunner:
         self.job: LockedJob | None = None  # As of the last checkpoint.
         self.limiter = HostLimiter(self.notify)
         self.concurrency: int = getattr(self.request, "concurrency", 1)
-        self.workers = 1  # Those that share the job's concurrency: the ones with a lease, and any about to join.
+        self.invitations = Invitations(context, row.id, row.kind, self.concurrency)
         # The hosts that a command named, which its own private stack may reach.
         self.trusted: set[str] | None = set() if row.trusted and context.settings.trust_command else None
+        self._may_be_long = row.kind in FRONTIER_KINDS and (row.max_pages or 0) > SHORT_JOB
         self._lease_id = secrets.token_hex(8)
         self._draining = self._stopping = self._rebalancing = False
         self._work: Work | None = None
         self._waiting: dict[str, Any] | None = None  # Why the lease is released early.
         self._wake = asyncio.Event()
         self._began = self._checkpointed_at = self._sleeps_until = time.time()
-        self._join_by = 0.0  # Until then, slots are left free for the workers that it has invited or is about to.
-        # Heartbeats show only later whether the jobs that crowd this worker have crowded the others too.
-        self._invite_at = self._began + monitoring.BEAT if context.extraction.jobs >= CROWD else 0
-        self._invite_pause = 0.2
 
     def drain(self) -> None:
         """Finish the pages that have begun, then release the lease."""
@@ -93,7 +89,11 @@ class JobRunner:
     def slowdown(self) -> float:
         """On a crowded worker, long jobs take fewer and larger checkpoints."""
         is_long = self.job and self.job.last_seq + min(self.job.queued, self.job.budget) > SHORT_JOB
-        return max(1, self.context.extraction.jobs / 2) if is_long else 1
+        return self._crowding if is_long else 1
+
+    @property
+    def _crowding(self) -> float:
+        return max(1, self.context.extraction.jobs / 2)
 
     async def run(self, start: Callable[["JobRunner"], Work]) -> None:
         logs.job_id.set(self.job_id)
@@ -102,9 +102,8 @@ class JobRunner:
             self.job = await db.write(leases.take, self.job_id, self._lease_id, name, self.context.settings.stack)
             if not self.job:
                 return
-            if (self.job.max_pages or 0) > SHORT_JOB and self.job.has_frontier and not self._invite_at:
-                # Their slots are left free from the start, since handing slots over takes several checkpoints.
-                self.workers, self._join_by = 1 + len(await self._workers_with_time([name])), math.inf
+            if self._may_be_long:
+                await self.invitations.expect()
             async with contextlib.aclosing(work := start(self)):
                 self._work = work
                 wake_at = await self._checkpoint_until_done(work)
@@ -143,10 +142,11 @@ class JobRunner:
     def _checkpoint_at(self) -> float:
         if not self._work or self.limiter.has_pause_to_report:
             return 0
-        pause = self._work.checkpoint_in()
+        pause = self._work.checkpoint_in() * self.slowdown
         if self._rebalancing or self.limiter.lacks_permit:
-            pause = min(pause, self.poll_interval())
-        return self._checkpointed_at + min(pause * self.slowdown, _LONGEST)
+            # A crowd of new crawls would spend the worker's time on asking, so only a job that must be short may hurry.
+            pause = min(pause, self.poll_interval() * (self._crowding if self._may_be_long else 1))
+        return self._checkpointed_at + min(pause, _LONGEST)
 
     def poll_interval(self) -> float:
         """The time between checkpoints while it waits on other workers. It grows with the time spent idle."""
@@ -155,13 +155,12 @@ class JobRunner:
     async def _checkpoint(self, work: Work) -> bool:
         """False once there is nothing more to do here: the job has ended, or the lease is lost."""
         context, limiter, is_slowed = self.context, self.limiter, self.slowdown > 1
-        is_joining = time.time() < self._join_by < math.inf
         async with context.slowed_checkpoints if is_slowed else contextlib.nullcontext():
             report = Report(
                 self.job_id,
                 self._lease_id,
                 work.progress(wants_more=not self._draining),
-                max(1, self.concurrency // self.workers) if is_joining else self.concurrency,
+                self.invitations.usable_concurrency,
                 context.settings.host_concurrency,
                 priority=time.time() - (time.time() - self._began) % _ROTATION,
                 slow_to_yield=is_slowed,
@@ -182,27 +181,10 @@ class JobRunner:
         wanted = limiter.waiting + limiter.running + len(checkpoint.assignment.entries)
         fair = min(self.concurrency // len(checkpoint.workers), wanted)
         self._rebalancing = checkpoint.slots < max(report.reserved, fair)  # Slots are passing between workers.
-        if checkpoint.assignment.surplus:
-            self._join_by = min(self._join_by, time.time() + _JOINING)
-            await self._invite_workers(checkpoint.workers)
-        if time.time() > self._join_by or len(checkpoint.workers) > 1:
-            self.workers, self._join_by = len(checkpoint.workers), 0
+        await self.invitations.update(
+            checkpoint.workers, has_surplus=checkpoint.assignment.surplus, is_spaced=limiter.is_spaced
+        )
         return True
-
-    async def _invite_workers(self, present: list[str]) -> None:
-        if time.time() < self._invite_at or len(present) >= self.concurrency or self.limiter.is_spaced:
-            return
-        self._invite_at, self._invite_pause = time.time() + self._invite_pause, min(1.5 * self._invite_pause, 3)
-        for worker in await self._workers_with_time(present):
-            self.context.queue.send(self.request.kind, self.job_id, worker)
-
-    async def _workers_with_time(self, present: list[str]) -> list[str]:
-        """Those that could join the job."""
-        context = self.context
-        busy = max(CROWD, context.extraction.jobs // 2)
-        live = await context.db.read(monitoring.live, context.settings.stack)
-        absent = [worker.name for worker in live if worker.name not in present and worker.status["jobs"] < busy]
-        return absent[: self.concurrency - len(present)]
 
     async def _release(self, wake_at: float) -> None:
         """If the database stays away, the lease expires instead."""
