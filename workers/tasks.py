@@ -26,8 +26,8 @@ _WORK: dict[str, Callable[[JobRunner], Work]] = {
     "map": FrontierWork,
     "scrape": FrontierWork,
     "search": _query("workers.search", "run_search"),
-    "code": _query("workers.search", "run_code"),
-    "docs": _query("workers.search", "run_docs"),
+    "code": _query("workers.search", "look_up"),
+    "docs": _query("workers.search", "look_up"),
     "research": _query("workers.research", "run_research"),
 }
 

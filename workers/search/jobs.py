@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from models.errors import Precondition, Upstream
-from models.requests.search import CodeRequest, DocsRequest, LookupRequest, SearchRequest
+from models.requests.search import LookupRequest, SearchRequest
 from workers.query import QueryJob, QueryOutput
 from workers.search.catalog import PROVIDERS
 from workers.search.client import new_session
@@ -21,14 +21,6 @@ async def run_search(request: SearchRequest, job: QueryJob) -> QueryOutput:
     return output
 
 
-async def run_code(request: CodeRequest, job: QueryJob) -> QueryOutput:
-    return await look_up(request, job)
-
-
-async def run_docs(request: DocsRequest, job: QueryJob) -> QueryOutput:
-    return await look_up(request, job)
-
-
 async def web_search(query: str, limit: int, job: QueryJob, backends: list[str] | None = None) -> QueryOutput:
     """At most `limit` web pages, and never more than 100, with none of Kagi's other buckets."""
     output = await look_up(SearchRequest(query=query, limit=min(limit, 100), backends=backends or []), job)
@@ -37,6 +29,7 @@ async def web_search(query: str, limit: int, job: QueryJob, backends: list[str] 
 
 
 async def look_up(request: LookupRequest, job: QueryJob) -> QueryOutput:
+    """The providers' hits, which are the whole of a code or docs job."""
     job.providers.check(request)
     choice = job.providers.choose(request.kind, request.ability, request.backends)
     async with new_session() as session:

@@ -7,7 +7,7 @@ from models.errors import PageError
 from models.requests import KINDS
 from tests.doubles import Doubles
 from workers.query import QueryJob
-from workers.search import retries, run_code, run_docs, run_search
+from workers.search import look_up, retries, run_search
 
 
 @pytest.fixture(scope="package")
@@ -47,7 +47,7 @@ def run(query_job):
     """Run a job whose request has these fields, with some changes to the environment."""
 
     async def run(kind="search", env=None, **fields):
-        job = {"search": run_search, "code": run_code, "docs": run_docs}[kind]
+        job = run_search if kind == "search" else look_up
         return await job(KINDS[kind](**{"query": "tides", **fields}), query_job(env))
 
     return run
