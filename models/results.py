@@ -32,7 +32,7 @@ class Job(Reply):
     counts: Counts
     error: Error | None
     summary: dict[str, Any]
-    """What the job has to say of itself: its providers, its scorer, samples of the links that it left out."""
+    """Details that depend on the kind of job, such as its providers or samples of the links that it left out."""
     request: dict[str, Any]
     """With secrets masked, and the first 100 of a scrape's URLs."""
     schedule: str | None

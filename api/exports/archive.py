@@ -58,7 +58,7 @@ async def markdown_tree(export: ExportedJob) -> AsyncIterator[bytes]:
 
 
 class _Names:
-    """A tree's `Memory`: a dict that overflows into a temporary database."""
+    """The file names that a `Tree` has given out: a dict that overflows into a temporary database."""
 
     def __init__(self) -> None:
         self._first: dict[str, str] = {}

@@ -74,7 +74,7 @@ class JobService:
         start, job = time.monotonic(), await self.db.share(jobs.get, job_id, caller)
         if not wait or job.status not in ACTIVE or job.last_seq > after:
             return job
-        ahead: float | None = 0
+        ahead: float | None = 0  # The pages that must be read first, or None once the wait is over.
         while ahead is not None and (waited := time.monotonic() - start) < wait and not self.closing:
             pause = max(0.004 + waited / 100, ahead / _TOP_RATE)  # Polling adds about 1% to the time waited.
             await asyncio.sleep(min(pause, 0.25, wait - waited))

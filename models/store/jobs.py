@@ -19,7 +19,7 @@ from models.store.keys import Caller
 from models.tables import State, jobs
 
 MASK = "***"
-GRACE = 2.0  # The time that a message has to arrive before the sweep sends another.
+GRACE = 2.0  # Seconds for a worker to take a new job, after which the sweep sends its message again.
 _SHOWN_URLS = 100
 _ID = re.compile(r"[0-9a-f]{16}")
 _GET = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"))
@@ -44,7 +44,7 @@ def create(
     if idempotency_key:
         key = sha256(f"{caller.id} {idempotency_key}".encode()).hexdigest()
         fingerprint = sha256(f"{idempotency_key} {request.kind} {request.model_dump_json()}".encode()).hexdigest()
-    if conn.dialect.name == "postgresql":  # A caller's submissions take turns, for the key and for the limit.
+    if conn.dialect.name == "postgresql":  # Or two submissions at once could both pass the checks below.
         conn.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(caller.id or ""))))
     if key and (old := conn.execute(sa.select(jobs).where(jobs.c.idempotency_key == key)).first()):
         if old.fingerprint != fingerprint:

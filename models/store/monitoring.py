@@ -30,7 +30,7 @@ def live(conn: Connection, stack: str) -> list[sa.Row[Any]]:
 
 
 def beat(conn: Connection, name: str, stack: str, status: dict[str, Any], gains: Mapping[str, float]) -> None:
-    """Say that a worker is alive, and add what it has counted since its last beat."""
+    """Store a worker's heartbeat, and add what it has counted since the last one to the totals."""
     now = time.time()
     values = {"stack": stack, "seen_at": now, "status": status}
     if not conn.execute(_BEAT, {"worker": name, **values}).rowcount:
