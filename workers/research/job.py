@@ -1,7 +1,6 @@
 """One research job, from its first pages to its ranked sources."""
 
 import asyncio
-import contextlib
 import math
 import time
 from collections.abc import Awaitable
@@ -12,7 +11,7 @@ from models.errors import PageError, Upstream, job_error
 from models.requests.research import ResearchRequest
 from workers import unsafe_links
 from workers.document import Document, Page
-from workers.extract import extract
+from workers.extract import extract, needs_parser_process
 from workers.query import QueryJob, QueryOutput
 from workers.research.frontier import Frontier
 from workers.research.pages import Candidate, Mention, SourcePage
@@ -107,11 +106,9 @@ class ResearchRun:
         """Ask the sites of the seeds among `pages`, and add the hits to `mentions` as links of those seeds."""
         documents = {candidate: document for candidate, document, _ in pages}
         requests_before = len(self._site_search.requests)
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(self._fetch_until - time.time()):
-                for seed in (source for source in sources if not source.candidate.depth):
-                    for hit in await self._site_search.ask(seed.candidate.url, documents[seed.candidate]):
-                        self._add_hit(hit, seed, mentions)
+        for seed in (source for source in sources if not source.candidate.depth):
+            for hit in await self._site_search.ask(seed.candidate.url, documents[seed.candidate]):
+                self._add_hit(hit, seed, mentions)
         self._frontier.budget -= len(self._site_search.requests) - requests_before
 
     def _add_hit(self, hit: SiteHit, seed: SourcePage, mentions: NewMentions) -> None:
@@ -187,7 +184,8 @@ class ResearchRun:
     def _with_default_markdown(self, document: Document, page: Page) -> Page:
         """Extract the page again if the caller's Markdown options would change what the scorer sees."""
         defaults = {"links": True, "heading_style": "atx", "code_style": "fenced"}
-        if all(getattr(self._request, name) == value for name, value in defaults.items()):
+        has_defaults = all(getattr(self._request, name) == value for name, value in defaults.items())
+        if has_defaults or needs_parser_process(document):  # A PDF's parser must not run in the worker's process.
             return page
         return extract(document, self._request.model_copy(update={**defaults, "formats": ["markdown"]}), anchors=True)
 

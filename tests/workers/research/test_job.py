@@ -4,8 +4,12 @@ import asyncio
 
 import pytest
 
+from models.requests.research import ResearchRequest
 from tests.doubles import Item
 from tests.workers.research.pages import page, paths
+from workers.document import Document, Page
+from workers.query import QueryJob
+from workers.research import run_research
 
 ANSWER = "The tide tables give high water at the harbour for each day."
 
@@ -123,6 +127,16 @@ def test_the_words_around_a_link_count(research, site, style):
     site["/b"] = page("Tide tables", ANSWER)
     research(max_pages=2, **style)
     assert site.fetched == ["/", "/b"]
+
+
+async def test_a_pdf_is_not_parsed_again_in_the_workers_own_process():
+    async def read(url):
+        unparsable = Document(url, b"%PDF-1.7", content_type="application/pdf")
+        return unparsable, Page("Tides", formats={"markdown": ANSWER})
+
+    request = ResearchRequest(query="tides", seeds=["http://127.0.0.1/tides.pdf"], scorer="words", links=False)
+    output = await run_research(request, QueryJob(None, None, read, None, deadline=1e10))
+    assert output.results[0]["excerpt"] == ANSWER
 
 
 def test_a_batch_is_fetched_at_once(research, site):

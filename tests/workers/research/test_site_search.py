@@ -1,5 +1,6 @@
 """Asking a seed's site through its own search form or search index."""
 
+import asyncio
 import json
 
 import pytest
@@ -116,6 +117,15 @@ def test_a_search_form_is_sent_as_a_browser_would_and_no_other_form_is(research,
 def test_a_search_that_scripts_run_is_given_up_at_once(research, harbour):
     harbour["/find"] = page("Search", "Please turn scripts on to search this site.", cakes="Cakes")
     assert error_codes(research(max_pages=24)) == ["no_search_results"]
+
+
+def test_a_search_that_hangs_leaves_time_to_follow_links(research, harbour):
+    async def never(_):
+        await asyncio.Event().wait()
+
+    harbour["/"], harbour["/find"] = page("Harbour", x7="Tide tables") + FORM, never
+    job = research(timeout=8)
+    assert (job["status"], paths(job)[0], error_codes(job)) == ("completed", "/x7", ["timeout"])
 
 
 def test_a_search_may_redirect_to_its_only_hit(research, harbour):

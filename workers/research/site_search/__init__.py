@@ -1,6 +1,7 @@
 """Ask a seed's site for the query through its own search, which finds pages that no link describes."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -18,6 +19,7 @@ from workers.research.site_search.hits import SiteHit, site_of
 from workers.research.site_search.indexes import find_index
 
 PAGES_PER_REQUEST = 6  # Of every so many of `max_pages`, one may go to a search. The seeds come first.
+TIME_SHARE = 0.25  # Of the job's time, so that a search that hangs leaves enough to follow links.
 ENOUGH_HITS = 5  # With this many for the whole query, single words are not searched for.
 MAX_SINGLE_WORDS = 3
 
@@ -32,21 +34,21 @@ class SiteSearch:
         self._job = job
         is_wanted = request.site_search and request.seeds and request.depth
         self._allowance = (request.max_pages - len(request.seeds) + 1) // PAGES_PER_REQUEST if is_wanted else 0
+        self._seconds_left = TIME_SHARE * (job.deadline - time.time())
         self._asked_sites: set[str] = set()
 
     async def ask(self, seed: str, page: Document) -> list[SiteHit]:
         """The hits of the search that `page` offers. Only the site of `seed` is asked, and only once."""
-        if (
-            len(self.requests) >= self._allowance
-            or site_of(seed) in self._asked_sites
-            or "html" not in page.content_type
-        ):
+        if not self._has_budget() or site_of(seed) in self._asked_sites or "html" not in page.content_type:
             return []
         tree = await asyncio.to_thread(parse, page)
         if index := find_index(tree, page.url):
             return await self._request(seed, index.url, partial(index.search, words=keywords(self._query))) or []
         form = find_form(tree, page.url)
         return await self._ask_form(seed, form) if form else []
+
+    def _has_budget(self) -> bool:
+        return len(self.requests) < self._allowance and self._seconds_left > 0
 
     async def _ask_form(self, seed: str, form: SearchForm) -> list[SiteHit]:
         """Most sites list only pages that have every word, so a question often finds nothing as a whole."""
@@ -73,17 +75,24 @@ class SiteSearch:
             if self._has_credentials and unsafe_links.is_unsafe(target):
                 raise unsafe_links.refusal(target)
 
-        if len(self.requests) >= self._allowance or site_of(url) != site_of(seed):
+        if not self._has_budget() or site_of(url) != site_of(seed):
             return None
         noted: dict[str, Any] = {"url": mask(url), "hits": 0}
         self.requests.append(noted)
         self._asked_sites.add(site_of(seed))
+        started = time.monotonic()
         try:
-            await admit(url)
-            found = await asyncio.to_thread(read, await self._job.fetch(url, admit))
+            async with asyncio.timeout(min(self._seconds_left, self._job.deadline - time.time())):
+                await admit(url)
+                found = await asyncio.to_thread(read, await self._job.fetch(url, admit))
+        except TimeoutError:
+            noted["error"] = {"code": "timeout", "message": "The site's search used up its share of the job's time"}
+            return None
         except PageError as error:
             noted["error"] = {"code": error.code, "message": error.message}
             return None
+        finally:
+            self._seconds_left -= time.monotonic() - started
         hits = [hit for hit in found if site_of(hit.url) == site_of(seed)]
         noted["hits"] = len(hits)
         return hits
