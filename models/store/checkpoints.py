@@ -36,6 +36,7 @@ class Report:
     priority: float = 0  # When slots do not divide evenly, the lease with the highest priority gets the rest.
     slow_to_yield: bool = False  # Its checkpoints are far apart, so it gives slots back late.
     reserved: int = 0  # Slots that may be in use before this checkpoint's answer arrives.
+    kept_free: int = 0  # Slots that it leaves to workers which have no lease yet.
     demands: dict[str, hosts.Demand] = field(default_factory=dict)
     waiting: dict[str, Any] | None = None  # The host that keeps all of this lease's requests waiting, if one does.
 
@@ -72,7 +73,8 @@ def commit(conn: Connection, report: Report) -> Checkpoint | None:
         for entry in checkpoint.assignment.entries:
             if entry.host != NO_HOST:
                 demands.setdefault(entry.host, hosts.Demand()).waiting += 1
-        want = min(report.concurrency, sum(demand.waiting + demand.running for demand in demands.values()))
+        requests = sum(demand.waiting + demand.running for demand in demands.values())
+        want = min(report.concurrency - report.kept_free, requests)
         if isinstance(report.progress, FrontierProgress) and report.progress.needs_probe:
             want = max(want, 1)
         checkpoint.slots = share(report.concurrency, want, report.priority, others)

@@ -39,7 +39,8 @@ class ExtractionQueue:
     def run(self, job: object, work: Callable[[], T], *, first: bool = False) -> asyncio.Future[T]:
         loop = asyncio.get_running_loop()
         if not self._waiting:
-            loop.call_soon(self._serve)
+            # Two steps from now, the requests that take these replies' slots have been sent.
+            loop.call_soon(loop.call_soon, self._serve)
         future: asyncio.Future[T] = loop.create_future()
         self._waiting.setdefault(job, deque()).append((work, future))
         if first:

@@ -27,10 +27,10 @@ class Invitations:
             self._expected_until = math.inf
 
     @property
-    def usable_concurrency(self) -> int:
-        """All of the job's, unless invited workers are about to join."""
+    def kept_free(self) -> int:
+        """The slots of the invited workers that are about to join."""
         are_joining = time.time() < self._expected_until < math.inf
-        return max(1, self._concurrency // self.workers) if are_joining else self._concurrency
+        return self._concurrency * (self.workers - 1) // self.workers if are_joining else 0
 
     async def update(self, present: list[str], *, has_surplus: bool, is_spaced: bool) -> None:
         """`present` have a lease. Where requests are spaced by a delay, more workers would not help."""

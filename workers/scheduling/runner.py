@@ -160,11 +160,12 @@ class JobRunner:
                 self.job_id,
                 self._lease_id,
                 work.progress(wants_more=not self._draining),
-                self.invitations.usable_concurrency,
+                self.concurrency,
                 context.settings.host_concurrency,
                 priority=time.time() - (time.time() - self._began) % _ROTATION,
                 slow_to_yield=is_slowed,
                 reserved=limiter.reserved,
+                kept_free=self.invitations.kept_free,
                 demands=limiter.demands(),
                 waiting=limiter.long_wait(),
             )

@@ -19,13 +19,13 @@ async def context(worker_context, monkeypatch):
 async def test_slots_are_kept_free_only_from_an_invitation_until_a_worker_joins(context):
     invitations = Invitations(context, "job", "crawl", 32)
     await invitations.expect()
-    for present, has_surplus, usable in (
-        (["worker"], False, 32),
+    for present, has_surplus, free in (
+        (["worker"], False, 0),
         (["worker"], True, 16),
-        (["worker", "idle"], True, 32),
+        (["worker", "idle"], True, 0),
     ):
         await invitations.update(present, has_surplus=has_surplus, is_spaced=False)
-        assert (invitations.workers, invitations.usable_concurrency) == (2, usable)
+        assert (invitations.workers, invitations.kept_free) == (2, free)
     assert context.invited == ["idle"]
 
 
@@ -34,4 +34,4 @@ async def test_a_worker_that_does_not_come_gets_no_slots(context, monkeypatch):
     invitations = Invitations(context, "job", "crawl", 32)
     await invitations.expect()
     await invitations.update(["worker"], has_surplus=True, is_spaced=False)
-    assert (invitations.workers, invitations.usable_concurrency) == (1, 32)
+    assert (invitations.workers, invitations.kept_free) == (1, 0)
