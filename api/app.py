@@ -15,8 +15,10 @@ from api.mcp import routes as mcp
 from api.routes import events, exports, health, jobs, metrics, schedules, search, submit, uploads
 from api.service import Service
 from common import __version__, stacks
+from common.settings import SERVE
 from models.errors import Unavailable
 from models.results import Problem
+from models.store import warm_up
 
 
 def create(service: Service) -> FastAPI:
@@ -47,6 +49,8 @@ def create(service: Service) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     service: Service = app.state.service
     service.queue.warm_up()
+    if service.settings.stack == SERVE:
+        warm_up.run(service.db)
     await _clear_dead_stacks(service)
     watcher = asyncio.create_task(_watch_stacks(service))
     gc.freeze()

@@ -16,7 +16,7 @@ from common.queue import Queue
 from common.settings import SERVE, Settings
 from models.db import Database
 from models.errors import NotFound, Unavailable
-from models.store import ending, monitoring
+from models.store import ending, monitoring, warm_up
 from workers import extract
 from workers.context import WorkerContext
 from workers.fetch import Web
@@ -31,12 +31,13 @@ _STOP_SECONDS = 4
 
 class Engine:
     def __init__(self, name: str, settings: Settings, queue: Queue) -> None:
+        db = Database(settings, durable=False)  # A worker's commits can all be made again.
         if settings.stack == SERVE:  # A command's own worker loads only what its one job needs.
             extract.preload()
+            warm_up.run(db)
         self.loop = uvloop.new_event_loop()
         # With the default of a few threads, long extractions would keep checkpoints waiting until leases expire.
         self.loop.set_default_executor(ThreadPoolExecutor(64))
-        db = Database(settings, durable=False)  # A worker's commits can all be made again.
         self.context = WorkerContext(name, settings, Providers(), db, queue, Web(settings))
         self.scheduler = Scheduler(self.context)
         self.maintenance = Maintenance(self.context, self.scheduler)

@@ -3,9 +3,10 @@
 import pytest
 
 from common.settings import Settings
+from models import tables
 from models.db import Database
 from models.errors import Unavailable
-from models.store import checkpoints, frontier, leases, left_out, results
+from models.store import checkpoints, frontier, leases, left_out, results, warm_up
 from models.store.crawling import FrontierProgress, Wanted
 from models.store.frontier import Link
 from models.store.left_out import LinkReport
@@ -60,3 +61,8 @@ def test_a_lost_connection_is_replaced_if_idle_and_an_outage_if_in_use(postgres)
     assert sql(db, "SELECT count(*) FROM results") == [(0,)]
     for each in (db, other):
         each.engine.dispose()
+
+
+def test_the_warm_up_leaves_no_row(worker_context):
+    warm_up.run(db := worker_context().db)
+    assert not [name for name in tables.metadata.tables if sql(db, f"SELECT 1 FROM {name}")]
