@@ -274,7 +274,7 @@ def _with_head(head, size=25):
     return site._replace(page=respond)
 
 
-def _short_pages(form, *, chained=False, size=60, text="Part {} weighs 5 g."):
+def short_pages(form, *, chained=False, size=60, text="Part {} weighs 5 g.", title="Parts"):
     """Pages that differ in a word, linked from the front page or each from the one before."""
     paths = [
         form.format(n=n, word=chr(97 + n % 26) * (2 + n // 26), day=f"{n // 28 + 1:02}/{n % 28 + 1:02}")
@@ -287,7 +287,7 @@ def _short_pages(form, *, chained=False, size=60, text="Part {} weighs 5 g."):
         if request.path_qs in paths:
             n = paths.index(request.path_qs)
             name = paths[n].replace("=", "/").rpartition("/")[2] if "{word}" in form else n
-            return page("Parts", f"<p>{text.format(name)}</p>{a(paths[min(n + 1, size - 1)], 'Next')}")
+            return page(title.format(name), f"<p>{text.format(name)}</p>{a(paths[min(n + 1, size - 1)], 'Next')}")
 
     return Generated(respond, ["/", *paths])
 
@@ -335,16 +335,16 @@ WHOLE = {
     "staging": lambda: _with_head(lambda _: '<meta name="robots" content="noindex,nofollow">'),
     "canonical is the home page": lambda: _with_head(lambda _: canonical("/")),
     "canonical is another version": lambda: _with_head(lambda path: canonical(f"/v2{path}")),
-    "canonical lacks the query": lambda: _with_canonical_path(_short_pages("/part?no={n}")),
+    "canonical lacks the query": lambda: _with_canonical_path(short_pages("/part?no={n}")),
     "new articles": _new_articles,
-    "?id=": lambda: _short_pages("/?id={n}"),
-    "?page=": lambda: _short_pages("/parts?page={n}", chained=True, size=25),
-    "?page= on the front page": lambda: _short_pages("/?page={n}", chained=True, size=8, text="Part {}"),
+    "?id=": lambda: short_pages("/?id={n}"),
+    "?page=": lambda: short_pages("/parts?page={n}", chained=True, size=25),
+    "?page= on the front page": lambda: short_pages("/?page={n}", chained=True, size=8, text="Part {}"),
     "staging wiki": _staging_wiki,
-    "?name=": lambda: _short_pages("/?name={word}"),
-    "two parameters": lambda: _short_pages("/view.php?kind=part&no={n}", chained=True, size=25),
-    "daily pages": lambda: _short_pages("/log/2024/{day}", text="{}5 ships came in."),
-    "a folder twice": lambda: _short_pages("/parts/parts/{word}"),
+    "?name=": lambda: short_pages("/?name={word}"),
+    "two parameters": lambda: short_pages("/view.php?kind=part&no={n}", chained=True, size=25),
+    "daily pages": lambda: short_pages("/log/2024/{day}", text="{}5 ships came in."),
+    "a folder twice": lambda: short_pages("/parts/parts/{word}"),
     "a rare value": _rare_value,
     "same words, other files": _same_words_other_files,
 }

@@ -23,7 +23,8 @@ from workers.scheduling.traits import ReplyTraits, place_of
 
 _LOGIN_SECONDS = 1  # A login does not come back by itself, so one more probe is enough.
 _HOLD_SECONDS = 2  # How long a held reply waits for a good page, beyond the time that the host takes for one.
-_MOST_READS = 3  # Of a URL whose replies are doubtful.
+_MOST_READS = 8  # Of a URL whose replies are doubtful.
+_MOST_DIFFERENT = 2  # A page and a notice. With more, the page differs each time.
 _NEIGHBOURS = 2  # Linked pages that show a host's first page to be a notice, by being the same.
 _HOSTS = 1_000  # Past this, the health of idle hosts is forgotten.
 
@@ -83,25 +84,23 @@ class CheckedReader:
         return outcome
 
     async def _read_again(self, entry: Entry, health: HostHealth, first: _Attempt) -> _Attempt:
-        """Read a URL until a reply comes twice or is beyond suspicion. Either of two that differ may be the notice."""
+        """Read a URL until one of its replies can be believed. Of a page that differs each time, the last counts."""
         assert first.reply
-        outcome, replies, is_first_of_host = first.outcome, [first.reply], not health.baseline.good
+        attempt, replies, is_first_of_host = first, [first.reply], not health.baseline.good
         health.notices.begin_second_read(first.reply)
-        if isinstance(outcome, Reading) and is_first_of_host:
-            await self._check_first_page(entry, outcome, first.reply)
-        while True:
-            await self._uncache(entry, outcome)
-            signatures = [reply.signature for reply in replies]
-            outcome, reply = attempt = await self._attempt(entry, health, signatures)
-            if is_first_of_host and isinstance(outcome, PageError) and isinstance(first.outcome, Reading):
+        if isinstance(first.outcome, Reading) and is_first_of_host:
+            await self._check_first_page(entry, first.outcome, first.reply)
+        while len(replies) < _MOST_READS:
+            await self._uncache(entry, attempt.outcome)
+            signatures = [reply.signature for reply in replies if reply not in health.notices]
+            attempt = await self._attempt(entry, health, signatures)
+            if is_first_of_host and isinstance(attempt.outcome, PageError) and isinstance(first.outcome, Reading):
                 return first  # The host may have just broken down, which only this page can show.
-            if not reply:
-                return attempt
-            replies.append(reply)
-            is_settled = reply.signature in signatures or not health.notices.is_suspect(reply, health.baseline.good)
-            if is_settled or len(replies) == _MOST_READS:
-                health.notices.learn(replies, health.baseline.good)
-                return attempt
+            if not attempt.reply or health.notices.settles(replies := [*replies, attempt.reply], health.baseline.good):
+                break
+            if len({reply.signature for reply in replies if reply not in health.notices}) > _MOST_DIFFERENT:
+                break
+        return attempt
 
     async def _check_first_page(self, entry: Entry, reading: Reading, reply: ReplyTraits) -> None:
         """No earlier page can show that the host is healthy, so ask whether those that it links to differ from it."""

@@ -14,6 +14,7 @@ from workers.scheduling.traits import ReplyTraits
 
 _MANY = 3  # URLs with the same short page, which make it a likely notice.
 _SECOND_READS = 3  # For each signature, and for each form.
+_ALIKE_READS = (2, 4)  # That it takes to believe a suspect reply: usually, and after any sign of a notice.
 _REMEMBERED = 2_000  # Signatures.
 
 
@@ -25,6 +26,7 @@ class Notices:
         self._known: LRUCache[str, bool] = LRUCache(_REMEMBERED)  # The signatures of notices.
         self._repeats: LRUCache[str, int] = LRUCache(_REMEMBERED)  # How often a signature has come at a second read.
         self._second_reads: Counter[str] = Counter()  # By form, since the last notice.
+        self._is_unsteady = False  # A second read has shown a reply to be a passing one.
 
     def __contains__(self, reply: ReplyTraits) -> bool:
         """Whether the host is known to give this reply in place of its pages."""
@@ -52,7 +54,7 @@ class Notices:
         """Whether a reply may be a passing one. `good` holds pages that the host gave while it was healthy."""
         if reply.error or not reply.is_notice_like:
             return reply.is_gone
-        is_familiar = reply.fits_url or any(page.wording == reply.wording for page in good)
+        is_familiar = reply.fits_url or any(map(reply.resembles, good))
         return self.is_common(reply) or reply.has_changed or not is_familiar
 
     def needs_second_read(self, reply: ReplyTraits, good: Sequence[ReplyTraits]) -> bool:
@@ -67,15 +69,21 @@ class Notices:
     def begin_second_read(self, reply: ReplyTraits) -> None:
         self._second_reads[reply.form] += 1
 
-    def learn(self, replies: Sequence[ReplyTraits], good: Sequence[ReplyTraits]) -> None:
-        """Learn from the replies that one URL gave, of which the last is the one that counts."""
-        *earlier, last = replies
-        has_repeated = any(reply.signature == last.signature for reply in earlier)
-        if last.error:
-            return
-        if has_repeated:
-            self._repeats[last.signature] = self._repeats.get(last.signature, 0) + 1
+    def settles(self, replies: Sequence[ReplyTraits], good: Sequence[ReplyTraits]) -> bool:
+        """Whether the last of the replies that one URL gave is to be believed. If so, the others were notices."""
+        last = replies[-1]
+        if last in self:
+            return False
+        others = [reply for reply in replies if reply.signature != last.signature]
+        repeats = len(replies) - len(others) - 1
+        if self.is_suspect(last, good):
+            # Where replies differ, either may be the notice.
+            if repeats + 1 < _ALIKE_READS[self._is_unsteady or bool(others) or self.is_repeated(last)]:
+                return False
+            self._repeats[last.signature] = self._repeats.get(last.signature, 0) + repeats
         if last.is_sign_in and len(self._urls.get(last.signature, ())) >= _MANY:
             self.add([last.signature])
-        if has_repeated or not self.is_suspect(last, good):  # Or else it may be a page that differs each time.
-            self.add(reply.signature for reply in earlier if reply.signature != last.signature and not reply.error)
+        if others and not last.error:
+            self._is_unsteady = True
+            self.add(reply.signature for reply in others if not reply.error)
+        return True

@@ -21,6 +21,7 @@ _TIME_OR_ID = re.compile(r"\d+:\d\d(?::\d\d)?|\b(?=[a-z-]*\d)[a-z\d-]{8,}\b", re
 _HEADING_OR_LINK = re.compile(r"^#.*|\[[^\[\]]*\]\([^()\s]*\)", re.M)
 _EXTENSION = re.compile(r"\.\w{2,5}$")
 _BLOCKS = ("# ", "\n- ", "\n|", "![", "```")  # A heading, a list, a table, an image and code, in Markdown.
+_USUAL_NOTICE = 512  # Characters. Longer pages are told apart by length alone, which spares second reads.
 _TELLING_WORD = 4  # Letters. A shorter word is in a title by chance.
 
 
@@ -49,6 +50,11 @@ class ReplyTraits(NamedTuple):
     def is_gone(self) -> bool:
         return self.error is not None and self.error.code in GONE_CODES
 
+    def resembles(self, other: "ReplyTraits") -> bool:
+        """Whether the two have the same wording, or titles such as "Part 1" and "Part 2"."""
+        is_of_series = self.title != other.title and _letters(self.title) == _letters(other.title) != ""
+        return is_of_series or self.wording == other.wording
+
     @classmethod
     def of_error(cls, url: str, error: PageError) -> "ReplyTraits":
         # A sign-in form may be where the job must not go, such as on another host.
@@ -69,11 +75,12 @@ class ReplyTraits(NamedTuple):
         text = text[:SHORT_TEXT]
         essence = place_of(fields["url"]) if is_redirected else _TIME_OR_ID.sub("", title) + _steady_words(text, url)
         heading = text.partition("\n")[0] if text.startswith("#") else ""
+        blocks = [block for block in _BLOCKS if block in text] if len(text) < _USUAL_NOTICE else []
         return traits._replace(
             signature=_digest(essence),
             fits_url=_names(url, f"{title} {heading}") if is_html else bool(_EXTENSION.search(path_of(url))),
             wording=_digest(_letters(_HEADING_OR_LINK.sub("", text))),
-            form=str((is_dead_end, is_redirected, len(text).bit_length(), *(block in text for block in _BLOCKS))),
+            form=str((is_dead_end, is_redirected, len(text).bit_length(), blocks)),
         )
 
 

@@ -108,7 +108,7 @@ def test_a_site_of_nothing_but_copies_is_not_read_to_its_end(embedded, site):
 
 
 def test_max_pages_holds_among_samples_and_a_resume_goes_on(stack, site):
-    generated = traps.WHOLE["?name="]()
+    generated = traps.short_pages("/?name={word}", title="Part {}")
     job = crawl(stack, site, generated, max_pages=3)
     assert (job["status"], job["stop_reason"], job["counts"]["ok"]) == ("partial", "max_pages", 3)
     stack.http.post(f"/v1/jobs/{job['id']}/resume", json={"max_pages": 100}).raise_for_status()

@@ -79,9 +79,9 @@ def test_a_notice_at_the_second_read_does_not_replace_the_page(embedded, site):
         return await notice(request) if site.fetched.count("/about") == 2 else real
 
     fill(site, 4)
-    real, site["/about"] = site.pages["/about"], second_is_notice
+    real, site["/about"] = traps.page("Entry of ours", "<p>Who we are.</p>"), second_is_notice
     job = embedded.run("crawl", url=site.url)
-    assert site.fetched.count("/about") == 3
+    assert site.fetched.count("/about") > 2
     site["/about"] = real
     assert_whole(job, site)
 
@@ -113,8 +113,25 @@ def test_a_recrawl_waits_if_its_start_page_redirects_to_a_notice(embedded, site)
 def test_a_site_whose_addresses_say_nothing_gets_few_second_reads(embedded, site):
     pick = random.Random(1)
     fill(site, 300, fan=10, path=lambda _: "/" + "".join(pick.choices("bcdfghjk", k=8)))
+    site.pages = {path: page.replace("Entry ", f"Entry {path[:0:-1]} ") for path, page in site.pages.items()}
     assert_whole(embedded.run("crawl", url=site.url), site)
-    assert len(site.fetched) < 1.1 * len(site.pages)
+    assert len(site.pages) < len(site.fetched) < 1.1 * len(site.pages)
+
+
+@pytest.mark.parametrize("stand_in", [notice, not_found])
+def test_a_host_that_has_given_a_passing_reply_is_believed_less(embedded, site, stand_in):
+    def at_first(times, page):
+        async def answer(request):
+            return await stand_in(request) if site.fetched.count(request.path) <= times else page
+
+        return answer
+
+    fill(site, 4, fan=1)
+    real = dict(site.pages)
+    site.pages |= {"/entry/1": at_first(1, real["/entry/1"]), "/entry/3": at_first(3, real["/entry/3"])}
+    job = embedded.run("crawl", url=site.url, concurrency=1)
+    site.pages = real
+    assert_whole(job, site)
 
 
 def test_a_page_that_differs_each_time_is_kept(embedded, site):
