@@ -24,6 +24,8 @@ _TEMPLATE_TOKENS = 32  # What a chat template adds around each message, at most.
 _CONTEXT_FULL = re.compile(
     r"context[ _](?:length|size|window)|too many tokens|prompt is too long|request too large", re.I
 )
+# Local reasoning models think aloud first. Many chat templates hold the opening tag, so the reply lacks it.
+_REASONING = re.compile(r"\A(?![{\[`]).*?</think>\s*", re.S)
 # The parameters that not every server or model takes, and the one to send instead, if any.
 _OPTIONAL = {"temperature": None, "response_format": None, "max_tokens": "max_completion_tokens"}
 _SETTINGS = {401: "LONGLINE_LLM_API_KEY", 403: "LONGLINE_LLM_API_KEY", 404: "LONGLINE_LLM_URL and LONGLINE_LLM_MODEL"}
@@ -135,8 +137,8 @@ class ChatClient:
             message = choice["message"]
             text = (message.get("content") or "").strip()
             # A server that reports no usage is charged by the byte.
-            usage.input = max(0, int(counts.get("prompt_tokens", most_input)))
-            usage.output = max(0, int(counts.get("completion_tokens", len(text.encode()))))
+            usage.input = max(0, int(counts.get("prompt_tokens") or most_input))
+            usage.output = max(0, int(counts.get("completion_tokens") or len(text.encode())))
         except (LookupError, TypeError, AttributeError, ValueError):
             raise Upstream("llm_bad_reply", "The reply from LONGLINE_LLM_URL is not a chat completion") from None
         if choice.get("finish_reason") == "length":
@@ -148,7 +150,7 @@ class ChatClient:
         if message.get("refusal") or choice.get("finish_reason") == "content_filter":
             reason = self._sanitize(str(message.get("refusal") or "its content filter"))
             raise Upstream("llm_refused", f"The model declined: {reason}")
-        return re.sub(r"\A<think>.*?</think>\s*", "", text, flags=re.S)  # Local reasoning models think aloud first.
+        return _REASONING.sub("", text)
 
     def _error(self, status: int, detail: str, wait: float | None) -> Upstream:
         message = f"The model's server answered {status}{': ' if detail else ''}{detail}"

@@ -63,6 +63,12 @@ def test_rate_limits_unsupported_parameters_and_one_wrong_reply_are_overcome(emb
     assert last["max_completion_tokens"] and '5 is not of type "string"' in last["messages"][-1]["content"]
 
 
+@pytest.mark.parametrize("reasoning", ['<think>Is it {"name": "rope"}?</think>', 'Is it {"name": "rope"}?</think>', ""])
+def test_a_models_reasoning_is_not_its_answer(embedded, site, llm, reasoning):
+    llm.say(reasoning + '\n{"name": "The </think> lamp"}')
+    assert scrape(embedded, site)[1]["records"] == [{"name": "The </think> lamp"}]
+
+
 @pytest.mark.parametrize(
     ("failure", "code", "cause"),
     [
