@@ -38,7 +38,8 @@ _UNDECIDED = _PAGES.where(c.job_id == _job, c.id > _after, c.fate.is_(None)).ord
 _GOOD_RESULTS = results.ROWS.where(r.job_id == _job, r.seq > _after, r.outcome == "ok").order_by(r.seq).limit(_BATCH)
 _URLS = sa.select(c.url).where(c.key.in_(bindparam("keys", expanding=True)))
 _IMPORTER = sa.select(jobs.c.id).where(jobs.c.importing_from == _job).limit(1)
-_DELETE_QUEUE = frontier_table.delete().where(f.id.in_(sa.select(f.id).where(f.job_id == _job).limit(_DELETE_BATCH)))
+_SOME_QUEUED = sa.select(f.id).where(f.job_id == _job).limit(_DELETE_BATCH)
+_DELETE_QUEUED = frontier_table.delete().where(f.id.in_(bindparam("ids", expanding=True)))
 _SOME = sa.select(c.id, c.version_id).where(c.job_id == _job).limit(_DELETE_BATCH)
 _SOME_DECIDED = _SOME.where(c.fate.is_not(None))
 _DELETE = known_pages.delete().where(c.id.in_(bindparam("ids", expanding=True)))
@@ -177,8 +178,9 @@ def _delete_queue(conn: Connection, source: LockedJob) -> bool:
     if source.recrawl is None or source.status != "completed":
         return False
     source.recrawl = source.recrawl | {"superseded": True}
-    deleted = conn.execute(_DELETE_QUEUE, {"job": source.id}).rowcount
-    return deleted == _DELETE_BATCH or delete_some(conn, source.id, only_decided=True)
+    ids = conn.scalars(_SOME_QUEUED, {"job": source.id}).all()
+    conn.execute(_DELETE_QUEUED, {"ids": ids})
+    return len(ids) == _DELETE_BATCH or delete_some(conn, source.id, only_decided=True)
 
 
 def delete_some(conn: Connection, job_id: str, *, only_decided: bool = False) -> bool:

@@ -28,15 +28,18 @@ _job = sa.bindparam("job", type_=sa.Text)
 _DELETE_JOB = jobs.delete().where(jobs.c.id == _job, jobs.c.gone == "deleted")
 
 
-def _batch_deletion(key: sa.Column[Any]) -> sa.Delete:
-    table = key.table
-    batch = key.in_(sa.select(key).where(table.c.job_id == _job).limit(_BATCH).correlate(None))
-    # Where the key alone names a row, a second condition could make the database scan all of the job's rows.
-    return table.delete().where(batch, *([] if table is frontier else [table.c.job_id == _job]))
+def _batch_deletion(key: sa.Column[Any]) -> tuple[sa.Select[Any], sa.Delete]:
+    """Two statements, since with a subquery PostgreSQL may scan all of the job's rows for each batch."""
+    of_job = key.table.c.job_id == _job
+    deletion = key.table.delete().where(key.in_(sa.bindparam("keys", expanding=True)))
+    deletion = deletion if key.table is frontier else deletion.where(of_job)
+    named = (results.c.version_id, results.c.previous_id)
+    return sa.select(key).where(of_job).limit(_BATCH), deletion.returning(*named) if key.table is results else deletion
 
 
-_DELETE_RESULTS = _batch_deletion(results.c.seq).returning(results.c.version_id, results.c.previous_id)
-_DELETE_OTHERS = list(map(_batch_deletion, (frontier.c.id, tagged_pages.c.seq, left_out.c.digest, shapes.c.name)))
+_DELETIONS = [
+    _batch_deletion(key) for key in (results.c.seq, frontier.c.id, tagged_pages.c.seq, left_out.c.digest, shapes.c.name)
+]
 
 
 def delete(conn: Connection, job_id: str) -> None:
@@ -84,11 +87,14 @@ def step(conn: Connection, job_id: str) -> None:
         with locking.locked(conn, later_id) as later:
             return earlier.import_some(conn, later) if later.importing_from else None
     locking.update(conn, job_id, importing_from=None)
-    job = {"job": job_id}
-    named = conn.execute(_DELETE_RESULTS, job).all()
-    versions.release(conn, (version for row in named for version in row))
-    deleted = [len(named), *(conn.execute(deletion, job).rowcount for deletion in _DELETE_OTHERS)]
-    if not (earlier.delete_some(conn, job_id) or _BATCH in deleted or passages.delete_some(conn, job_id)):
+    job, has_more = {"job": job_id}, earlier.delete_some(conn, job_id)
+    for select, deletion in _DELETIONS:
+        if keys := conn.scalars(select, job).all():
+            deleted = conn.execute(deletion, job | {"keys": keys})
+            if deleted.returns_rows:
+                versions.release(conn, (version for row in deleted.all() for version in row))
+        has_more |= len(keys) == _BATCH
+    if not has_more and not passages.delete_some(conn, job_id):
         outbox.discard(conn, job_id)
         locking.update(conn, job_id, purging=False)
         conn.execute(_DELETE_JOB, job)
