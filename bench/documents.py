@@ -39,6 +39,7 @@ KINDS: dict[str, tuple[int, str, str, Callable[[int], bytes]]] = {
     "Word": (500, "paragraphs", "", lambda size: documents.make_docx("T", *(sentence(60) for _ in range(size)))),
     "PowerPoint": (30, "slides", "", lambda size: documents.make_pptx(*(sentence(40) for _ in range(size)))),
     "Excel": (2_000, "rows", "", lambda size: documents.make_xlsx(Sheet=rows(size))),
+    "Excel, large": (20_000, "rows", "", lambda size: documents.make_xlsx(Sheet=rows(size))),
     "CSV": (5_000, "rows", "text/csv", lambda size: "\n".join(",".join(map(str, row)) for row in rows(size)).encode()),
     "EPUB": (20, "chapters", "", lambda size: documents.make_epub("T", *[f"<p>{sentence(80)}</p>" * 50] * size)),
 }
