@@ -28,7 +28,7 @@ _job = sa.bindparam("job", type_=sa.Text)
 _DELETE_JOB = jobs.delete().where(jobs.c.id == _job, jobs.c.gone == "deleted")
 
 
-def _batch_deletion(key: sa.Column[Any]) -> tuple[sa.Select[Any], sa.Delete]:
+def _batch_deletion(key: sa.Column[Any]) -> tuple[sa.Select[Any], sa.Executable]:
     """Two statements, since with a subquery PostgreSQL may scan all of the job's rows for each batch."""
     of_job = key.table.c.job_id == _job
     deletion = key.table.delete().where(key.in_(sa.bindparam("keys", expanding=True)))

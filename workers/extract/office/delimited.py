@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -24,12 +25,13 @@ def as_plain_csv(text: str) -> bytes:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:_SAMPLE_CHARACTERS], candidate))
     read = partial(_read, text, limits.DOCUMENT_CELLS + 1, delimiter=separator)
     try:
-        rows = read(strict=separator == "\t")
+        widths = Counter(map(len, read(strict=separator == "\t")))
     except csv.Error:  # Most programs quote nothing in TSV, so a quotation mark there may be plain text.
-        rows = read(quoting=csv.QUOTE_NONE)
+        read = partial(read, quoting=csv.QUOTE_NONE)
+        widths = Counter(map(len, read()))
     # Short rows are padded to the longest, so one long row multiplies the size of the output.
-    check_limit("cells", len(rows) * max([1, *map(len, rows)]), limits.DOCUMENT_CELLS)
-    csv.writer(written := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(rows)
+    check_limit("cells", widths.total() * max([1, *widths]), limits.DOCUMENT_CELLS)
+    csv.writer(written := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(read())
     return written.getvalue().encode()
 
 
@@ -40,5 +42,5 @@ def _fit(sample: str, separator: str) -> float:
     return max([undivided, *(count for width, count in widths.items() if width > 1)])
 
 
-def _read(text: str, most_rows: int, **dialect: Any) -> list[list[str]]:
-    return list(islice(csv.reader(io.StringIO(text, newline=""), **dialect), most_rows))
+def _read(text: str, most_rows: int, **dialect: Any) -> Iterator[list[str]]:
+    return islice(csv.reader(io.StringIO(text, newline=""), **dialect), most_rows)

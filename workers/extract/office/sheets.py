@@ -3,7 +3,6 @@
 So such a sheet is handed to it as several sheets, and their tables are joined again in the Markdown.
 """
 
-import copy
 import re
 from collections.abc import Iterator
 
@@ -44,8 +43,8 @@ def split(parts: Parts) -> Parts:
             path, identifier = f"{name}-{number}.xml", f"{relation.get('Id')}-{number}"
             changed[path] = piece
             etree.SubElement(relations, relation.tag, Id=identifier, Type=relation.get("Type"), Target=f"/{path}")
-            sheet.addnext(sheet := copy.copy(sheet))
-            sheet.attrib.update({"name": _MARK, key: identifier})
+            sheet.addnext(etree.Element(sheet.tag, {**sheet.attrib, "name": _MARK, key: identifier}))
+            sheet = sheet.getnext()
     return changed | {_BOOK: etree.tostring(book), _RELATIONS: etree.tostring(relations)}
 
 
@@ -65,10 +64,8 @@ def _pieces(sheet: bytes) -> Iterator[bytes]:
         yield sheet
         return
     prefix, start = data[1], data.end()
-    cell = f'<c t="inlineStr"><is><t>{_MARK}</t></is></c>'.encode()
-    ending = re.sub(
-        rb"</?", rb"\g<0>" + prefix, b"<row>%s</row></sheetData></worksheet>" % (cell * _width(sheet, prefix))
-    )
+    row = f'<c t="inlineStr"><is><t>{_MARK}</t></is></c>'.encode() * _width(sheet, prefix)
+    ending = re.sub(rb"</?", rb"\g<0>" + prefix, b"<row>%s</row></sheetData></worksheet>" % row)
     while start <= last:
         end = sheet.find(row_end, min(start + _PIECE_BYTES, last)) + len(row_end)
         yield sheet[: data.end()] + sheet[start:end] + ending
