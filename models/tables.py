@@ -162,7 +162,7 @@ shapes = Table(
     metadata,
     Column("job_id", Text, primary_key=True),
     Column("name", Text, primary_key=True),
-    *(_required(name, Integer) for name in ("pages", "junk", "views", "archives", "noindexed", "barren")),
+    *(_required(name, Integer) for name in ("pages", "junk", "views", "archives", "noindexed", "junk_in_a_row")),
     _required("is_useful", Boolean),
     _required("is_trusted", Boolean),
     _required("covered", Json),

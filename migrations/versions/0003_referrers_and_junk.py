@@ -20,7 +20,7 @@ def upgrade() -> None:
         is_set = sa.text(f"{name} IS NOT NULL")
         op.create_index(f"frontier_by_{name}", "frontier", columns, sqlite_where=is_set, postgresql_where=is_set)
 
-    counters = ("pages", "junk", "views", "archives", "noindexed", "barren")
+    counters = ("pages", "junk", "views", "archives", "noindexed", "junk_in_a_row")
     op.create_table(
         "shapes",
         sa.Column("job_id", sa.Text(), primary_key=True),

@@ -81,7 +81,7 @@ def advance(
 ) -> Assignment:
     leased = progress.pages + sum(lease.pages for lease in others)
     if visits.save(conn, job, progress.visits):
-        junk.relieve(conn, job, progress.identify, job.budget - job.deferred - leased)
+        junk.limit_pending(conn, job, progress.identify, job.budget - job.deferred - leased)
     left_out.record(conn, job, progress.links)
     outages.record(job, progress.probes)
     outages.keep_baselines(job, progress.baselines)

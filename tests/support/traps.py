@@ -219,6 +219,15 @@ def endless_pages(form="/list?page={}", beyond=lambda number: "<p>Nothing here.<
     return site._replace(real=[*site.real, "/list", form.format(2)])
 
 
+def endless_empty_pages():
+    def other(request):
+        number = int(request.query.get("page", 1))
+        pager = " ".join(a(f"/list?page={n}", str(n)) for n in (number + 1, number + 2))
+        return request.path == "/list" and page(f"Page {number}", f"<p>No entries.</p>{pager}")
+
+    return _articles(3, other, front=[a("/list")])
+
+
 def _last_page_again(number):
     pager = " ".join(a(f"/list/page/{n}", str(n)) for n in range(number - 1, number + 3) if n != number)
     return f"{items(a(f'/articles/{n}') for n in range(3, 6))}<p>Page {number}: {pager}</p>"
@@ -257,6 +266,7 @@ TRAPS = {
     "endless pages": endless_pages,
     "endless pages that show their number": lambda: endless_pages(beyond="<p>Page {} has no entries.</p>".format),
     "endless pages that repeat the last": lambda: endless_pages("/list/page/{}", _last_page_again),
+    "endless pages that never had items": endless_empty_pages,
     "many tags": many_tags,
 }
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Awaitable, Callable
 from hashlib import blake2b
 from typing import Any
 
@@ -14,9 +15,11 @@ from models.requests.pages import ReadOptions
 from models.store.junk import series, texts
 from workers.document import Document, Page
 from workers.extract import extract
+from workers.extract.signin import SHORT_TEXT
 
 # As in "googlebot: noindex, nofollow". These directives hold a colon without naming a crawler.
 _FOR_ANOTHER_CRAWLER = re.compile(r"(?:^|,)\s*(?!longline|max-|unavailable_after)[a-z][\w-]*:.*")
+_TESTED_PAGE, _FAR_PAGE = 10, 987_654  # A series that gets as far as the first is asked for the second.
 _DIRECTIVE = re.compile(r"max-[\w-]+:\s*\w+|\w+")
 
 
@@ -38,10 +41,23 @@ def fingerprint(job_id: str, fields: dict[str, Any]) -> bytes | None:
     """Equal for pages with the same text and records, page numbers aside. A job that keeps no text compares bodies."""
     text = fields.get("markdown") or fields.get("text") or fields["private"].get("digest")
     if series.is_later_page(fields["url"]):
-        text = series.without_page_numbers(texts.text_of(fields)).strip() or text
+        text = series.without_page_numbers(texts.text_of(fields)) or text
     if text and (fields.get("records") or fields.get("data")):
         text += orjson.dumps([fields.get("records"), fields.get("data")]).decode()
     return texts.fingerprint(job_id, text) if text else None
+
+
+async def is_endless(fields: dict[str, Any], read: Callable[[str], Awaitable[tuple[Document, Page]]]) -> bool:
+    """Whether a short numbered page comes the same under any number. Only that tells it from a real "Part 10"."""
+    if series.number_of(fields["url"]) != _TESTED_PAGE or len(text := texts.text_of(fields)) > SHORT_TEXT:
+        return False
+    try:
+        document, far = await read(series.with_number(fields["url"], _FAR_PAGE))
+    except PageError:
+        return False
+    far_text = far.formats.get("markdown") or _markdown(document)
+    is_alike = series.without_page_numbers(far_text) == series.without_page_numbers(text)
+    return is_alike and any(series.number_of(link) > _FAR_PAGE for link in far.links)
 
 
 def leads_on(document: Document, markdown: str | None) -> bool:

@@ -18,7 +18,7 @@ from workers.crawl import evidence, sitemaps
 from workers.crawl.links import LinkFilter
 from workers.crawl.scope import Scope, is_asset
 from workers.crawl.visitor import Reading, Visitor, error_fields, packed
-from workers.document import Document
+from workers.document import Document, Page
 from workers.fetch.cache import validators
 from workers.fetch.fetcher import NotModified
 from workers.scheduling.runner import JobRunner
@@ -124,10 +124,16 @@ class SiteVisitor(Visitor):
         if self.request.skip_junk:
             reading.fields["private"] |= evidence.of_page(document, page, is_sample=entry.trust < Trust.NORMAL)
             await self._links.session_ids.learn(document.url, page.links, lambda: self._read_links(document.url))
+            if entry.role == "page" and await evidence.is_endless(reading.fields, self._read_unlinked):
+                reading.fields["private"]["is_endless"] = True
         if before and reading.reply:
             was = ReplyTraits.of_page(entry.url, before.fields, before.fields["private"]["links"])
             reading.reply = reading.reply._replace(has_changed=was.signature != reading.reply.signature)
         return reading
+
+    async def _read_unlinked(self, url: str) -> tuple[Document, Page]:
+        await self._admit(url)
+        return await self.reader.read(url, self._admit)
 
     async def _read_links(self, url: str) -> list[str]:
         await self.uncache(url)

@@ -2,8 +2,8 @@
 
 A suspect link waits in the frontier as `HELD`, and a doubtful page that has been read waits as `PENDING`. Both are
 taken up only when the queue has run empty, and in a fixed order, so the outcome does not depend on which worker read
-what first. `judging` saves or skips the pending pages by the rules in `verdicts`. `sampling` picks held links to read
-next, and leaves out the rest once their samples add nothing.
+what first. `judging` saves or skips the pending pages by the rules in `verdicts`, `copies` and `traps`.
+`sampling` picks held links to read next, and leaves out the rest once their samples add nothing.
 """
 
 from collections.abc import Callable
@@ -38,8 +38,8 @@ def advance(conn: Connection, job: LockedJob, identify: Callable[[str], str], *,
     return True
 
 
-def relieve(conn: Connection, job: LockedJob, identify: Callable[[str], str], room: int) -> None:
-    """Keep reading bounded: judge pending pages early if they far outnumber those that the job may still save."""
+def limit_pending(conn: Connection, job: LockedJob, identify: Callable[[str], str], room: int) -> None:
+    """Judge pending pages early if they far outnumber those that the job may still save."""
     most = min(max(4 * job.budget, _FEWEST_PENDING), _MOST_PENDING)
     if not job.is_sampling and judging.has_pending(conn, job, most):
         judging.judge_some(conn, job, identify, room)

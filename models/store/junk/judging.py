@@ -8,10 +8,11 @@ from sqlalchemy import Connection
 
 from common.urls import mask
 from common.urls.shapes import shape_of
-from models.store import changes, passages, results, visits
+from models.store import changes, passages, visits
 from models.store.frontier import Entry, Link, Retry, Trust, key
+from models.store.junk.candidate import Candidate, Fields
 from models.store.junk.shapes import Shape, Shapes
-from models.store.junk.verdicts import Fields, Judge, Verdict
+from models.store.junk.verdicts import Verdict, judge
 from models.store.locking import LockedJob
 from models.store.visits import Visit
 from models.tables import State, frontier
@@ -27,7 +28,7 @@ def has_pending(conn: Connection, job: LockedJob, count: int) -> bool:
 
 
 def judge_some(conn: Connection, job: LockedJob, identify: Callable[[str], str], room: int) -> bool:
-    """False if a page is to be kept and `room`, the pages that may still be saved, is used up."""
+    """Judge a batch. `room` is how many more pages may be saved. False if that is too few."""
     shapes, least_budget = Shapes(conn, job), job.budget - room
     order = (c.trust < Trust.NORMAL, c.depth, sa.func.length(c.url), c.url)
     pending = sa.select(c.id).where(c.job_id == job.id, c.state == State.PENDING).order_by(*order).limit(_BATCH)
@@ -38,15 +39,14 @@ def judge_some(conn: Connection, job: LockedJob, identify: Callable[[str], str],
             continue
         visit = visits.deserialize(Entry(*(getattr(row, name) for name in Entry._fields)), row.pending)
         assert visit.result
-        page = results.decode(visit.result["body"])
-        verdict = Judge(conn, job, shapes, identify, visit, page).verdict()
+        verdict = judge(page := Candidate(conn, job, shapes, identify, visit))
         # With `since`, either verdict would remove a page, although the new text may be a passing notice.
         if (verdict.original or not verdict.is_kept) and (recheck := visit.result.get("recheck")):
             visits.save_judged(conn, job, Visit(visit.entry, retry=Retry(*recheck)))
             continue
         if not verdict.is_kept and visit.result.get("keeps_last_version"):
             verdict = Verdict("error")
-        is_counted = verdict.is_kept and not verdict.original and page.get("outcome") != "skipped"
+        is_counted = verdict.is_kept and not verdict.original and page.fields.get("outcome") != "skipped"
         if is_counted and job.budget <= least_budget:
             has_room = False
             break
@@ -54,7 +54,7 @@ def judge_some(conn: Connection, job: LockedJob, identify: Callable[[str], str],
         if not verdict.is_kept:
             job.set_summary("junk_read", job.summary.get("junk_read", 0) + 1)
         elif verdict.original:
-            _withdraw(conn, job, verdict.original, page["url"], identify)
+            _withdraw(conn, job, verdict.original, page.url, identify)
         visits.save_judged(conn, job, _kept(visit, verdict) if verdict.is_kept else _junk(shapes, visit, verdict))
         if verdict.kind == "error":  # A resume that retries it reads it like any other page.
             conn.execute(frontier.update().where(c.id == row_id).values(trust=Trust.NORMAL))
@@ -85,7 +85,7 @@ def _junk(shapes: Shapes, visit: Visit, verdict: Verdict) -> Visit:
 
 
 def _links_of_junk(shapes: Shapes, visit: Visit) -> Iterator[Link]:
-    """Junk may be the only way to real pages, so its links are sampled too. Those that only breed more junk are not."""
+    """Junk may be the only way to real pages, so its links are sampled too, unless they too look like junk."""
     entry, is_nofollow = visit.entry, "nofollow" in visit.signals
     own_shape = shape_of(entry.url)
     for link in visit.links:
@@ -115,12 +115,12 @@ def _learn(shapes: Shapes, entry: Entry, verdict: Verdict) -> None:
     shape.junk += not verdict.is_kept
     # One dead link says nothing of the next, unless the site has told crawlers to leave such links alone.
     if not verdict.is_kept or (kind == "error" and entry.suspicion in ("tool", "menu", "nofollow")):
-        shape.barren += 1
+        shape.junk_in_a_row += 1
         return
-    _credit(shape)
+    _mark_useful(shape)
     if entry.trust == Trust.FROM_JUNK and entry.referrer:
-        _credit(shapes[shape_of(entry.referrer)])
+        _mark_useful(shapes[shape_of(entry.referrer)])
 
 
-def _credit(shape: Shape) -> None:
-    shape.barren, shape.is_useful = 0, True
+def _mark_useful(shape: Shape) -> None:
+    shape.junk_in_a_row, shape.is_useful = 0, True

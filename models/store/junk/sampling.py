@@ -16,10 +16,10 @@ from models.store.visits import Visit
 from models.tables import State, frontier
 
 _SAMPLES = 5  # Junk in a row that ends a shape, and pages without any junk that make it trusted.
-_SAMPLES_FROM_JUNK = 2
-_LONG_PATIENCE = 40  # For shapes whose real pages may be far apart, such as the months of a calendar.
+_SAMPLES_FROM_JUNK = 2  # The same, for links that only junk has.
+_SPARSE_SAMPLES = 40  # For shapes whose real pages may be far apart, such as the months of a calendar.
 _VALUES = 200  # Of a shape's parameters, each of which is sampled once.
-_ROUND = 200
+_ROUND = 200  # The most samples that are queued at once.
 _CHOICE = 2_000  # Rows that samples are chosen from.
 _DROPPED_AT_ONCE = 1_000
 
@@ -48,11 +48,11 @@ def advance(conn: Connection, job: LockedJob, deepest: int | None) -> bool:
     else:
         room, picked = min(max(job.budget, _SAMPLES), _ROUND), list[Row]()
         for group in groups:
-            if (count := min(_allowance(shapes, group), room - len(picked))) > 0:
-                picked += _cover(shapes[group.shape], rows_of(group), count, only_new=False)
+            if (count := min(_samples_left(shapes, group), room - len(picked))) > 0:
+                picked += _pick(shapes[group.shape], rows_of(group), count, only_new=False)
         for group in () if picked else groups:
             if group.trust == Trust.SUSPECT and group.suspicion == "query" and len(picked) < room:
-                picked += _cover(shapes[group.shape], rows_of(group), room - len(picked), only_new=True)
+                picked += _pick(shapes[group.shape], rows_of(group), room - len(picked), only_new=True)
         bulk.update(conn, frontier, {row.id: {"state": State.QUEUED} for row in picked})
         job.is_sampling = bool(picked)
         if not picked:
@@ -69,20 +69,20 @@ def _earns_trust(shape: Shape, group: Row) -> bool:
     return is_trustable(group) and shape.pages >= _SAMPLES and not shape.junk
 
 
-def _allowance(shapes: Shapes, group: Row) -> int:
+def _samples_left(shapes: Shapes, group: Row) -> int:
     """How many more of these links are worth reading."""
     shape = shapes[group.shape]
     is_promising = shape.is_useful or shapes.has_real_pages(shape.name)
     if group.trust == Trust.SUSPECT:  # Saved pages link to them, so there are only so many.
         if not (is_promising or group.suspicion in ("archive", "date")):
-            return _SAMPLES - shape.barren
+            return _SAMPLES - shape.junk_in_a_row
         return _ROUND if shape.junk or not is_trustable(group) else 8 * _SAMPLES  # Enough to earn it trust.
-    is_patient = is_promising or group.suspicion in (None, "archive", "date")
-    return (_LONG_PATIENCE if is_patient else _SAMPLES_FROM_JUNK) - shape.barren
+    may_be_sparse = is_promising or group.suspicion in (None, "archive", "date")
+    return (_SPARSE_SAMPLES if may_be_sparse else _SAMPLES_FROM_JUNK) - shape.junk_in_a_row
 
 
-def _cover(shape: Shape, rows: Sequence[Row], count: int, *, only_new: bool) -> list[Row]:
-    """Up to `count` rows, those first that have a path or a parameter's value which no sample has had."""
+def _pick(shape: Shape, rows: Sequence[Row], count: int, *, only_new: bool) -> list[Row]:
+    """Up to `count` rows. Those come first that have a path or a parameter's value which no sample has had."""
     covered, picked = dict.fromkeys(shape.covered), list[Row]()
     for row in rows:
         if len(picked) == count or len(covered) >= _VALUES:

@@ -12,23 +12,27 @@ _CAPTION = 60  # Letters. A line with more is prose, whose numbers are content.
 _FIRST_PAGES = 2  # Up to this number, a page is compared as it is, since it may be a copy of the unnumbered one.
 
 
+def number_of(url: str) -> int:
+    """0 if it has none."""
+    return int(found[1]) if (found := _NUMBER.search(url)) else 0
+
+
+def with_number(url: str, number: int) -> str:
+    return _NUMBER.sub(lambda found: f"{found[0].removesuffix(found[1])}{number}", url, count=1)
+
+
 def is_later_page(url: str) -> bool:
-    return any(int(number) > _FIRST_PAGES for number in _NUMBER.findall(url))
+    return number_of(url) > _FIRST_PAGES
 
 
 def first_pages(url: str) -> list[str]:
     """The addresses that the first numbered pages of its series may have."""
-    found = _NUMBER.search(url)
-    assert found
-    return [f"{url[: found.start(1)]}{number}{url[found.end() :]}" for number in range(_FIRST_PAGES + 1)]
+    return [with_number(url, number) for number in range(_FIRST_PAGES + 1)]
 
 
 def unnumbered_page(url: str) -> str:
-    """The address without its page number, which is usually that of the first page."""
-    found = _NUMBER.search(url)
-    assert found
-    before, after = url[: found.start()], url[found.end() :]
-    return before + after[1:] if after[:1] == before[-1] or after[:1] == "&" else before.rstrip("?&") + after
+    """The address without its page number, which is usually that of the first page, and without a last slash."""
+    return _NUMBER.sub("", url, count=1).replace("?&", "?").replace("&&", "&").rstrip("?&/")
 
 
 def without_page_numbers(markdown: str) -> str:

@@ -18,7 +18,7 @@ class Shape:
     views: int = 0  # Junk that only filtered or sorted a listing.
     archives: int = 0  # Kept, although they only repeat other pages.
     noindexed: int = 0  # Kept, although they are marked noindex.
-    barren: int = 0  # Samples since the last one that was kept or led to a page.
+    junk_in_a_row: int = 0  # Samples since the last one that was kept or led to a page.
     is_useful: bool = False  # Any sample was kept or led to a page.
     is_trusted: bool = False  # Its links are no longer sampled.
     covered: list[str] = field(default_factory=list)  # The paths and parameter values that samples have had.
