@@ -74,7 +74,11 @@ class CheckedReader:
         health = self._health(entry.host)
         outcome, reply = first = await self._attempt(entry, health)
         if reply and entry.role != "guess" and health.doubts(reply):
-            outcome, reply = await self._read_again(entry, health, first)
+            async with health.notices.lock(reply):
+                if health.doubts(reply) and reply not in health.notices:
+                    outcome, reply = await self._read_again(entry, health, first)
+            if reply and reply is first.reply and reply in health.notices:
+                outcome, reply = await self._read_again(entry, health, first)
         if isinstance(outcome, PageError):
             raise outcome
         if reply and reply in health.notices:

@@ -5,16 +5,17 @@ such notices do not. A kind of page that has repeated itself a few times is no l
 only a few more requests.
 """
 
+import asyncio
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
 from workers.scheduling.traits import ReplyTraits
 
 _MANY = 3  # URLs with the same short page, which make it a likely notice.
-_SECOND_READS = 3  # For each signature, and for each form.
-_ALIKE_READS = (2, 4)  # That it takes to believe a suspect reply: usually, and after any sign of a notice.
+_SECOND_READS = 3  # That it takes to trust a signature or a form, or one reply if there is a sign of notices.
 _REMEMBERED = 2_000  # Signatures.
 
 
@@ -26,6 +27,7 @@ class Notices:
         self._known: LRUCache[str, bool] = LRUCache(_REMEMBERED)  # The signatures of notices.
         self._repeats: LRUCache[str, int] = LRUCache(_REMEMBERED)  # How often a signature has come at a second read.
         self._second_reads: Counter[str] = Counter()  # By form, since the last notice.
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._is_unsteady = False  # A second read has shown a reply to be a passing one.
 
     def __contains__(self, reply: ReplyTraits) -> bool:
@@ -47,8 +49,11 @@ class Notices:
 
     def is_common(self, page: ReplyTraits) -> bool:
         """Whether so many URLs have given it that it may be the host's answer to all of them."""
-        is_proven = self._repeats.get(page.signature, 0) >= _SECOND_READS
-        return page in self or (len(self._urls.get(page.signature, ())) >= _MANY and not is_proven)
+        return page in self or (len(self._urls.get(page.signature, ())) >= _MANY and not self._is_proven(page))
+
+    def _is_proven(self, page: ReplyTraits) -> bool:
+        """Whether it has come again so often that it is real. Once is enough for a page that fits its URL."""
+        return self._repeats.get(page.signature, 0) >= (1 if page.fits_url else _SECOND_READS)
 
     def is_suspect(self, reply: ReplyTraits, good: Sequence[ReplyTraits]) -> bool:
         """Whether a reply may be a passing one. `good` holds pages that the host gave while it was healthy."""
@@ -63,8 +68,12 @@ class Notices:
         if reply.error or self.is_common(reply):
             return True
         if self.is_repeated(reply):
-            return self._repeats.get(reply.signature, 0) < _SECOND_READS
+            return not self._is_proven(reply)
         return self._second_reads[reply.form] < _SECOND_READS
+
+    def lock(self, reply: ReplyTraits) -> asyncio.Lock:
+        """Of the URLs that gave one page, one at a time is read again, since what it shows may hold for the others."""
+        return self._locks.setdefault(reply.url if reply.error else reply.signature, asyncio.Lock())
 
     def begin_second_read(self, reply: ReplyTraits) -> None:
         self._second_reads[reply.form] += 1
@@ -77,8 +86,8 @@ class Notices:
         others = [reply for reply in replies if reply.signature != last.signature]
         repeats = len(replies) - len(others) - 1
         if self.is_suspect(last, good):
-            # Where replies differ, either may be the notice.
-            if repeats + 1 < _ALIKE_READS[self._is_unsteady or bool(others) or self.is_repeated(last)]:
+            has_sign_of_notice = self._is_unsteady or others or (self.is_repeated(last) and not last.fits_url)
+            if repeats < (_SECOND_READS if has_sign_of_notice else 1):
                 return False
             self._repeats[last.signature] = self._repeats.get(last.signature, 0) + repeats
         if last.is_sign_in and len(self._urls.get(last.signature, ())) >= _MANY:
