@@ -1,6 +1,8 @@
 """Chromium's life, and its confinement."""
 
 import asyncio
+import os
+import signal
 import socket
 import subprocess
 from urllib.parse import urlsplit
@@ -93,6 +95,21 @@ async def test_a_page_stops_running_once_it_is_read(job, serve):
     assert await asyncio.wait_for(ended.wait(), 30)
 
 
+async def test_a_popup_is_closed(job, serve):
+    page = """<script>const popup = open('/popup');
+        const look = () => popup.closed ? document.body.append('closed') : setTimeout(look, 50); look()</script>"""
+    site = await serve({"/": f"<body>{page}", "/popup": "<p>Advert"})
+    assert "</script>closed" in (await job().render(site.url + "/")).body
+
+
+async def test_no_service_worker_answers_for_the_site(job, serve):
+    worker = "oninstall = () => skipWaiting(); onfetch = (event) => event.respondWith(new Response('Stale'))"
+    page = "<body><script>navigator.serviceWorker.register('/worker.js'); setTimeout(() => {}, 500)</script>Fresh"
+    site = await serve({"/": page, "/worker.js": {"text": worker, "content_type": "text/javascript"}})
+    await job().render(site.url + "/")
+    assert not site.seen("/worker.js")
+
+
 async def test_cancels_leak_nothing_and_an_idle_browser_closes(job, own_web, serve, started):
     site, web = (
         await serve({"/": after(0.05, "<p>Fine"), "/hang": hang}),
@@ -154,12 +171,12 @@ async def test_a_missing_or_broken_browser_names_the_cure(job, own_web, serve, t
         assert caught.value.code == "browser_missing"
 
 
-async def test_a_remote_chrome_is_guarded(job, own_web, serve, forbidden, names, tmp_path, started):
+async def test_a_remote_chrome_is_guarded(job, own_web, serve, forbidden, names, tmp_path):
     # Its own requests get no further than this site.
     sink, site = await serve(), await serve({"/": f"<p>Remote<script src={forbidden.url}></script>"})
     flags = f"--headless --no-sandbox --remote-debugging-port=0 --proxy-server={sink.url}".split()
     chrome = subprocess.Popen(
-        [chromium.find(Settings()), *flags, f"--user-data-dir={tmp_path}"], stderr=subprocess.DEVNULL
+        [chromium.find(Settings()), *flags, f"--user-data-dir={tmp_path}"], stderr=subprocess.DEVNULL, process_group=0
     )
     try:
         marker = tmp_path / "DevToolsActivePort"
@@ -179,7 +196,5 @@ async def test_a_remote_chrome_is_guarded(job, own_web, serve, forbidden, names,
             await job(on=web).render(site.url + "/")
         assert "hunter2" not in caught.value.message
     finally:
-        for process in psutil.Process(chrome.pid).children(True):
-            process.kill()
-        chrome.kill()
+        os.killpg(chrome.pid, signal.SIGKILL)
         chrome.wait()

@@ -28,6 +28,9 @@ LATE = {
     "module": "import('/module.js')",
     "sliced": """const {port1, port2} = new MessageChannel(), end = Date.now() + 900;
         port1.onmessage = () => Date.now() < end ? port2.postMessage(0) : say('late'); port2.postMessage(0)""",
+    "worker": """const code = `fetch('${origin}/slow?worker').then(r => r.text()).then(postMessage)`;
+        new Worker(URL.createObjectURL(new Blob([code]))).onmessage = (event) => say(event.data)""",
+    "on-sight": "new IntersectionObserver(() => requestAnimationFrame(() => say('late'))).observe(document.body)",
     "moved": "setTimeout(() => location = '/timer', 100)",
 }
 ENDLESS = {
@@ -69,7 +72,8 @@ async def test_hash_routes_are_separate_pages(job, serve):
     assert (await session.render(site.url + "/#anchor")).url == site.url + "/"
 
 
-async def test_frames_are_inlined_with_their_links(job, serve):
+@pytest.mark.parametrize("flags", ["", "--site-per-process"])  # The second is how a full Chromium runs.
+async def test_frames_are_inlined_with_their_links(job, web, own_web, serve, names, flags):
     other = await serve(
         {
             "/docs/inner": f"{SAY}<a href=next>Next</a><img srcset='a.png 1x, b.png 2x'><iframe src=deep></iframe>"
@@ -77,18 +81,19 @@ async def test_frames_are_inlined_with_their_links(job, serve):
             "/docs/deep": "<p>Deepest",
         }
     )
+    names["other.test"], other_url = ["127.0.0.1"], other.url.replace("127.0.0.1", "other.test")
     site = await serve(
         {
-            "/": f"<p>Before</p><iframe src={other.url}/docs/inner></iframe><iframe src=/hang></iframe>"
+            "/": f"<p>Before</p><iframe src={other_url}/docs/inner></iframe><iframe src=/hang></iframe>"
             "<iframe src=/missing></iframe><iframe hidden src=/ad></iframe><p>After</p>",
-            "/set": f"<frameset cols=50%,50%><frame src=/ad><frame src={other.url}/docs/deep></frameset>",
+            "/set": f"<frameset cols=50%,50%><frame src=/ad><frame src={other_url}/docs/deep></frameset>",
             "/ad": "<p>Advert",
             "/hang": hang,
         }
     )
-    session = job()
+    session = job(on=own_web(browser_args=flags) if flags else web)
     page, frameset = [d.body for d in await asyncio.gather(*(session.render(site.url + p) for p in ("/", "/set")))]
-    order = ["Before", f'href="{other.url}/docs/next"', f"{other.url}/docs/b.png 2x", "Deepest", "ARTICLE", "After"]
+    order = ["Before", f'href="{other_url}/docs/next"', f"{other_url}/docs/b.png 2x", "Deepest", "ARTICLE", "After"]
     assert sorted(order, key=page.index) == order
     assert "Advert" not in page and "Not found" not in page
     assert frameset.index("<body") < frameset.index("Advert") < frameset.index("Deepest")
@@ -137,6 +142,33 @@ async def test_actions_and_wait_for(job, serve):
     ]
     document = await job(wait_for="button", actions=actions).render(site.url + "/")
     assert (document.url, "?Q=COD" in document.body) == (site.url + "/found?q=cod", True)
+
+
+@pytest.mark.parametrize("mobile", [False, True])
+async def test_a_click_waits_until_its_target_can_take_it(job, serve, mobile):
+    page = f"""{SAY}<button hidden></button><p style=height:3000px></p><x-app id=app></x-app>
+        <div id=cover style="position:fixed;inset:0" onclick="say('cover')"></div><script>
+        app.attachShadow({{mode: 'open'}}).innerHTML = '<button style=margin-left:800px><b>Go</b></button>';
+        app.shadowRoot.firstChild.onclick = (event) => say('trusted ' + event.isTrusted);
+        document.fonts.ready.then(() => cover.animate([], 400).finished).then(() => cover.remove())</script>"""
+    actions = [{"type": "click", "selector": selector} for selector in ("button", "body x-app > button")]
+    body = (await job(actions=actions, mobile=mobile).render((await serve({"/": page})).url + "/")).body
+    assert (body.count("TRUSTED TRUE"), "COVER" in body) == (2, False)
+
+
+async def test_keys_act_as_on_a_keyboard(job, serve):
+    form = "<form id=f action=/sent><input name=a value=old><input name=b><input name=c type=checkbox></form>"
+    site = await serve({"/": f"{form}<script>onkeyup = e => {{ e.keyCode == 27 && f.submit() }}</script>"})
+    site.pages["/sent"] = "<p>Sent"
+    text, keys = "Pa$$ +.é😀x", ["Backspace", "Tab", "KeyQ", "Shift+KeyQ", "Home", "+", "Tab", "Space", "Escape"]
+    actions = [
+        {"type": "click", "selector": "input"},
+        {"type": "press", "key": "Control+a"},
+        {"type": "type", "text": text},
+        *({"type": "press", "key": key} for key in keys),
+    ]
+    await job(actions=actions).render(site.url + "/")
+    assert dict(site.seen("/sent")[0].query) == {"a": text[:-1], "b": "+qQ", "c": "on"}
 
 
 async def test_a_step_that_fails_is_named(job, serve):
