@@ -19,7 +19,7 @@ from common.urls import origin_of
 from models.errors import PageError
 from models.requests.pages import PageRequest
 from workers.fetch.browser.tab import Tab
-from workers.fetch.browser.traffic import TrackedRequest
+from workers.fetch.browser.traffic import TrackedRequest, Traffic
 from workers.fetch.jar import Jar
 
 _QUIET = 0.025  # Seconds between checks. A page has settled if nothing changed between two.
@@ -28,6 +28,7 @@ _POLL_SECONDS = 0.5  # The same for those that repeat, if the page already has c
 _THIN_CHARS = 400  # With less text than this, the content may be yet to come.
 _BLANK_CHARS = 50  # With less than this, it surely is.
 _REQUEST_SECONDS = 5  # A longer request is taken for a long poll, unless the page looks unfinished.
+_FIRST_LOOK_SECONDS = 1
 _FRAME_SECONDS = 3
 _SETTLE_SECONDS = 8  # For a page whose text never stops growing.
 _UNFINISHED_SECONDS = 20
@@ -76,12 +77,12 @@ def _source(name: str) -> str:
 
 async def settle(tab: Tab, until: float) -> Snapshot:
     """The page once it has settled, or as it is at `until`. A page that has not loaded by then is still awaited."""
-    began, calls = monotonic(), tab.traffic.in_flight
+    began = monotonic()
     end, fresh, unfinished = min(until, began + _SETTLE_SECONDS), True, False
     filling = began  # When the content may have begun to come.
+    # A snapshot that is taken sooner would only have to be taken again.
+    await tab.traffic.wait(lambda: _has_loaded(tab.traffic, began), min(until, began + _FIRST_LOOK_SECONDS))
     while True:
-        for call in calls:
-            await tab.traffic.wait(call, min(end, _overdue(call, unfinished)))
         if unfinished:
             filling = monotonic()
         calls = tab.traffic.watch()
@@ -89,7 +90,6 @@ async def settle(tab: Tab, until: float) -> Snapshot:
         if snapshot is None or any(call.kind == "navigation" and call.began > began for call in calls):
             began = filling = monotonic()  # Start again, with the page that has taken its place.
             end, fresh = min(until, began + _SETTLE_SECONDS), True
-            calls = tab.traffic.in_flight
             await asyncio.sleep(_QUIET)
             continue
         fresh, unfinished = False, snapshot.unfinished
@@ -101,6 +101,8 @@ async def settle(tab: Tab, until: float) -> Snapshot:
             await asyncio.sleep(_QUIET)
         elif not calls or monotonic() >= end:
             return snapshot
+        for call in calls:
+            await tab.traffic.wait(lambda: call.done, min(end, _overdue(call, unfinished)))  # noqa: B023
 
 
 async def failed_request(tab: Tab) -> FailedRequest | None:
@@ -108,6 +110,11 @@ async def failed_request(tab: Tab) -> FailedRequest | None:
     with suppress(ValidationError):
         return FailedRequest.model_validate(await tab.ask("__longline.failedRequest()"))
     return None
+
+
+def _has_loaded(traffic: Traffic, began: float) -> bool:
+    recent = (call for call in traffic.in_flight if call.began > began - _FIRST_LOOK_SECONDS)
+    return traffic.is_parsed and not any(call.is_own and not call.is_poll for call in recent)
 
 
 def _overdue(call: TrackedRequest, unfinished: bool) -> float:

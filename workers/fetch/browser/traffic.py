@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
@@ -29,12 +30,14 @@ class TrackedRequest:
 
 class Traffic:
     def __init__(self, page: Page, pictures: bool) -> None:
+        self.is_parsed = False
         self._page = page
         self._kinds = _CONTENT | _PICTURES if pictures else _CONTENT
         self._open: dict[Request, TrackedRequest] = {}
         self._recent: list[TrackedRequest] = []
         self._answered: Counter[int] = Counter()
-        self._ended = asyncio.Event()
+        self._progress = asyncio.Event()
+        page.on("domcontentloaded", self._note_parsed)
         page.on("request", self._begin)
         page.on("requestfinished", self._end)
         page.on("requestfailed", self._end)
@@ -51,15 +54,19 @@ class Traffic:
     def forget_polls(self) -> None:
         self._answered.clear()
 
-    async def wait(self, call: TrackedRequest, until: float) -> None:
+    async def wait(self, condition: Callable[[], bool], until: float) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(until - monotonic()):
-                while not call.done:
-                    self._ended.clear()
-                    await self._ended.wait()
+                while not condition():
+                    self._progress.clear()
+                    await self._progress.wait()
 
     def is_navigation(self, request: Request) -> bool:
         return request.is_navigation_request() and request.frame == self._page.main_frame
+
+    def _note_parsed(self, _: Page) -> None:
+        self.is_parsed = True
+        self._progress.set()
 
     def _begin(self, request: Request) -> None:
         if request.resource_type not in self._kinds:
@@ -69,7 +76,7 @@ class Traffic:
         is_own = origin_of(path) == origin_of(self._page.url)
         call = TrackedRequest("resource", signature, self._answered[signature] >= 2, is_own, monotonic())
         if self.is_navigation(request):
-            call.kind = "navigation"
+            call.kind, self.is_parsed = "navigation", False
             for earlier in list(self._open):  # The last page's calls may never report an end.
                 self._end(earlier)
             self.forget_polls()
@@ -82,4 +89,4 @@ class Traffic:
         if call := self._open.pop(request, None):
             call.done = True
             self._answered[call.signature] += 1
-            self._ended.set()
+            self._progress.set()
