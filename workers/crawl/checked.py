@@ -15,6 +15,7 @@ from models.store.outages import Failure
 from workers.crawl import evidence
 from workers.crawl.login import Login, SignedOut
 from workers.crawl.visitor import Reading, Visitor
+from workers.extract.signin import Audience
 from workers.scheduling import retries
 from workers.scheduling.baseline import Baseline
 from workers.scheduling.health import HostHealth, Outage, Spawn, notice_error
@@ -192,7 +193,7 @@ class CheckedReader:
 
     async def _probe(self, url: str) -> ReplyTraits:
         entry = Entry(id=0, url=url, host=host_key(url), depth=0, role="page", level=0, attempts=0, crashes=0)
-        good = ReplyTraits(url, signature=url, is_signed_in=True)
+        good = ReplyTraits(url, signature=url, audience=Audience.MEMBER)
         self._limiter.put_first(asyncio.current_task())
         await self._visitor.uncache(url)
         try:

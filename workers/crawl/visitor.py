@@ -20,7 +20,7 @@ from models.store.locking import LockedJob
 from models.store.visits import Visit
 from workers.crawl.changes import Earlier
 from workers.document import Document, Page, page_result
-from workers.extract.signin import offers_sign_out, shows_sign_in
+from workers.extract.signin import audience_of, shows_sign_in
 from workers.reader import Reader
 from workers.scheduling.runner import JobRunner
 from workers.scheduling.traits import ReplyTraits
@@ -48,8 +48,8 @@ class Reading:
     @classmethod
     def of_page(cls, entry: Entry, document: Document, page: Page) -> "Reading":
         fields = page_result(document, page)
-        if page.anchors and offers_sign_out(document, page):  # Only a job with credentials has anchors.
-            fields.setdefault("private", {})["signed_in"] = True
+        if page.anchors and "html" in document.content_type:  # Only a job with credentials has anchors.
+            fields.setdefault("private", {})["audience"] = int(audience_of(document, page))
         reply = ReplyTraits.of_page(entry.url, fields, page.links)
         if reply.is_notice_like and shows_sign_in(document, page):
             reply = reply._replace(is_sign_in=True)

@@ -1,6 +1,7 @@
-"""Recognises a sign-in form that stands in for a page, and a page that is shown to somebody who has signed in."""
+"""Recognises a sign-in form that stands in for a page, and whether a page was written for a signed-in user."""
 
 import re
+from enum import IntEnum
 from urllib.parse import unquote
 
 from common.urls import folded
@@ -13,7 +14,20 @@ _IN_TEXT, _IN_BYTES = re.compile(_PASSWORD, re.I), re.compile(_PASSWORD.encode()
 _CONTROL = re.compile(
     r"""<(?:form\b[^<>]{0,500}?\baction\s*=\s*["']?([^\s"'<>]+)|button\b[^<>]{0,500}>([^<>]{1,80}))""", re.I
 )
+_SIGN_IN = re.compile(
+    r"(?:\w+[-:])?(?:(?:log|sign)[ _-]?(?:in|on)|anmelden|einloggen|connexion|se connecter|iniciar[ _-]sesi[oó]n"
+    r"|accedi|entrar|inloggen|logga in|zaloguj(?: się)?|войти|вход|ログイン|登录|登入|로그인)(?:\.\w+)?",
+    re.I,
+)
 SHORT_TEXT = 2_000  # Characters. A longer page is content, even with a sign-in box at its side.
+
+
+class Audience(IntEnum):
+    """Whom a page was written for, as far as its controls show. When a login ends, that of the site's pages falls."""
+
+    PUBLIC = 0  # It offers to sign in.
+    UNKNOWN = 1
+    MEMBER = 2  # It offers to sign out.
 
 
 def shows_sign_in(document: Document, page: Page) -> bool:
@@ -21,18 +35,16 @@ def shows_sign_in(document: Document, page: Page) -> bool:
     return len(text) <= SHORT_TEXT and _has_field(document)
 
 
-def offers_sign_out(document: Document, page: Page) -> bool:
-    """Whether a link, a form or a button signs out. `page` must have been extracted with its anchors."""
-    if "html" not in document.content_type:
-        return False
+def audience_of(document: Document, page: Page) -> Audience:
+    """By the labels and addresses of its links, forms and buttons. `page` must have its anchors."""
     body = document.body if isinstance(document.body, str) else document.body.decode(errors="replace")
-    controls = [*page.anchors.items(), *_CONTROL.findall(body)]
-    return any(says_sign_out(label) or _address_signs_out(address) for address, label in controls)
-
-
-def _address_signs_out(address: str) -> bool:
-    name = path_of(address).rstrip("/").rpartition("/")[2]
-    return says_sign_out(name) or any(says_sign_out(value or name) for name, value in parameters(address))
+    names = set()
+    for address, label in [*page.anchors.items(), *_CONTROL.findall(body)]:
+        last_segment = path_of(address).rstrip("/").rpartition("/")[2]
+        names |= {label.strip(), last_segment, *(value or name for name, value in parameters(address))}
+    if any(map(says_sign_out, names)):
+        return Audience.MEMBER
+    return Audience.PUBLIC if any(map(_SIGN_IN.fullmatch, names)) else Audience.UNKNOWN
 
 
 def was_sent_to_sign_in(url: str, document: Document, page: Page) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from workers.extract.signin import Audience
 from workers.scheduling.traits import ReplyTraits
 
 _SECTIONS = 16
@@ -22,15 +23,18 @@ class Baseline:
         return {"good": list(map(list, self.good)), "by_section": list(map(list, self.by_section.values()))}
 
     @property
-    def is_signed_in(self) -> bool:
-        """Whether the host has offered to sign out. A reply that does not may then have come without the session."""
-        return bool(self.good) and self.good[-1].is_signed_in
+    def audience(self) -> int:
+        """A reply for a lower one may have come without the session."""
+        if not self.good:
+            return Audience.PUBLIC
+        # Where the first page offers to sign in, another that does not shows nothing.
+        return Audience.MEMBER if self.good[-1].audience == Audience.MEMBER else self.good[0].audience
 
     def add(self, page: ReplyTraits, *, has_credentials: bool) -> None:
         # The sign-in page outlives a login, so it is no use as a probe, unless every page has a sign-in box.
         if page.is_sign_in and not all(other.is_sign_in for other in self.good):
             return
-        if has_credentials and self.is_signed_in and not page.is_signed_in:  # Nor would this show the login's end.
+        if has_credentials and page.audience < self.audience:  # Nor would this show the login's end.
             return
         self.good = [*[other for other in self.good if other.url != page.url][:2], page]
         if has_credentials:

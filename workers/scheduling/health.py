@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from common.urls import mask
 from models.errors import PageError, Skipped
 from models.store.outages import Failure, Reason
+from workers.extract.signin import Audience
 from workers.scheduling.baseline import Baseline, section_of
 from workers.scheduling.notices import Notices
 from workers.scheduling.traits import ReplyTraits
@@ -140,11 +141,8 @@ class HostHealth:
         """A good page shows that the host was healthy after the replies that came before its request."""
 
         def is_cleared(held: _Held) -> bool:
-            reply = held.reply
-            if held.since > started_at or reply.signature == good.signature:
-                return False
-            # A page that does not offer to sign out may be public, and so says nothing of the login.
-            return good.is_signed_in or not (self._asks_for_login(reply) or self._lacks_session(reply))
+            may_be_public = self._asks_for_login(held.reply) and good.audience != Audience.MEMBER
+            return held.since <= started_at and held.reply.signature != good.signature and not may_be_public
 
         self._release(is_cleared)
 
@@ -159,7 +157,7 @@ class HostHealth:
 
     def _lacks_session(self, reply: ReplyTraits) -> bool:
         """Whether it may be what the site shows to the public, which gives no other sign that a login has ended."""
-        return self._has_credentials and self.baseline.is_signed_in and not reply.is_signed_in
+        return self._has_credentials and reply.audience < self.baseline.audience
 
     # Probing.
 
@@ -191,8 +189,10 @@ class HostHealth:
             if page == self.baseline.good[0] and not all(reply.is_gone for reply in bad):
                 break
             reply = await self._probe(page.url)
-            if self._has_credentials and _is_public_version(page, reply):
-                return Failure("login_required", f"{mask(page.url)} no longer offers to sign out", [], 0)
+            if self._lacks_session(reply) and _is_public_version(page, reply):
+                return Failure(
+                    "login_required", f"{mask(page.url)} is now shown as to a visitor who has not signed in", [], 0
+                )
             if any(other.signature == reply.signature != page.signature for other in passable):
                 return _failure([*bad, reply])  # Two good pages have changed into the same one.
             if self._has_gone_bad(page, reply):
@@ -220,7 +220,7 @@ class HostHealth:
         return (
             is_like_held
             or reply in self.notices
-            or (before.is_signed_in and self._lacks_session(reply))
+            or (self._lacks_session(reply) and not self._lacks_session(before))
             or (before.fits_url and not reply.fits_url and reply.title != before.title)
             or (reply.is_sign_in and not before.is_sign_in)
             or (reply.is_dead_end and not before.is_dead_end)
@@ -236,9 +236,9 @@ def notice_error(reply: ReplyTraits, *, has_credentials: bool = True) -> PageErr
 
 
 def _is_public_version(before: ReplyTraits, reply: ReplyTraits) -> bool:
-    """Whether a page has stopped offering to sign out. A notice does not offer it either, but is another page."""
+    """Whether a page has stopped offering to sign out, or begun to offer to sign in. A notice is another page."""
     is_same_page = not reply.error and (reply.title == before.title or not reply.is_notice_like)
-    return before.is_signed_in and not reply.is_signed_in and is_same_page
+    return reply.audience < before.audience and is_same_page
 
 
 def _failure(bad: list[ReplyTraits]) -> Failure:

@@ -3,7 +3,7 @@
 import random
 
 from common import limits
-from models.errors import GATEWAY_CODES, GONE_CODES, PageError
+from models.errors import GATEWAY_CODES, PageError
 from models.store.frontier import Entry, Retry
 
 _LAST_TRY = 100  # The `attempts` of a row that has only its last try left.
@@ -45,14 +45,8 @@ def plan(entry: Entry, error: PageError, outage_timeout: float, *, was_healthy: 
         return Retry(_LAST_TRY_SECONDS, _LAST_TRY, entry.outages, deferred=may_defer)
     if entry.role == "sitemap" and may_wait and error.retryable:
         return Retry(_LAST_TRY_SECONDS, _LAST_TRY, entry.outages)
-    return Retry(0, _LAST_TRY, entry.outages) if may_wait and _may_be_brief_outage(entry, error) else None
-
-
-def _may_be_brief_outage(entry: Entry, error: PageError) -> bool:
-    """One that ended before any probe saw it: it hid a sitemap, or redirected to a notice that is now gone."""
-    if entry.is_page:
-        return error.code in GONE_CODES and error.url not in (None, entry.url)
-    return entry.role != "session" and error.code in _MAY_HIDE_SITEMAP
+    may_be_hidden = entry.role in ("sitemap", "guess") and error.code in _MAY_HIDE_SITEMAP
+    return Retry(0, _LAST_TRY, entry.outages) if may_wait and may_be_hidden else None
 
 
 def after_outage(entry: Entry) -> Retry | None:

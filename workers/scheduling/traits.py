@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from common.urls import folded
 from common.urls.shapes import parameters, path_of, split
 from models.errors import GONE_CODES, PageError
-from workers.extract.signin import SHORT_TEXT, promises_return
+from workers.extract.signin import SHORT_TEXT, Audience, promises_return
 
 _WORD = re.compile(r"[^\W_]+")
 _WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
@@ -33,7 +33,7 @@ class ReplyTraits(NamedTuple):
     is_dead_end: bool = False  # A web page without links.
     is_redirected: bool = False
     is_sign_in: bool = False  # It is a sign-in form.
-    is_signed_in: bool = False  # It offers to sign out.
+    audience: int = Audience.UNKNOWN
     has_changed: bool = False  # Since the earlier crawl.
     error: PageError | None = None
     # These are worked out only for a page that `is_notice_like`.
@@ -69,7 +69,9 @@ class ReplyTraits(NamedTuple):
         is_html = "html" in fields["metadata"].get("content_type", "html")
         is_short, is_dead_end = 0 < len(text) <= SHORT_TEXT, is_html and not links
         is_redirected = fields["url"] != url and place_of(fields["url"]) != place_of(url)
-        traits = cls(url, "", title[:100], is_short, is_dead_end, is_redirected, is_signed_in="signed_in" in private)
+        # A file cannot show that the login has ended, so it must not pass for a sign that it lasts.
+        audience = private.get("audience", Audience.UNKNOWN) if is_html else Audience.PUBLIC
+        traits = cls(url, "", title[:100], is_short, is_dead_end, is_redirected, audience=audience)
         if not traits.is_notice_like:
             return traits._replace(signature=_digest(title + (text or url)))
         text = text[:SHORT_TEXT]

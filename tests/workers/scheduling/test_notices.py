@@ -145,10 +145,14 @@ def test_a_page_that_differs_each_time_is_kept(embedded, site):
 
 
 @pytest.mark.parametrize(
-    "control",
-    [traps.a("/session/7", "Abmelden"), '<form method=post action="/accounts/logout/"><button>Bye</button></form>'],
+    ("for_members", "for_all"),
+    [
+        (traps.a("/session/7", "Abmelden"), ""),
+        ('<form method=post action="/accounts/logout/"><button>Bye</button></form>', ""),
+        ("Hello Ann", traps.a("https://id.example/", "Sign in")),
+    ],
 )
-def test_cookies_that_expire_stop_the_job_although_the_site_shows_its_public_pages(stack, site, control):
+def test_cookies_that_expire_stop_the_job_although_the_site_shows_public_pages(embedded, site, for_members, for_all):
     async def answer(request):
         if not request.path.startswith("/entry/"):
             return web.Response(status=404)
@@ -156,16 +160,16 @@ def test_cookies_that_expire_stop_the_job_although_the_site_shows_its_public_pag
         n = int(request.path.rpartition("/")[2])
         text = f"For {'members' if is_member else 'all'}. {prose(n, 30)}"
         links = traps.items(traps.a(f"/entry/{child}") for child in range(3 * n + 1, 3 * n + 4) if child < 40)
-        return traps.page(f"Entry {n}", f"<p>{text}</p>{links}", nav=[control] * is_member)
+        return traps.page(f"Entry {n}", f"<p>{text}</p>{links}", nav=[for_members if is_member else for_all])
 
     def texts(job):
         return [result["markdown"].count("For members") for result in job["results"] if result["outcome"] == "ok"]
 
     site.fallback = answer
-    job = stack.run("crawl", url=f"{site.url}/entry/0", cookies={"sid": "old"})
+    job = embedded.run("crawl", url=f"{site.url}/entry/0", cookies={"sid": "old"})
     assert (job["status"], job["stop_reason"], set(texts(job))) == ("partial", "login_required", {1})
-    stack.http.post(f"/v1/jobs/{job['id']}/resume", json={"cookies": {"sid": "new"}}).raise_for_status()
-    job = stack.finish(job["id"])
+    embedded.http.post(f"/v1/jobs/{job['id']}/resume", json={"cookies": {"sid": "new"}}).raise_for_status()
+    job = embedded.finish(job["id"])
     assert (job["status"], texts(job)) == ("completed", [1] * 40)
 
 
