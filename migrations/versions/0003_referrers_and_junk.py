@@ -37,3 +37,5 @@ def upgrade() -> None:
         sa.Column("is_too_deep", sa.Boolean(), nullable=False),
         sqlite_with_rowid=False,
     )
+    if op.get_bind().dialect.name == "postgresql":  # It would try to compress each body a second time.
+        op.execute("ALTER TABLE results ALTER body SET STORAGE EXTERNAL")
