@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from aiohttp import web
 
-from tests.support import traps
+from tests.support import outages, traps
 from tests.support.site import Site
 from tests.support.software.base import prose
 from tests.workers.crawl.test_crawl import causes, paths
@@ -86,7 +86,7 @@ def test_a_notice_at_the_second_read_does_not_replace_the_page(embedded, site):
     assert_whole(job, site)
 
 
-@pytest.mark.parametrize("stand_in", [notice, notice_that_links_to_the_menu])
+@pytest.mark.parametrize("stand_in", [notice, notice_that_links_to_the_menu, outages.FAULTS["notice"]])
 def test_a_crawl_of_a_site_that_shows_only_a_notice_fails_and_can_be_resumed(embedded, site, stand_in):
     fill(site)
     site.stand_in = stand_in
