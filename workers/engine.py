@@ -8,6 +8,7 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from importlib import import_module
 
 import uvloop
 
@@ -34,6 +35,7 @@ class Engine:
         db = Database(settings, durable=False)  # A worker's commits can all be made again.
         if settings.stack == SERVE:  # A command's own worker loads only what its one job needs.
             extract.preload()
+            import_module("workers.fetch.browser.pool")  # With Playwright.
             warm_up.run(db)
         self.loop = uvloop.new_event_loop()
         # With the default of a few threads, long extractions would keep checkpoints waiting until leases expire.
