@@ -8,7 +8,6 @@ from collections.abc import Container
 from functools import partial
 from typing import Any, NamedTuple
 
-from common.urls import origin_of
 from models.errors import PageError, Skipped, Unavailable
 from models.store.checkpoints import Checkpoint
 from models.store.frontier import NO_HOST, Entry, host_key
@@ -109,20 +108,12 @@ class CheckedReader:
         return attempt
 
     async def _check_first_page(self, entry: Entry, reading: Reading, reply: ReplyTraits) -> None:
-        """No earlier page can show that the host is healthy, so ask whether other URLs give anything else."""
+        """No earlier page can show that the host is healthy, so ask whether those that it links to differ from it."""
         urls = [url for url in self._visitor.next_pages(entry, reading) if place_of(url) != place_of(reading.url)]
-        urls = urls[:_NEIGHBOURS] if len(urls) >= _NEIGHBOURS else []
-        is_rendered = reading.document and reading.document.rendered  # An application has one page for all URLs.
-        if (
-            self._visitor.fails_at_once(entry)
-            and not (reading.links or is_rendered)
-            and self._robots_was_page(reading.url)
-        ):
-            urls = [f"{origin_of(reading.url)}/robots.txt"]
-        if not urls:
+        if len(urls) < _NEIGHBOURS:
             return
-        for url in urls:
-            if (await self._probe(url)).signature != reply.signature:
+        for url in urls[:_NEIGHBOURS]:
+            if (await self._probe(url)).content != reply.content:
                 return
         await self._uncache(entry, reading)
         raise notice_error(reply, has_credentials=self._visitor.has_credentials)
@@ -167,13 +158,9 @@ class CheckedReader:
             return True
         if reply.is_redirected and self._visitor.jar:  # It may be a link that signs in, and works only once.
             return True
-        if self._robots_was_page(reading.url):
+        if (robots := self._visitor.fetcher.session.known_robots(reading.url)) and robots.was_web_page:
             return False
         return reply.fits_url or evidence.leads_on(reading.document, reading.fields.get("markdown"))
-
-    def _robots_was_page(self, url: str) -> bool:
-        robots = self._visitor.fetcher.session.known_robots(url)
-        return bool(robots and robots.was_web_page)
 
     async def _confirm(self, entry: Entry, reply: ReplyTraits, health: HostHealth, started_at: float) -> None:
         if not (error := reply.error):

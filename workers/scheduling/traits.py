@@ -38,6 +38,7 @@ class ReplyTraits(NamedTuple):
     error: PageError | None = None
     # These are worked out only for a page that `is_notice_like`.
     fits_url: bool = True  # It is evidently the page that was asked for.
+    content: str = ""  # Equal only for pages with the same title, text, links and images.
     wording: str = ""  # Equal for pages that differ only in their headings, links and numbers.
     form: str = ""  # Equal for pages of about the same length that have the same kinds of block.
 
@@ -81,6 +82,7 @@ class ReplyTraits(NamedTuple):
         return traits._replace(
             signature=_digest(essence),
             fits_url=_names(url, f"{title} {heading}") if is_html else bool(_EXTENSION.search(path_of(url))),
+            content=_digest(title + text),
             wording=_digest(_letters(_HEADING_OR_LINK.sub("", text))),
             form=str((is_dead_end, is_redirected, len(text).bit_length(), blocks)),
         )

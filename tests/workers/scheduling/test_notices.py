@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from aiohttp import web
 
-from tests.support import outages, traps
+from tests.support import traps
 from tests.support.site import Site
 from tests.support.software.base import prose
 from tests.workers.crawl.test_crawl import causes, paths
@@ -86,7 +86,7 @@ def test_a_notice_at_the_second_read_does_not_replace_the_page(embedded, site):
     assert_whole(job, site)
 
 
-@pytest.mark.parametrize("stand_in", [notice, notice_that_links_to_the_menu, outages.FAULTS["notice"]])
+@pytest.mark.parametrize("stand_in", [notice, notice_that_links_to_the_menu])
 def test_a_crawl_of_a_site_that_shows_only_a_notice_fails_and_can_be_resumed(embedded, site, stand_in):
     fill(site)
     site.stand_in = stand_in
@@ -95,6 +95,24 @@ def test_a_crawl_of_a_site_that_shows_only_a_notice_fails_and_can_be_resumed(emb
     site.stand_in = None
     embedded.http.post(f"/v1/jobs/{job['id']}/resume").raise_for_status()
     assert_whole(embedded.finish(job["id"]), site)
+
+
+def test_a_site_that_gives_its_one_page_for_every_url_is_saved(embedded, site):
+    async def only_page(_):
+        return traps.page("Harbour Bakery", "<p>Open from Tuesday to Saturday, at 4 Quay Street.</p>", nav=[])
+
+    site.stand_in = only_page
+    job = embedded.run("crawl", url=site.url)
+    assert (job["status"], job["counts"]["ok"]) == ("completed", 1)
+
+
+def test_pages_that_differ_only_in_a_picture_and_a_number_are_no_notice(embedded, site):
+    names = ["/", *(f"/strip/{n}" for n in range(1, 6))]
+    links = traps.items(traps.a(name, "Strip") for name in names)
+    for n, name in enumerate(names):
+        site[name] = traps.page("Daily comic", f'<p>Number {n}</p><img src="/{n}.png" alt="">{links}', nav=[])
+    job = embedded.run("crawl", url=site.url)
+    assert (job["status"], paths(job, site)) == ("completed", names)
 
 
 def test_a_recrawl_waits_if_its_start_page_redirects_to_a_notice(embedded, site):
