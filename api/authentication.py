@@ -12,7 +12,7 @@ from api.service.monitoring import database_down
 from common import limits
 from common.settings import SERVE
 from models.errors import Forbidden, LonglineError, TooLarge, Unauthorized, Unavailable
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
 
 _LOCAL = ("localhost", "127.0.0.1", "::1")
 _KEYED_PATHS = ("/v1", "/v2", "/mcp", "/metrics")  # The rest is health checks and the dashboard's own files.

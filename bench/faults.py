@@ -21,7 +21,7 @@ import sqlalchemy as sa
 from common.queue import Queue
 from common.settings import Settings
 from models import tables
-from models.store.leases import LEASE
+from models.store.scheduling.leases import LEASE
 from tests.support import outages
 from tests.support.servers import Postgres, Redis, until
 from tests.support.site import Site, html

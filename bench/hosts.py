@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from bench.faults import Watched, check, page
 from models import tables
-from models.store.leases import LEASE
+from models.store.scheduling.leases import LEASE
 from tests.support.servers import Postgres, Redis, until
 from tests.support.site import Site
 from tests.support.stack import LONGLINE, Stack

@@ -11,7 +11,7 @@ import uvloop
 
 from bench import sites
 from bench.harness import BACKENDS, longline, percentile, show
-from models.store import monitoring
+from models.store.reports import monitoring
 
 MIB = 1 << 20
 

@@ -144,7 +144,7 @@ frontier = Table(
     _required("host", Text),
     _required("url", Text),
     Column("referrer", Text),
-    _added("trust", SmallInteger, 2, "2"),  # A `models.store.frontier.Trust`.
+    _added("trust", SmallInteger, 2, "2"),  # A `models.store.crawl.frontier.Trust`.
     Column("suspicion", Text),
     Column("shape", Text),  # Of its URL: while it is held, or once it is saved as a page that may be indexed.
     Column("fingerprint", LargeBinary),  # Of its text, once it is saved.
@@ -156,7 +156,7 @@ frontier = Table(
     _sparse_index("frontier_stale_depths", "job_id", where="stale_depth"),
 )
 
-# What a crawl has learned about each URL shape that it sampled. `models.store.junk.shapes` explains the columns.
+# What a crawl has learned about each URL shape that it sampled. `models.store.crawl.junk.shapes` explains the columns.
 shapes = Table(
     "shapes",
     metadata,

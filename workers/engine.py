@@ -17,7 +17,8 @@ from common.queue import Queue
 from common.settings import SERVE, Settings
 from models.db import Database
 from models.errors import NotFound, Unavailable
-from models.store import ending, monitoring, warm_up
+from models.store import ending, warm_up
+from models.store.reports import monitoring
 from workers import extract
 from workers.context import WorkerContext
 from workers.fetch import Web

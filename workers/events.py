@@ -13,7 +13,7 @@ from kombu.exceptions import KombuError
 from common.queue import task_name
 from common.urls import host_of
 from models.status import ACTIVE
-from models.store import monitoring
+from models.store.reports import monitoring
 from workers.context import WorkerContext
 
 Event = tuple[str, str, dict[str, Any]]  # Its type, its worker and its fields.

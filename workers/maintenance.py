@@ -11,7 +11,12 @@ import psutil
 from common import limits
 from common.settings import SERVE
 from models.errors import NotFound, Unavailable
-from models.store import cache, hosts, monitoring, purge, runs, sweep, uploads
+from models.store import purge
+from models.store.callers import uploads
+from models.store.crawl import cache
+from models.store.recurring import runs
+from models.store.reports import monitoring
+from models.store.scheduling import hosts, sweep
 from workers.context import WorkerContext
 from workers.events import JobEvents
 from workers.scheduling.scheduler import JOB_SLOTS, Scheduler

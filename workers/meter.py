@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 
-from models.store.monitoring import BUCKETS
+from models.store.reports.monitoring import BUCKETS
 
 
 class Meter:

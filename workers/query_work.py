@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from models.errors import LonglineError, PageError, Upstream
 from models.requests.pages import PageRequest
 from models.store import results
-from models.store.checkpoints import Checkpoint, QueryProgress
-from models.store.hosts import HORIZON
+from models.store.scheduling.checkpoints import Checkpoint, QueryProgress
+from models.store.scheduling.hosts import HORIZON
 from workers.document import Document, Page
 from workers.fetch import redirects
 from workers.query import QueryJob, QueryOutput

@@ -21,7 +21,8 @@ from models import firecrawl
 from models.errors import PageError, Unavailable
 from models.monitors import Check, page_status
 from models.requests.job import Webhook
-from models.store import jobs, monitors, outbox, results
+from models.store import jobs, outbox, results
+from models.store.recurring import monitors
 from workers.context import WorkerContext
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from api.routes import CallerDep, ServiceDep
 from models.errors import NotFound
 from models.requests.fields import MAX_INT, Position, Schema, ShortText
 from models.status import Change, Outcome
-from models.store.browsing import Selection
+from models.store.reports.browsing import Selection
 from models.store.results import Cursor
 
 router = APIRouter(prefix="/v1", tags=["dashboard"])

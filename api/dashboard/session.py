@@ -15,7 +15,7 @@ from starlette.types import Scope
 from api.problems import reply
 from api.routes import CallerDep, ServiceDep
 from models.errors import Forbidden
-from models.store import sessions
+from models.store.callers import sessions
 
 router = APIRouter(prefix="/v1/session", include_in_schema=False)
 

@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 
 from api.service import Service
 from models import Json
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
 from models.store.results import Cursor
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from starlette.requests import Request
 
 from api.firecrawl.validation import Options
 from api.service import Service
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
 
 T = TypeVar("T", bound=Options)
 

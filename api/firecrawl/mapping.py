@@ -12,7 +12,7 @@ from models.errors import Upstream, job_error
 from models.firecrawl import found_nothing, present
 from models.requests import MapRequest
 from models.status import ACTIVE
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
 
 _CRAWL_SECONDS = 2.0
 _POLL_SECONDS = 0.2

@@ -17,7 +17,7 @@ from models.requests.job import Webhook
 from models.requests.schedules import Cron, Name, ScheduleChanges, Timezone
 from models.requests.search import SearchRequest, Site
 from models.store.jobs import MASK
-from models.store.monitors import MonitorChanges, Part
+from models.store.recurring.monitors import MonitorChanges, Part
 
 _NO_JUDGE = f"changes are not judged against a goal, since {CLOUD}. `judgeEnabled: false` reports every change"
 _EVENTS = {"monitor.page": "page", "monitor.check.completed": "finished"}

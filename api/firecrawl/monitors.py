@@ -10,7 +10,7 @@ from api.firecrawl.monitor_bodies import CreateBody, UpdateBody
 from api.firecrawl.validation import Options
 from models import Json, monitors
 from models.requests.fields import Position
-from models.store.monitors import MonitorChanges
+from models.store.recurring.monitors import MonitorChanges
 from models.store.results import Cursor
 
 

@@ -15,7 +15,7 @@ from models import Json, firecrawl
 from models.firecrawl import Extras, present
 from models.status import ACTIVE
 from models.store import locking
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
 from models.store.results import Cursor
 
 PAGE_DOCUMENTS = 100

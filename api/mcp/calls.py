@@ -29,7 +29,7 @@ from models.errors import Cancelled, LonglineError, Unavailable
 from models.requests import KINDS, JobRequest
 from models.requests.explain import explain
 from models.status import ACTIVE
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
 
 _PROGRESS_SECONDS = 1
 _GRACE_SECONDS = 5  # Added to a job's timeout, which starts only when a worker takes the job.

@@ -7,7 +7,7 @@ from api.service import Service
 from models import Json
 from models.errors import NotFound
 from models.status import ACTIVE
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
 from models.store.results import Cursor
 
 _BATCH = 25

@@ -8,7 +8,7 @@ from api.service import Service
 from models import Json
 from models.requests.listing import JobFilter
 from models.requests.schedules import NewSchedule, ScheduleChanges
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
 
 _PAGE = 50
 

@@ -6,7 +6,7 @@ from fastapi import Depends, Query
 from starlette.requests import HTTPConnection
 
 from api.service import Service
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
 
 
 async def _service(connection: HTTPConnection) -> Service:

@@ -19,7 +19,7 @@ from models.errors import LonglineError
 from models.requests.fields import Position, Schema
 from models.results import Error, Reply
 from models.status import ACTIVE
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
 from models.store.results import Cursor
 
 router = APIRouter(prefix="/v1", tags=["events"])

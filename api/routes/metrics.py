@@ -13,7 +13,7 @@ from prometheus_client.utils import floatToGoString
 
 from api.routes import CallerDep, ServiceDep
 from models.status import Outcome, Status
-from models.store import monitoring
+from models.store.reports import monitoring
 
 router = APIRouter(tags=["health"])
 

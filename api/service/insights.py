@@ -7,8 +7,10 @@ from typing import Any, TypeVar
 from common.settings import Settings
 from models import Json
 from models.db import Database
-from models.store import broken_links, browsing, earlier, insights, jobs, outbox, results
-from models.store.keys import Caller
+from models.store import jobs, outbox, results
+from models.store.callers.keys import Caller
+from models.store.recrawl import earlier
+from models.store.reports import broken_links, browsing, insights
 
 T = TypeVar("T")
 

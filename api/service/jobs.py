@@ -23,8 +23,10 @@ from models.requests.crawl import ResumeRequest, ScrapeRequest
 from models.requests.job import JobRequest, Webhook
 from models.requests.listing import JobFilter
 from models.status import ACTIVE
-from models.store import ending, jobs, listing, purge, results, resuming
-from models.store.keys import Caller
+from models.store import ending, jobs, purge, results
+from models.store.callers.keys import Caller
+from models.store.crawl import resuming
+from models.store.reports import listing
 from models.store.results import Cursor
 
 _TOP_RATE = 5_000  # Pages a second. No job is faster, so a long poll can sleep while many pages are still to come.

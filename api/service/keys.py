@@ -8,8 +8,9 @@ import sqlalchemy as sa
 from common.settings import Settings
 from models.db import Database
 from models.errors import Unauthorized
-from models.store import keys, outbox, sessions
-from models.store.keys import Caller
+from models.store import outbox
+from models.store.callers import keys, sessions
+from models.store.callers.keys import Caller
 
 
 class Keys:

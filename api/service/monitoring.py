@@ -8,8 +8,8 @@ from common.settings import Settings
 from models import Json
 from models.db import Database
 from models.errors import Forbidden, Unavailable
-from models.store import monitoring, overview
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
+from models.store.reports import monitoring, overview
 
 
 def database_down() -> Unavailable:

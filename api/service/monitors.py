@@ -4,9 +4,9 @@ from api.service.jobs import JobService
 from api.service.schedules import Schedules
 from models import Json
 from models.monitors import Check
-from models.store import monitors
-from models.store.keys import Caller
-from models.store.monitors import MonitorChanges
+from models.store.callers.keys import Caller
+from models.store.recurring import monitors
+from models.store.recurring.monitors import MonitorChanges
 
 
 class Monitors:

@@ -11,8 +11,10 @@ from models import Json
 from models.errors import Invalid, PageError
 from models.requests import JobRequest
 from models.requests.schedules import NewSchedule, ScheduleChanges, parse_request
-from models.store import jobs, monitoring, purge, runs, schedules
-from models.store.keys import Caller
+from models.store import jobs, purge
+from models.store.callers.keys import Caller
+from models.store.recurring import runs, schedules
+from models.store.reports import monitoring
 
 _DNS_SECONDS = 2
 _NO_WORKER = (

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from models import Json
 from models.db import Database
 from models.errors import LonglineError
-from models.store import jobs, passages
-from models.store.keys import Caller
+from models.store import jobs
+from models.store.callers.keys import Caller
+from models.store.reports import passages
 
 _PAUSE = 0.005  # Seconds between transactions, so that running crawls get the write lock.
 

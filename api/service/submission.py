@@ -9,8 +9,9 @@ import sqlalchemy as sa
 from models.db import Database
 from models.errors import Unavailable
 from models.requests import JobRequest, ScrapeRequest
-from models.store import jobs, staging
-from models.store.keys import Caller
+from models.store import jobs
+from models.store.callers.keys import Caller
+from models.store.crawl import staging
 
 _BATCH = 1_000  # URLs in one transaction, which takes about 15 ms.
 _PAUSE = 0.003  # Seconds between transactions, so that workers get SQLite's write lock.

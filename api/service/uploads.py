@@ -11,8 +11,8 @@ from common.filetypes import MEDIA_TYPES, type_by_name
 from common.uploads import upload_url
 from models.db import Database
 from models.errors import Invalid
-from models.store import uploads
-from models.store.keys import Caller
+from models.store.callers import uploads
+from models.store.callers.keys import Caller
 
 _NAME_CHARS = 255
 

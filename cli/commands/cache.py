@@ -7,7 +7,7 @@ from cli.output import terminal
 from cli.output.terminal import count, say, show_json
 from cli.settings import settings
 from common import limits
-from models.store import cache
+from models.store.crawl import cache
 
 app = new_app(name="cache", help="Show or clear the page cache, which jobs with --max-age use.")
 

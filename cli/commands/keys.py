@@ -9,7 +9,7 @@ from cli.group import default_of, new_app
 from cli.options import AsJson
 from cli.output.terminal import one_line, say, show, show_json, show_table
 from models.errors import Invalid
-from models.store import keys
+from models.store.callers import keys
 
 app = new_app(name="keys", help="Create, list and revoke API keys. Once a key exists, the server asks for one.")
 

@@ -7,7 +7,7 @@ from typing import Any
 from cli.database import transaction
 from common.settings import Settings
 from models.errors import Invalid, Precondition
-from models.store import keys
+from models.store.callers import keys
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -7,8 +7,10 @@ from sqlalchemy import Connection
 
 from models.errors import LonglineError, Upstream, job_error
 from models.status import ACTIVE
-from models.store import cookies, drafts, leases, locking, logins, outbox, results
+from models.store import drafts, locking, outbox, results
+from models.store.crawl import cookies, logins
 from models.store.locking import LockedJob, locked
+from models.store.scheduling import leases
 from models.tables import jobs
 
 

@@ -13,9 +13,11 @@ from common.times import timestamp
 from models.errors import Expired, Invalid, NotFound, OverLimit, Precondition
 from models.requests import KINDS, JobRequest, ScrapeRequest
 from models.status import ACTIVE, FRONTIER_KINDS
-from models.store import frontier, hits, locking, outbox, since, staging, tagged
-from models.store.frontier import Link
-from models.store.keys import Caller
+from models.store import locking, outbox
+from models.store.callers.keys import Caller
+from models.store.crawl import frontier, staging
+from models.store.crawl.frontier import Link
+from models.store.recrawl import hits, since, tagged
 from models.tables import State, jobs
 
 MASK = "***"
@@ -38,7 +40,7 @@ def create(
 ) -> tuple[sa.Row[Any], bool]:
     """The job, and whether it is new. Only a key that was used before gives an old one.
 
-    `staged` is the id under which `models.store.staging` has already stored the request's URLs.
+    `staged` is the id under which `models.store.crawl.staging` has already stored the request's URLs.
     """
     key = fingerprint = None
     if idempotency_key:

@@ -8,7 +8,9 @@ from sqlalchemy import Connection
 
 from models.errors import Precondition
 from models.status import ACTIVE
-from models.store import earlier, ending, locking, outbox, passages, versions
+from models.store import ending, locking, outbox
+from models.store.recrawl import earlier, versions
+from models.store.reports import passages
 from models.tables import frontier, jobs, left_out, results, schedules, shapes, tagged_pages
 
 _BATCH = 2_000

@@ -7,11 +7,12 @@ from sqlalchemy import Connection
 from models.db import Database
 from models.errors import Unavailable
 from models.requests import CrawlRequest
-from models.store import checkpoints, jobs, leases, results
-from models.store.crawling import FrontierProgress, Wanted
-from models.store.frontier import Link
-from models.store.keys import Caller
-from models.store.visits import Visit
+from models.store import jobs, results
+from models.store.callers.keys import Caller
+from models.store.crawl.crawling import FrontierProgress, Wanted
+from models.store.crawl.frontier import Link
+from models.store.crawl.visits import Visit
+from models.store.scheduling import checkpoints, leases
 
 _NAME = "warm-up"
 _URL = "https://warm-up.invalid/"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from common import limits
-from models.store import uploads
+from models.store.callers import uploads
 from tests.support.documents import make_docx, make_pdf, make_xlsx
 from tests.support.site import html
 

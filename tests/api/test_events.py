@@ -3,7 +3,7 @@ from contextlib import contextmanager
 
 from api.routes import events
 from api.service import Service
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
 from tests.support.jobs import extend, page, seed
 
 

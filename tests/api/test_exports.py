@@ -12,7 +12,7 @@ from api.exports import FORMATS
 from api.exports.archive import Zip
 from api.exports.job import ExportedJob
 from api.service import Service
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
 from tests.support.jobs import page, seed
 from tests.support.site import html
 from tests.support.stack import LONGLINE

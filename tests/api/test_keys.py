@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from models.store import keys
+from models.store.callers import keys
 from tests.support.jobs import sql
 from tests.support.servers import Redis
 from tests.support.stack import Stack

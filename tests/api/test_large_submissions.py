@@ -7,8 +7,9 @@ import pytest
 from api.service import Service
 from models.errors import Invalid
 from models.requests import ScrapeRequest
-from models.store import purge, staging
-from models.store.keys import Caller
+from models.store import purge
+from models.store.callers.keys import Caller
+from models.store.crawl import staging
 from tests.support.jobs import sql
 from tests.support.servers import until
 

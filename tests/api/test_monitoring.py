@@ -6,7 +6,7 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from models.store import monitoring
+from models.store.reports import monitoring
 from tests.support.jobs import Receiver, extend, page, seed, sql
 from tests.support.servers import Postgres, until
 

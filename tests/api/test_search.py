@@ -3,7 +3,8 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from common.phrases import Phrases
-from models.store import jobs, passages, purge
+from models.store import jobs, purge
+from models.store.reports import passages
 from tests.support.jobs import extend, page, seed, sql
 from tests.support.servers import until
 

@@ -1,4 +1,4 @@
-from models.store import cache
+from models.store.crawl import cache
 
 
 def test_the_oldest_pages_go_when_the_cache_is_over_its_cap(stack):

@@ -6,11 +6,13 @@ from common.settings import Settings
 from models import tables
 from models.db import Database
 from models.errors import Unavailable
-from models.store import checkpoints, frontier, leases, left_out, results, warm_up
-from models.store.crawling import FrontierProgress, Wanted
-from models.store.frontier import Link
-from models.store.left_out import LinkReport
+from models.store import results, warm_up
+from models.store.crawl import frontier, left_out
+from models.store.crawl.crawling import FrontierProgress, Wanted
+from models.store.crawl.frontier import Link
+from models.store.crawl.left_out import LinkReport
 from models.store.locking import locked
+from models.store.scheduling import checkpoints, leases
 from tests.support.jobs import page, seed, sql
 
 URLS = [f"https://a.test/{number}" for number in range(100)]

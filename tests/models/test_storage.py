@@ -6,7 +6,8 @@ from alembic.script import ScriptDirectory
 
 import migrations
 from models.db import REVISION
-from models.store import jobs, passages
+from models.store import jobs
+from models.store.reports import passages
 from models.tables import metadata
 from tests.support.jobs import page, seed, sql
 from tests.support.servers import until

@@ -8,7 +8,7 @@ from aiohttp import web
 
 from models.requests import CrawlRequest
 from models.store import ending, jobs, locking, results
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
 
 
 def page(path, markdown="Text.", **fields):

@@ -21,12 +21,14 @@ from models import tables
 from models.db import Database
 from models.errors import Precondition
 from models.requests.crawl import CrawlRequest, ResumeRequest
-from models.store import checkpoints, ending, jobs, leases, results, resuming, sweep
-from models.store.crawling import FrontierProgress, Wanted
-from models.store.frontier import Link, Retry
-from models.store.keys import Caller
-from models.store.shares import share
-from models.store.visits import Visit
+from models.store import ending, jobs, results
+from models.store.callers.keys import Caller
+from models.store.crawl import resuming
+from models.store.crawl.crawling import FrontierProgress, Wanted
+from models.store.crawl.frontier import Link, Retry
+from models.store.crawl.visits import Visit
+from models.store.scheduling import checkpoints, leases, sweep
+from models.store.scheduling.shares import share
 from workers.crawl.scope import Scope
 
 quick = settings(derandomize=True, deadline=None, max_examples=200, database=None)

@@ -1,6 +1,6 @@
 """Marks each visit of a job that has `since` against the last good version of its page.
 
-A page that seems to be gone is read again later. If it still is, `models.store.changes` marks it as removed.
+A page that seems to be gone is read again later. If it still is, `models.store.recrawl.changes` marks it as removed.
 """
 
 from typing import Any
@@ -9,10 +9,11 @@ from cachetools import LRUCache
 
 from common.urls.noise import without_noise
 from models.errors import GONE_CODES
-from models.store import changes, earlier, results, tagged
-from models.store.earlier import KnownPage
-from models.store.frontier import Entry, Retry
-from models.store.visits import Visit
+from models.store import results
+from models.store.crawl.frontier import Entry, Retry
+from models.store.crawl.visits import Visit
+from models.store.recrawl import changes, earlier, tagged
+from models.store.recrawl.earlier import KnownPage
 from workers.crawl.comparison import compare
 from workers.scheduling.runner import JobRunner
 

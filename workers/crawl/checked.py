@@ -9,9 +9,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from models.errors import PageError, Skipped, Unavailable
-from models.store.checkpoints import Checkpoint
-from models.store.frontier import NO_HOST, Entry, host_key
-from models.store.outages import Failure
+from models.store.crawl.frontier import NO_HOST, Entry, host_key
+from models.store.crawl.outages import Failure
+from models.store.scheduling.checkpoints import Checkpoint
 from workers.crawl import evidence
 from workers.crawl.login import Login, SignedOut
 from workers.crawl.visitor import Reading, Visitor

@@ -12,7 +12,7 @@ from common.markdown.listings import targets
 from common.urls import folded, origin_of
 from models.errors import PageError
 from models.requests.pages import ReadOptions
-from models.store.junk import series, texts
+from models.store.crawl.junk import series, texts
 from workers.document import Document, Page
 from workers.extract import extract
 from workers.extract.signin import SHORT_TEXT

@@ -10,9 +10,9 @@ from common.urls import folded, origin_of
 from common.urls.identity import page_of, tidy
 from common.urls.shapes import path_of
 from models.requests.crawl import SiteRequest
-from models.store.frontier import Link, Suspicion, Trust
-from models.store.junk.texts import text_of
-from models.store.left_out import LinkReport, Reason
+from models.store.crawl.frontier import Link, Suspicion, Trust
+from models.store.crawl.junk.texts import text_of
+from models.store.crawl.left_out import LinkReport, Reason
 from models.store.locking import LockedJob
 from workers.crawl import suspicions
 from workers.crawl.scope import Scope, is_asset

@@ -2,7 +2,7 @@
 
 A site may end a session without a sign: it then shows the public version of a page, or a 404. So a reply counts only
 if it matches `success`, or a later request's reply does. Where none comes, one request for a page that is known to
-match answers for all the replies that are waiting. `models.store.logins` shares the state between workers.
+match answers for all the replies that are waiting. `models.store.crawl.logins` shares the state between workers.
 """
 
 import asyncio
@@ -14,9 +14,9 @@ from common.urls import mask, origin_of
 from models.errors import PageError
 from models.requests.crawl import FrontierRequest
 from models.requests.pages import PageRequest
-from models.store.frontier import Entry, Retry
-from models.store.logins import LoginReport, LoginState, SignIn
-from models.store.visits import Visit
+from models.store.crawl.frontier import Entry, Retry
+from models.store.crawl.logins import LoginReport, LoginState, SignIn
+from models.store.crawl.visits import Visit
 from workers.crawl.visitor import Reading
 from workers.document import Document
 from workers.extract.html import parse

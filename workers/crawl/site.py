@@ -9,10 +9,10 @@ from common.urls import folded, host_of, mask, origin_of
 from common.urls.shapes import shape_of
 from models.errors import GONE_CODES, PageError, Skipped
 from models.requests.crawl import SiteRequest
-from models.store.frontier import NO_HOST, Entry, Link, Trust
-from models.store.left_out import LinkReport
+from models.store.crawl.frontier import NO_HOST, Entry, Link, Trust
+from models.store.crawl.left_out import LinkReport
+from models.store.crawl.visits import Visit
 from models.store.locking import LockedJob
-from models.store.visits import Visit
 from workers import unsafe_links
 from workers.crawl import evidence, sitemaps
 from workers.crawl.links import LinkFilter

@@ -1,6 +1,6 @@
 """What a link's address suggests about the page behind it, before that is read.
 
-A suspicion alone never costs a page. It sends the link to the back of the queue, where `models.store.junk` reads
+A suspicion alone never costs a page. It sends the link to the back of the queue, where `models.store.crawl.junk` reads
 samples of its shape and judges them by their content.
 """
 
@@ -8,7 +8,7 @@ import re
 from urllib.parse import unquote
 
 from common.urls.shapes import parameters, path_of, shape_of, split
-from models.store.frontier import Suspicion
+from models.store.crawl.frontier import Suspicion
 
 # Parameters that choose a page or an item, and so make a page of their own.
 _COUNTER = re.compile(

@@ -14,10 +14,10 @@ from models.requests.crawl import ScrapeRequest
 from models.requests.pages import PageRequest
 from models.requests.records import RecordRequest
 from models.store import results
-from models.store.frontier import Entry
-from models.store.left_out import LinkReport
+from models.store.crawl.frontier import Entry
+from models.store.crawl.left_out import LinkReport
+from models.store.crawl.visits import Visit
 from models.store.locking import LockedJob
-from models.store.visits import Visit
 from workers.crawl.changes import Earlier
 from workers.document import Document, Page, page_result
 from workers.extract.signin import audience_of, shows_sign_in

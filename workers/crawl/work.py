@@ -8,12 +8,12 @@ from collections.abc import Awaitable
 
 from models.errors import LonglineError, PageError
 from models.requests.crawl import OUTAGE_TIMEOUT, ScrapeRequest, SiteRequest
-from models.store import logins
-from models.store.checkpoints import Checkpoint
-from models.store.crawling import MOST_LEASED, FrontierProgress, Wanted
-from models.store.frontier import Entry
-from models.store.hosts import HORIZON
-from models.store.visits import Visit
+from models.store.crawl import logins
+from models.store.crawl.crawling import MOST_LEASED, FrontierProgress, Wanted
+from models.store.crawl.frontier import Entry
+from models.store.crawl.visits import Visit
+from models.store.scheduling.checkpoints import Checkpoint
+from models.store.scheduling.hosts import HORIZON
 from workers.crawl import changes
 from workers.crawl.checked import CheckedReader
 from workers.crawl.login import Login, SignedOut

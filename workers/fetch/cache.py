@@ -14,7 +14,7 @@ from common.compression import compress, decompress
 from common.urls.guard import Guard
 from models.errors import PageError
 from models.requests.pages import PageRequest
-from models.store import cache
+from models.store.crawl import cache
 from workers.context import WorkerContext
 from workers.document import Document
 from workers.extract import is_challenge

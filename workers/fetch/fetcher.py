@@ -9,7 +9,7 @@ from common.uploads import upload_id_of
 from common.urls import host_of, mask
 from models.errors import PageError, Skipped
 from models.requests.pages import PageRequest
-from models.store import uploads
+from models.store.callers import uploads
 from workers.context import WorkerContext
 from workers.document import Document
 from workers.extract import is_challenge

@@ -12,7 +12,7 @@ from itertools import islice
 from urllib.parse import urlsplit
 
 from common.urls import host_of, origin_of
-from models.store.cookies import Changes, Cookie, Key
+from models.store.crawl.cookies import Changes, Cookie, Key
 from workers.fetch.domains import domain_of, is_address
 
 FOREVER = 2.0**33

@@ -3,7 +3,7 @@
 An error or a short page may be the site's answer to every URL, so it is held back until the host has proved to be
 healthy. The proof is usually free: a different, good page whose request started later. Where that does not come, a
 probe reads a page that was good before. If that is bad too, the host is in an outage, and nothing that was held back
-counts. `models.store.outages` shares this between the job's workers.
+counts. `models.store.crawl.outages` shares this between the job's workers.
 
 A reply that only its own URL got is the business of `workers.scheduling.notices`.
 """
@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 
 from common.urls import mask
 from models.errors import PageError, Skipped
-from models.store.outages import Failure, Reason
+from models.store.crawl.outages import Failure, Reason
 from workers.extract.signin import Audience
 from workers.scheduling.baseline import Baseline, section_of
 from workers.scheduling.notices import Notices

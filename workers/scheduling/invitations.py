@@ -3,7 +3,7 @@
 import math
 import time
 
-from models.store import monitoring
+from models.store.reports import monitoring
 from workers.context import WorkerContext
 from workers.scheduling.extraction import CROWD
 

@@ -1,7 +1,7 @@
 """Decides when each of a job's requests may start on this worker.
 
-Checkpoints give the limiter its share of the job's concurrency and a permit for each host (see `models.store.hosts`).
-Between checkpoints it works from those alone.
+Checkpoints give the limiter its share of the job's concurrency and a permit for each host
+(see `models.store.scheduling.hosts`). Between checkpoints it works from those alone.
 """
 
 import asyncio
@@ -16,8 +16,8 @@ from weakref import WeakKeyDictionary
 
 from common.times import timestamp
 from models.errors import PageError
-from models.store.frontier import host_key
-from models.store.hosts import HORIZON, Demand, Permit
+from models.store.crawl.frontier import host_key
+from models.store.scheduling.hosts import HORIZON, Demand, Permit
 
 _MISSED = 0.05  # A start time missed by more than this is given up, or requests would bunch.
 

@@ -4,7 +4,7 @@ import random
 
 from common import limits
 from models.errors import GATEWAY_CODES, PageError
-from models.store.frontier import Entry, Retry
+from models.store.crawl.frontier import Entry, Retry
 
 _LAST_TRY = 100  # The `attempts` of a row that has only its last try left.
 _LAST_TRY_SECONDS = 2

@@ -15,10 +15,11 @@ from common import logs
 from models.errors import LonglineError, NotFound, Unavailable
 from models.requests import JobRequest
 from models.status import FRONTIER_KINDS
-from models.store import checkpoints, jobs, leases
-from models.store.checkpoints import Checkpoint, QueryProgress, Report
-from models.store.crawling import FrontierProgress
+from models.store import jobs
+from models.store.crawl.crawling import FrontierProgress
 from models.store.locking import LockedJob
+from models.store.scheduling import checkpoints, leases
+from models.store.scheduling.checkpoints import Checkpoint, QueryProgress, Report
 from workers.context import WorkerContext
 from workers.scheduling.invitations import Invitations
 from workers.scheduling.limiter import HostLimiter

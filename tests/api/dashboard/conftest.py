@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from common import chromium
 from common.settings import Settings
-from models.store import keys
+from models.store.callers import keys
 from tests.conftest import BACKENDS
 from tests.doubles import Doubles
 from tests.support.servers import Redis

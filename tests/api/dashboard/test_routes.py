@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from models.store import overview
+from models.store.reports import overview
 from models.tables import samples
 from tests.api.dashboard.conftest import ADMIN_KEY, FLOWER
 from tests.support.jobs import page, seed

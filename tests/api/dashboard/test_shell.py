@@ -3,7 +3,7 @@
 import httpx
 from playwright.sync_api import expect
 
-from models.store import keys
+from models.store.callers import keys
 from tests.api.dashboard.conftest import FLOWER, on_both_stacks
 from tests.api.dashboard.tls_proxy import tls_proxy
 from tests.support.site import html

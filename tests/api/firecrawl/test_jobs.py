@@ -8,7 +8,7 @@ from firecrawl import Firecrawl
 from firecrawl.v2.types import ScrapeOptions, WebhookConfig
 from firecrawl.v2.utils.error_handler import BadRequestError, FirecrawlError
 
-from models.store import keys
+from models.store.callers import keys
 from tests.api.firecrawl.support import batch, crawl, finished, hold, paths, sitemap
 from tests.support.outages import FAULTS
 from tests.support.servers import until

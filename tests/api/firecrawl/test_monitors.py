@@ -5,7 +5,7 @@ from firecrawl import Firecrawl
 from firecrawl.v2.utils.error_handler import BadRequestError, FirecrawlError
 
 from api.firecrawl.monitor_bodies import cron_of
-from models.store import keys
+from models.store.callers import keys
 from tests.api.firecrawl.support import hold
 from tests.doubles.double import Item
 from tests.support.jobs import Receiver, sql

@@ -6,7 +6,7 @@ import re
 import orjson
 import pytest
 
-from models.store import keys
+from models.store.callers import keys
 from tests.doubles import Doubles
 from tests.support.servers import until
 from tests.support.stack import Stack

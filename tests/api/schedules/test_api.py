@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from models.store import keys, purge
+from models.store import purge
+from models.store.callers import keys
 from tests.support.jobs import sql
 from tests.support.schedules import RARELY, create, history, next_run, run_now
 from tests.support.stack import Stack

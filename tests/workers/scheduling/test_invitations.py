@@ -1,6 +1,6 @@
 import pytest
 
-from models.store import monitoring
+from models.store.reports import monitoring
 from workers.scheduling import invitations as module
 from workers.scheduling.invitations import Invitations
 

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from models.errors import PageError
-from models.store.hosts import Permit
+from models.store.scheduling.hosts import Permit
 from workers.scheduling.limiter import HostLimiter
 
 

@@ -3,9 +3,10 @@ import asyncio
 import pytest
 
 from models.requests import KINDS
-from models.store import jobs, leases
-from models.store.crawling import FrontierProgress
-from models.store.keys import Caller
+from models.store import jobs
+from models.store.callers.keys import Caller
+from models.store.crawl.crawling import FrontierProgress
+from models.store.scheduling import leases
 from workers.scheduling import scheduler as module
 from workers.scheduling.scheduler import Scheduler
 

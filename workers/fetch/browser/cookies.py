@@ -9,7 +9,7 @@ from typing import Any
 from playwright.async_api import CDPSession, Error
 
 from common.urls import origin_of
-from models.store.cookies import Cookie, Key
+from models.store.crawl.cookies import Cookie, Key
 from workers.fetch.browser.chromium import best_effort
 from workers.fetch.jar import FOREVER, Jar, domains_for, pair, port_of
 

@@ -8,7 +8,7 @@ from aiohttp import web
 
 from models.requests import CrawlRequest
 from models.store import ending, jobs
-from models.store.keys import Caller
+from models.store.callers.keys import Caller
 from tests.support.jobs import Receiver, sql
 from tests.support.servers import until
 from tests.support.site import html

@@ -1,0 +1,1 @@
+"""Comparing a job's pages or hits with those of earlier jobs."""
