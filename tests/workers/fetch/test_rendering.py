@@ -197,6 +197,12 @@ async def test_pictures_load_only_for_a_screenshot(job, serve):
     assert picture.startswith(b"\x89PNG") and 2_000 < struct.unpack(">I", picture[20:24])[0] < 2_100
 
 
+async def test_a_phone_screenshot_has_all_of_a_page_that_is_shrunk_to_fit(job, serve):
+    site = await serve({"/": "<body style=margin:0><p style='margin:0;width:980px;height:4900px'>Wide"})
+    picture = (await job(formats=["screenshot"], mobile=True).render(site.url + "/")).screenshot
+    assert struct.unpack(">II", picture[16:24]) == (980, 4_900)
+
+
 async def test_scripts_see_their_origins_cookies_under_a_strict_policy(job, serve):
     policy = {"Content-Security-Policy": "script-src 'nonce-n'; require-trusted-types-for 'script'"}
     page = "<body><script nonce=n>setTimeout(() => document.body.append(`[${document.cookie}]`))</script>"

@@ -3,7 +3,7 @@
 import asyncio
 from time import monotonic
 
-from playwright.async_api import Locator, Page
+from playwright.async_api import FloatRect, Locator, Page
 
 from models.requests.pages import Action, Click, Press, Scroll, Type, Wait
 from workers.fetch.browser.settle import Snapshot, settle
@@ -46,11 +46,13 @@ async def scroll_through(tab: Tab, snapshot: Snapshot, times: int, until: float)
     return snapshot
 
 
-async def screenshot(page: Page, full_page: bool) -> bytes:
+async def screenshot(tab: Tab, full_page: bool) -> bytes:
     if not full_page:
-        return await page.screenshot()
-    width = page.viewport_size["width"] if page.viewport_size else _SCREENSHOT_HEIGHT
-    return await page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": width, "height": _SCREENSHOT_HEIGHT})
+        return await tab.page.screenshot()
+    # More than the viewport's, if a phone has shrunk the page to fit.
+    width = round((await tab.cdp.send("Page.getLayoutMetrics"))["cssVisualViewport"]["clientWidth"])
+    area: FloatRect = {"x": 0, "y": 0, "width": width, "height": _SCREENSHOT_HEIGHT}
+    return await tab.page.screenshot(full_page=True, clip=area)
 
 
 def _visible(page: Page, selector: str) -> Locator:

@@ -88,7 +88,7 @@ class PageLoad:
                 self.may_be_cut = not has_end_tag(await response.body())
         document = Document(self._url, snapshot.html, self._status, "text/html", None, self._headers, rendered=True)
         if "screenshot" in options.formats:
-            document.screenshot = await actions.screenshot(tab.page, options.full_page)
+            document.screenshot = await actions.screenshot(tab, options.full_page)
         self.is_active = snapshot.is_active or bool(tab.traffic.in_flight or tab.page.main_frame.child_frames)
         return document
 
