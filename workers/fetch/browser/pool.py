@@ -1,6 +1,7 @@
 """A worker's browser: starts Chromium on first need, replaces it, and shares its tabs among jobs."""
 
 import asyncio
+import gc
 from typing import Any
 
 from common.settings import Settings
@@ -29,12 +30,11 @@ class Browser:
         self._renders = 0
 
     def status(self) -> dict[str, Any]:
-        running = [chromium for chromium in self._running if not chromium.task.done()]
         return {
-            "running": bool(running),
-            "tabs": sum(len(chromium.tabs) for chromium in running),
+            "running": bool(self._running),
+            "tabs": sum(len(chromium.tabs) for chromium in self._running),
             "renders": self._renders,
-            "memory_mb": sum(chromium.memory_mb for chromium in running),
+            "memory_mb": sum(chromium.memory_mb for chromium in self._running),
         }
 
     async def render(self, job: Http, url: str, admit: Admit | None, options: PageRequest) -> Document:
@@ -83,10 +83,14 @@ class Browser:
         return document
 
     def _chromium(self) -> Chromium:
-        self._running = [chromium for chromium in self._running if not chromium.task.done()]
         if not self._running or self._running[-1].retired.is_set():
             self._running.append(Chromium(self._settings))
+            self._running[-1].task.add_done_callback(self._forget)
         return self._running[-1]
+
+    def _forget(self, ended: asyncio.Task[None]) -> None:
+        self._running = [chromium for chromium in self._running if chromium.task is not ended]
+        gc.collect()  # Playwright's objects form cycles, which an idle worker would otherwise keep.
 
     async def _tab(self, context: Context) -> Tab:
         if not context.has_idle and len(context.chromium.tabs) >= self._settings.browser_tabs:
