@@ -42,7 +42,7 @@ async def best_effort(step: Awaitable[object]) -> bool:
 
 class Chromium:
     browser: Browser
-    _control: CDPSession
+    control: CDPSession
 
     def __init__(self, settings: Settings) -> None:
         self.proxy = EgressProxy()
@@ -72,7 +72,7 @@ class Chromium:
 
     async def check(self) -> None:
         """After a tab has crashed: retire the browser if it no longer answers either."""
-        if not await best_effort(self._control.send("Browser.getVersion")):
+        if not await best_effort(self.control.send("Browser.getVersion")):
             self.retire(at_once=True)
 
     @contextmanager
@@ -99,7 +99,7 @@ class Chromium:
             playwright = await async_playwright().start()
             self.browser = await launch.start(playwright, self._settings, self.proxy.url)
             self.browser.on("disconnected", lambda _: self.retire(at_once=True))
-            self._control = await self.browser.new_browser_cdp_session()
+            self.control = await self.browser.new_browser_cdp_session()
             self._started.set()
             await self._watch()
         except PageError as error:
@@ -143,9 +143,9 @@ class Chromium:
     async def _measure(self) -> None:
         async with asyncio.timeout(_ANSWER_SECONDS):
             if self._settings.browser_endpoint:  # A remote Chrome's memory cannot be measured.
-                await self._control.send("Browser.getVersion")
+                await self.control.send("Browser.getVersion")
                 return
-            listed = (await self._control.send("SystemInfo.getProcessInfo"))["processInfo"]
+            listed = (await self.control.send("SystemInfo.getProcessInfo"))["processInfo"]
         self._processes, size = {}, 0
         for entry in listed:
             with suppress(psutil.Error):

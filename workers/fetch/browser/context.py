@@ -1,8 +1,9 @@
 """One job's browser context, and its tabs. Opening a tab costs several pages' worth of CPU, so tabs are reused."""
 
 import asyncio
+import secrets
 
-from playwright.async_api import BrowserContext
+from playwright.async_api import BrowserContext, Page
 
 from common.settings import Settings
 from workers.fetch.browser import settle
@@ -26,6 +27,8 @@ class Context:
         self._account = ProxyAccount(job.dialer)
         self._idle: list[Tab] = []
         self._returning: set[asyncio.Task[None]] = set()
+        self._id = ""  # Chromium's own, which only a tab can tell.
+        self._learning_id = asyncio.Lock()
         self.closed = False
         chromium.proxy.add_account(self._account)
         self._opening = chromium.spawn(self._open(settings))
@@ -107,7 +110,7 @@ class Context:
 
     async def _open_tab(self) -> Tab:
         context = await self._opening
-        page = await context.new_page()
+        page = await self._open_window(context)
         self.chromium.tabs.add(page)
         page.on("close", self.chromium.tabs.discard)
         try:
@@ -117,6 +120,19 @@ class Context:
             await best_effort(page.close())
             raise
         return tab
+
+    async def _open_window(self, context: BrowserContext) -> Page:
+        """`new_page` would add a tab to the first window, where only the front one gets animation frames in time."""
+        async with self._learning_id:
+            if not self._id:
+                cdp = await context.new_cdp_session(page := await context.new_page())
+                self._id = (await cdp.send("Target.getTargetInfo"))["targetInfo"]["browserContextId"]
+                await cdp.detach()
+                return page
+        window = {"url": f"about:blank#{secrets.token_hex(8)}", "browserContextId": self._id, "newWindow": True}
+        async with context.expect_page(lambda page: page.url == window["url"]) as opened:
+            await self.chromium.control.send("Target.createTarget", window)
+        return await opened.value
 
     def _keep_unclaimed(self, opening: asyncio.Task[Tab]) -> None:
         if not opening.cancelled() and not opening.exception():
