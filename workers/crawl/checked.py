@@ -110,7 +110,7 @@ class CheckedReader:
     async def _check_first_page(self, entry: Entry, reading: Reading, reply: ReplyTraits) -> None:
         """No earlier page can show that the host is healthy, so ask whether those that it links to differ from it."""
         urls = [url for url in self._visitor.next_pages(entry, reading) if place_of(url) != place_of(reading.url)]
-        if len(urls) < _NEIGHBOURS:
+        if len(urls) < _NEIGHBOURS or _leads_on(reading):
             return
         for url in urls[:_NEIGHBOURS]:
             if (await self._probe(url)).content != reply.content:
@@ -160,7 +160,7 @@ class CheckedReader:
             return True
         if (robots := self._visitor.fetcher.session.known_robots(reading.url)) and robots.was_web_page:
             return False
-        return reply.fits_url or evidence.leads_on(reading.document, reading.fields.get("markdown"))
+        return reply.fits_url or _leads_on(reading)
 
     async def _confirm(self, entry: Entry, reply: ReplyTraits, health: HostHealth, started_at: float) -> None:
         if not (error := reply.error):
@@ -274,3 +274,8 @@ class CheckedReader:
             # Another worker may be about to report an outage, of which this one has had only a single reply.
             is_last = in_progress[host] <= len(health.held) and not checkpoint.others_are_busy
             health.review(0 if is_last else _HOLD_SECONDS + self._limiter.pace(host))
+
+
+def _leads_on(reading: Reading) -> bool:
+    document, fields = reading.document, reading.fields
+    return bool(document and fields and evidence.leads_on(document, fields.get("markdown")))

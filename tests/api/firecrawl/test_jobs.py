@@ -59,7 +59,7 @@ def test_scope(server, sdk, site, start, options, expected):
 
 def test_the_start_path_is_a_string_prefix_and_similar_urls_are_one_page(server, sdk, site):
     links = ["/blog/", "/blog/index.html", "/blog-old", "/blog-old/index.php", "/shop"]
-    site.pages = {path: html(path, *links) for path in ("/blog", *links)}
+    site.fallback = html("Page", *links)
     assert paths(site, crawl(server, sdk, f"{site.url}/blog", sitemap="skip").data) == ["/blog", "/blog-old"]
     job = crawl(server, sdk, f"{site.url}/blog", sitemap="skip", deduplicate_similar_urls=False)
     assert paths(site, job.data) == sorted(["/blog", *links[:-1]])

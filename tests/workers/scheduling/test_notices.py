@@ -86,10 +86,9 @@ def test_a_notice_at_the_second_read_does_not_replace_the_page(embedded, site):
     assert_whole(job, site)
 
 
-@pytest.mark.parametrize("stand_in", [notice, notice_that_links_to_the_menu])
-def test_a_crawl_of_a_site_that_shows_only_a_notice_fails_and_can_be_resumed(embedded, site, stand_in):
+def test_a_crawl_of_a_site_that_shows_only_a_notice_fails_and_can_be_resumed(embedded, site):
     fill(site)
-    site.stand_in = stand_in
+    site.stand_in = notice
     job = embedded.run("crawl", url=site.url)
     assert (job["status"], job["error"]["code"], job["counts"]["ok"]) == ("failed", "error_page", 0)
     site.stand_in = None
@@ -97,9 +96,10 @@ def test_a_crawl_of_a_site_that_shows_only_a_notice_fails_and_can_be_resumed(emb
     assert_whole(embedded.finish(job["id"]), site)
 
 
-def test_a_site_that_gives_its_one_page_for_every_url_is_saved(embedded, site):
+@pytest.mark.parametrize("links", [[], MENU])
+def test_a_site_that_gives_its_one_page_for_every_url_is_saved(embedded, site, links):
     async def only_page(_):
-        return traps.page("Harbour Bakery", "<p>Open from Tuesday to Saturday, at 4 Quay Street.</p>", nav=[])
+        return traps.page("Harbour Bakery", f"<p>Open from Tuesday to Saturday.</p>{traps.items(links)}")
 
     site.stand_in = only_page
     job = embedded.run("crawl", url=site.url)
