@@ -15,6 +15,7 @@ from models.status import ACTIVE
 from models.store.results import Cursor
 
 _RESTARTING = 1012  # The websocket close code for a restart. The SDKs fall back to polling.
+_CLOSE_DELAY = 1  # Seconds. The SDKs close after the last message, and Node.js reports an error if both sides do so.
 
 
 async def watch(socket: WebSocket) -> None:
@@ -64,4 +65,5 @@ async def _follow(socket: WebSocket) -> int:
             await send("document", document)
     status = await snapshot.status()
     await send("done" if status["status"] == "completed" else "catchup", status | {"data": []})
+    await asyncio.sleep(_CLOSE_DELAY)
     return 1000

@@ -24,6 +24,8 @@ from workers.fetch.fetcher import NotModified
 from workers.scheduling.runner import JobRunner
 from workers.scheduling.traits import ReplyTraits
 
+_FIRST_LINKS = 200  # Enough to find a start page's menu.
+
 
 class SiteVisitor(Visitor):
     def __init__(self, runner: JobRunner, request: SiteRequest) -> None:
@@ -51,7 +53,8 @@ class SiteVisitor(Visitor):
         if entry.role != "start" or not reading.fields or self.request.sitemap == "only":
             return []
         self._links.follow(reading.url)
-        links = self._links.of_page(reading.fields, 1, is_certain=False)
+        private = reading.fields["private"] | {"links": reading.links[:_FIRST_LINKS]}
+        links = self._links.of_page(reading.fields | {"private": private}, 1, is_certain=False)
         return [link.url for link in links if link.fetched and link.role == "page" and link.trust == Trust.NORMAL]
 
     async def read(self, entry: Entry) -> Reading:

@@ -81,9 +81,8 @@ def test_no_link_of_a_very_long_page_is_lost(embedded, site):
 
 
 def test_a_page_past_the_limit_of_links_keeps_the_job_from_completing(embedded, site):
-    files = "".join(
-        f"<a href=#/{n}></a>" for n in range(limits.LINKS_PER_PAGE + 1)
-    )  # Without scripts they are one page.
+    # Without scripts, these are all one page.
+    files = "".join(f"<a href=#/{n}></a>" for n in range(limits.LINKS_PER_PAGE + 1))
     site["/"] = page("Front", f"<p>An index.</p>{files}")
     job = embedded.run("map", url=site.url, sitemap="skip", render="never")
     assert (job["status"], job["stop_reason"]) == ("partial", "links")
