@@ -21,6 +21,7 @@ from workers.extract.signin import SHORT_TEXT
 _FOR_ANOTHER_CRAWLER = re.compile(r"(?:^|,)\s*(?!longline|max-|unavailable_after)[a-z][\w-]*:.*")
 _TESTED_PAGE, _FAR_PAGE = 10, 987_654  # A series that gets as far as the first is asked for the second.
 _DIRECTIVE = re.compile(r"max-[\w-]+:\s*\w+|\w+")
+_LARGEST_NOTICE = 1 << 20  # Bytes. A larger page is not worth a second extraction.
 
 
 def of_page(document: Document, page: Page, *, is_sample: bool) -> dict[str, Any]:
@@ -62,6 +63,8 @@ async def is_endless(fields: dict[str, Any], read: Callable[[str], Awaitable[tup
 
 def leads_on(document: Document, markdown: str | None) -> bool:
     """Whether a page's own content links to other pages of its site. That of a notice leaves this to the menus."""
+    if len(document.body) > _LARGEST_NOTICE:
+        return True
     site = origin_of(document.url)
     links = (url for url in targets(markdown or _markdown(document)) if url.startswith(f"{site}/"))
     return any(folded(url) not in (folded(document.url), folded(site)) for url in links)
