@@ -341,6 +341,26 @@ def _same_words_other_files():
     return site._replace(real=[*site.real, *paths])
 
 
+def _scanned_book(caption):
+    """Each page is a picture, and all of these have one file name. The book's own page lists its subjects."""
+    pages = {"/book": page("Atlas", items(a(f"/articles/{n}") for n in range(3)) + a("/book?page=1", "Read"))}
+    for n in range(1, 8):
+        scan = f'<p>{caption.format(n)}</p><img src="/scans/{n}/full/default.jpg" alt="">'
+        pages[f"/book?page={n}"] = page("Atlas", scan + a(f"/book?page={min(n + 1, 7)}", "Next"))
+    site = _articles(3, lambda request: pages.get(request.path_qs), front=[a("/book")])
+    return site._replace(real=[*site.real, *pages])
+
+
+def _numbered_items():
+    """A list of three items to a page, which differ only in a number and in the middle of their addresses."""
+    pages = {f"/order/{n}/view": article(100 + n) for n in range(3, 21)}
+    for number in range(1, 7):
+        rows = items(f"Order {n} {a(f'/order/{n}/view', 'View')}" for n in range(3 * number, 3 * number + 3))
+        pages[f"/orders?page={number}"] = page("Orders", rows + a(f"/orders?page={min(number + 1, 6)}", "Next"))
+    site = _articles(1, lambda request: pages.get(request.path_qs), front=[a("/orders?page=1")])
+    return site._replace(real=[*site.real, *pages])
+
+
 WHOLE = {
     "staging": lambda: _with_head(lambda _: '<meta name="robots" content="noindex,nofollow">'),
     "canonical is the home page": lambda: _with_head(lambda _: canonical("/")),
@@ -357,6 +377,9 @@ WHOLE = {
     "a folder twice": lambda: short_pages("/parts/parts/{word}"),
     "a rare value": _rare_value,
     "same words, other files": _same_words_other_files,
+    "scans with page numbers": lambda: _scanned_book("Page {} of 7"),
+    "scans with one caption": lambda: _scanned_book("A scan from the atlas."),
+    "numbered items": _numbered_items,
 }
 
 

@@ -1,7 +1,9 @@
 """Comparing the texts of two pages."""
 
+import posixpath
 import re
 from hashlib import sha256
+from itertools import chain
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -50,6 +52,19 @@ def unlinked_lines(markdown: str) -> set[str]:
 
 def images(markdown: str) -> set[str]:
     return set(_IMAGE.findall(markdown))
+
+
+def differ_in_images(first: str, first_url: str, second: str, second_url: str) -> bool:
+    """Whether each text shows an image that the other lacks. In a copy, it has the same path or relative path."""
+    ours = [_paths(image, first_url) for image in images(first)]
+    theirs = [_paths(image, second_url) for image in images(second)]
+    shared = set(chain(*ours)) & set(chain(*theirs))
+    return all(any(map(shared.isdisjoint, side)) for side in (ours, theirs))
+
+
+def _paths(target: str, page: str) -> tuple[str, str]:
+    path, own = ("/" + "".join(path_of(url).split("/", 3)[3:]) for url in (target, page))
+    return path, posixpath.relpath(path, posixpath.dirname(own))
 
 
 def have_one_title(first: str | None, second: str | None) -> bool:

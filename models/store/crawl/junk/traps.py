@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from common.markdown.listings import targets
 from common.urls.shapes import parameters, path_of, shape_of
 from models.store.crawl import frontier
 from models.store.crawl.frontier import Trust
@@ -37,6 +38,8 @@ def is_past_the_end(page: Candidate) -> bool:
 def _differs_in_number(page: Candidate, other: Fields) -> bool:
     if series.unnumbered_page(other["url"]) != series.unnumbered_page(page.url):
         return False
+    if not set(map(path_of, page.items)) <= set(map(path_of, targets(text_of(other)))):
+        return False  # It lists other items, even if their addresses end alike, as in `/order/7/view`.
     return copies.has_files_of(page, other) and texts.differing_words(page.text, text_of(other)) <= _PAGE_NUMBERS
 
 
