@@ -26,7 +26,8 @@ _LOGIN_SECONDS = 1  # A login does not come back by itself, so one more probe is
 _HOLD_SECONDS = 2  # How long a held reply waits for a good page, beyond the time that the host takes for one.
 _MOST_READS = 8  # Of a URL whose replies are doubtful.
 _MOST_DIFFERENT = 2  # A page and a notice. With more, the page differs each time.
-_NEIGHBOURS = 2  # Linked pages that show a host's first page to be a notice, by being the same.
+# Linked pages that show a host's first page to be a notice, by being the same. A menu may begin with its aliases.
+_FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 2, 10
 _HOSTS = 1_000  # Past this, the health of idle hosts is forgotten.
 
 
@@ -49,7 +50,7 @@ class CheckedReader:
     @property
     def held(self) -> int:
         """The replies that wait for a verdict."""
-        return sum(len(health.held) for health in self._hosts.values())
+        return sum(health.waiting for health in self._hosts.values())
 
     @property
     def needs_probe(self) -> bool:
@@ -103,6 +104,8 @@ class CheckedReader:
                 return first  # The host may have just broken down, which only this page can show.
             if not attempt.reply or health.notices.settles(replies := [*replies, attempt.reply], health.baseline.good):
                 break
+            if attempt.reply.is_sign_in and attempt.reply in health.notices:
+                break  # Unlike other notices, it does not pass.
             if len({reply.signature for reply in replies if reply not in health.notices}) > _MOST_DIFFERENT:
                 break
         return attempt
@@ -110,9 +113,9 @@ class CheckedReader:
     async def _check_first_page(self, entry: Entry, reading: Reading, reply: ReplyTraits) -> None:
         """No earlier page can show that the host is healthy, so ask whether those that it links to differ from it."""
         urls = [url for url in self._visitor.next_pages(entry, reading) if place_of(url) != place_of(reading.url)]
-        if len(urls) < _NEIGHBOURS or _leads_on(reading):
+        if len(urls) < _FEWEST_NEIGHBOURS or _leads_on(reading):
             return
-        for url in urls[:_NEIGHBOURS]:
+        for url in urls[:_MOST_NEIGHBOURS]:
             if (await self._probe(url)).content != reply.content:
                 return
         await self._uncache(entry, reading)
@@ -272,7 +275,8 @@ class CheckedReader:
             if host in checkpoint.assignment.probes:
                 health.start_probe()
             # Another worker may be about to report an outage, of which this one has had only a single reply.
-            is_last = in_progress[host] <= len(health.held) and not checkpoint.others_are_busy
+            # A probe would find that outage itself, and workers that each need one must not wait for one another.
+            is_last = in_progress[host] <= health.waiting and (health.needs_probe or not checkpoint.others_are_busy)
             health.review(0 if is_last else _HOLD_SECONDS + self._limiter.pace(host))
 
 

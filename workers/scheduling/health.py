@@ -58,6 +58,11 @@ class HostHealth:
         self._recovered_at = 0.0
 
     @property
+    def waiting(self) -> int:
+        """The replies that wait for a verdict, their own or that of one like them. They make no request meanwhile."""
+        return len(self.held) + self.notices.waiting
+
+    @property
     def needs_probe(self) -> bool:
         return self._probing or any(held.needs_probe for held in self.held)
 
@@ -193,6 +198,9 @@ class HostHealth:
                 return Failure(
                     "login_required", f"{mask(page.url)} is now shown as to a visitor who has not signed in", [], 0
                 )
+            # Numbers that another good page has too may be part of the layout, and so of a notice.
+            if reply.is_variant_of(page) and sum(other.numbers == page.numbers for other in self.baseline.good) == 1:
+                reply = reply._replace(signature=page.signature)
             if any(other.signature == reply.signature != page.signature for other in passable):
                 return _failure([*bad, reply])  # Two good pages have changed into the same one.
             if self._has_gone_bad(page, reply):

@@ -7,7 +7,8 @@ only a few more requests.
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
@@ -16,6 +17,7 @@ from workers.scheduling.traits import ReplyTraits
 
 _MANY = 3  # URLs with the same short page, which make it a likely notice.
 _SECOND_READS = 3  # That it takes to trust a signature or a form, or one reply if there is a sign of notices.
+_PAIRS = 6  # Second reads of a form, after which its pages are trusted even if two URLs give them.
 _REMEMBERED = 2_000  # Signatures.
 
 
@@ -23,6 +25,7 @@ class Notices:
     """What one job has learned of one host's replies."""
 
     def __init__(self) -> None:
+        self.waiting = 0  # Replies that wait for `lock`.
         self._urls: LRUCache[str, set[str]] = LRUCache(_REMEMBERED)  # By signature: the first few that gave it.
         self._known: LRUCache[str, bool] = LRUCache(_REMEMBERED)  # The signatures of notices.
         self._repeats: LRUCache[str, int] = LRUCache(_REMEMBERED)  # How often a signature has come at a second read.
@@ -40,8 +43,9 @@ class Notices:
             self._second_reads.clear()
 
     def count(self, page: ReplyTraits) -> None:
-        if len(urls := self._urls.setdefault(page.signature, set())) < _MANY:
-            urls.add(page.url)
+        for key in (page.signature, _sign_in_key(page)) if page.is_sign_in else (page.signature,):
+            if len(urls := self._urls.setdefault(key, set())) < _MANY:
+                urls.add(page.url)
 
     def is_repeated(self, page: ReplyTraits) -> bool:
         """Whether another URL has given the same page."""
@@ -68,12 +72,22 @@ class Notices:
         if reply.error or self.is_common(reply):
             return True
         if self.is_repeated(reply):
-            return not self._is_proven(reply)
+            return not self._is_proven(reply) and self._second_reads[reply.form] < _PAIRS
         return self._second_reads[reply.form] < _SECOND_READS
 
-    def lock(self, reply: ReplyTraits) -> asyncio.Lock:
+    @asynccontextmanager
+    async def lock(self, reply: ReplyTraits) -> AsyncIterator[None]:
         """Of the URLs that gave one page, one at a time is read again, since what it shows may hold for the others."""
-        return self._locks.setdefault(reply.url if reply.error else reply.signature, asyncio.Lock())
+        lock = self._locks.setdefault(reply.url if reply.error else reply.signature, asyncio.Lock())
+        self.waiting += 1
+        try:
+            await lock.acquire()
+        finally:
+            self.waiting -= 1
+        try:
+            yield
+        finally:
+            lock.release()
 
     def begin_second_read(self, reply: ReplyTraits) -> None:
         self._second_reads[reply.form] += 1
@@ -90,9 +104,14 @@ class Notices:
             if repeats < (_SECOND_READS if has_sign_of_notice else 1):
                 return False
             self._repeats[last.signature] = self._repeats.get(last.signature, 0) + repeats
-        if last.is_sign_in and len(self._urls.get(last.signature, ())) >= _MANY:
+        if last.is_sign_in and len(self._urls.get(_sign_in_key(last), ())) >= _MANY:
             self.add([last.signature])
         if others and not last.error:
             self._is_unsteady = True
-            self.add(reply.signature for reply in others if not reply.error)
+            self.add(reply.signature for reply in others if not (reply.error or reply.is_variant_of(last)))
         return True
+
+
+def _sign_in_key(page: ReplyTraits) -> str:
+    """A sign-in form is the same for each URL. Real pages with a sign-in box at their side may differ in a number."""
+    return page.signature + page.numbers

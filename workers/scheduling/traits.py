@@ -19,6 +19,8 @@ _WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)")  # A relative link resolves differently on each page.
 _TIME_OR_ID = re.compile(r"\d+:\d\d(?::\d\d)?|\b(?=[a-z-]*\d)[a-z\d-]{8,}\b", re.I)
 _HEADING_OR_LINK = re.compile(r"^#.*|\[[^\[\]]*\]\([^()\s]*\)", re.M)
+_IMAGE_NAME = re.compile(r"!\[[^\[\]]*\]\([^()\s]*/([^()\s]*)")
+_NUMBER = re.compile(r"\d+")
 _EXTENSION = re.compile(r"\.\w{2,5}$")
 _BLOCKS = ("# ", "\n- ", "\n|", "![", "```")  # A heading, a list, a table, an image and code, in Markdown.
 _USUAL_NOTICE = 512  # Characters. Longer pages are told apart by length alone, which spares second reads.
@@ -41,6 +43,7 @@ class ReplyTraits(NamedTuple):
     content: str = ""  # Equal only for pages with the same title, text, links and images.
     wording: str = ""  # Equal for pages that differ only in their headings, links and numbers.
     form: str = ""  # Equal for pages of about the same length that have the same kinds of block.
+    numbers: str = ""  # Equal for pages that show the same numbers, of which `signature` has hardly any.
 
     @property
     def is_notice_like(self) -> bool:
@@ -55,6 +58,10 @@ class ReplyTraits(NamedTuple):
         """Whether the two have the same wording, or titles such as "Part 1" and "Part 2"."""
         is_of_series = self.title != other.title and _letters(self.title) == _letters(other.title) != ""
         return is_of_series or self.wording == other.wording
+
+    def is_variant_of(self, other: "ReplyTraits") -> bool:
+        """Whether two replies for one URL show the same figures under one title, although some words have rotated."""
+        return self.numbers == other.numbers != "" and (self.title, self.is_sign_in) == (other.title, other.is_sign_in)
 
     @classmethod
     def of_error(cls, url: str, error: PageError) -> "ReplyTraits":
@@ -76,15 +83,20 @@ class ReplyTraits(NamedTuple):
         if not traits.is_notice_like:
             return traits._replace(signature=_digest(title + (text or url)))
         text = text[:SHORT_TEXT]
-        essence = place_of(fields["url"]) if is_redirected else _TIME_OR_ID.sub("", title) + _steady_words(text, url)
+        steady = _without_address(text, url)
+        numbers, name = _NUMBER.findall(_TIME_OR_ID.sub("", steady)), _name_words(url)
+        # A notice may count seconds or visitors. But a picture, or the number in its URL, sets a real page apart.
+        own = [*_IMAGE_NAME.findall(text), *sorted(set(numbers) & set(name))]
+        essence = " ".join([_TIME_OR_ID.sub("", title), _letters(steady), *own])
         heading = text.partition("\n")[0] if text.startswith("#") else ""
         blocks = [block for block in _BLOCKS if block in text] if len(text) < _USUAL_NOTICE else []
         return traits._replace(
-            signature=_digest(essence),
-            fits_url=_names(url, f"{title} {heading}") if is_html else bool(_EXTENSION.search(path_of(url))),
+            signature=_digest(place_of(fields["url"]) if is_redirected else essence),
+            fits_url=_names(name, f"{title} {heading}") if is_html else bool(_EXTENSION.search(path_of(url))),
             content=_digest(title + text),
             wording=_digest(_letters(_HEADING_OR_LINK.sub("", text))),
             form=str((is_dead_end, is_redirected, len(text).bit_length(), blocks)),
+            numbers=_digest(" ".join(numbers)) if numbers else "",
         )
 
 
@@ -97,27 +109,31 @@ def _digest(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def _names(url: str, title: str) -> bool:
-    """Whether a title has words of the URL's last segment or of its query, as that of a notice hardly does."""
+def _name_words(url: str) -> list[str]:
+    """The words and numbers of a URL's last segment and of its query."""
     name = [_EXTENSION.sub("", segment) for segment in split(url)[1][-1:]] + [value for _, value in parameters(url)]
-    wanted = _WORD_OR_NUMBER.findall(unquote(" ".join(name)).casefold())
+    return _WORD_OR_NUMBER.findall(unquote(" ".join(name)).casefold())
+
+
+def _names(wanted: list[str], title: str) -> bool:
+    """Whether a title has some of its URL's words, as that of a notice hardly does."""
     words = _WORD_OR_NUMBER.findall(title.casefold())
     joined = "".join(words)  # URLs often run words together.
     shared = (word in words if word.isdigit() else len(word) >= _TELLING_WORD and word in joined for word in wanted)
     return bool(wanted) and (wanted[-1:] == words[-1:] or any(shared))
 
 
-def _steady_words(text: str, url: str) -> str:
-    """The words of a text, without what a notice may add for each request: the time, an id, or the URL itself."""
+def _without_address(text: str, url: str) -> str:
+    """A text without its links' targets and its own URL, which a notice may repeat."""
     address = "/" + unquote(url.partition("#")[0]).split("/", 3)[3]
     text = unquote(text).replace("\\", "")  # Markdown escapes some of a URL's characters.
     for echo in (address, address.partition("?")[0]):
         before, *rest = text.split(echo)
         # Where a letter follows, it is the start of another URL.
         text = before + "".join(echo + part if part[:1].isalnum() else f"/{part}" for part in rest)
-    return _letters(_LINK_TARGET.sub("]", text))
+    return _LINK_TARGET.sub("]", text)
 
 
 def _letters(text: str) -> str:
-    """The words that have no digit."""
+    """The words that have no digit, and so are no time or id that a notice adds for each request."""
     return " ".join(filter(str.isalpha, _WORD.findall(text)))

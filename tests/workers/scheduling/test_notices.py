@@ -1,5 +1,6 @@
 """Notices and 404s that only one or two requests get, and logins that end without a sign."""
 
+import itertools
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +15,7 @@ from tests.workers.scheduling.test_outage_corners import break_at, not_found
 from tests.workers.scheduling.test_outages import waiting
 
 MENU = [traps.a("/about", "About"), traps.a("/help", "Help")]
+SIGN_IN_BOX = "<form method=post><input name=user><input type=password name=pw></form>"
 
 
 async def notice(_):
@@ -113,6 +115,49 @@ def test_pages_that_differ_only_in_a_picture_and_a_number_are_no_notice(embedded
         site[name] = traps.page("Daily comic", f'<p>Number {n}</p><img src="/{n}.png" alt="">{links}', nav=[])
     job = embedded.run("crawl", url=site.url)
     assert (job["status"], paths(job, site)) == ("completed", names)
+
+
+def test_a_menu_may_begin_with_other_addresses_of_a_short_start_page(embedded, site):
+    front = traps.page("Harbour Bakery", "<p>Welcome.</p>", nav=[traps.a("/home"), traps.a("/en/"), *MENU])
+    site.pages |= dict.fromkeys(["/", "/home", "/en/"], front) | {"/about": traps.article(1), "/help": traps.article(2)}
+    job = embedded.run("crawl", url=site.url)
+    assert (job["status"], paths(job, site)) == ("completed", ["/", "/about", "/help"])
+
+
+@pytest.mark.parametrize("body", ['<p>At the beach.</p><img src="/{}.jpg" alt="">', "<p>Part 1{} weighs 5 g.</p>"])
+def test_alike_pages_with_a_sign_in_box_at_their_side_are_no_sign_in_form(embedded, site, body):
+    site.fan(8)
+    site.pages |= {f"/p{n}": traps.page("Our things", body.format(n), nav=[SIGN_IN_BOX]) for n in range(8)}
+    job = embedded.run("crawl", url=site.url)
+    assert (job["status"], paths(job, site)) == ("completed", sorted(site.pages))
+
+
+def test_pages_that_give_a_sign_in_form_are_skipped_after_one_more_read(embedded, site):
+    site.fan(20)
+    site.pages |= {f"/p{n}": traps.page("Members", f"<p>Sign in to see /p{n}.</p>{SIGN_IN_BOX}") for n in range(20)}
+    job = embedded.run("crawl", url=site.url)
+    assert (job["status"], paths(job, site)) == ("completed", ["/"])
+    assert set(causes(job, site).values()) == {"login_required"} and len(site.fetched) < 3 * len(site.pages)
+
+
+def test_short_pages_that_have_two_addresses_each_get_few_second_reads(embedded, site):
+    site.fan(120)
+    for n in range(120):
+        site[f"/p{n}"] = traps.page(prose(n // 2)[:25], f"<p>{prose(n // 2)[:200]}</p>")
+    assert embedded.run("crawl", url=site.url)["counts"]["ok"] == 61
+    assert len(site.fetched) < 1.5 * len(site.pages)
+
+
+@pytest.mark.parametrize("body", ['<img src="/{}.jpg" alt="">', "<p>Number {}</p>", "<p>Number 9{}</p>"])
+def test_alike_pages_whose_caption_rotates_are_no_notices(embedded, site, body):
+    async def with_tip(request):
+        return traps.page("Our things", f"{body.format(request.path[2:])}<p>Tip: {next(tips)} it.</p>")
+
+    tips = itertools.cycle(["print", "share", "save"])
+    site.fan(30)
+    site.pages |= {f"/p{n}": with_tip for n in range(30)}
+    job = embedded.run("crawl", url=site.url)
+    assert (job["status"], paths(job, site)) == ("completed", sorted(site.pages))
 
 
 def test_a_recrawl_waits_if_its_start_page_redirects_to_a_notice(embedded, site):
