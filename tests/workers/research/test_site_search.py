@@ -184,3 +184,10 @@ def test_a_broken_index_does_not_fail_the_job(research, site, body):
     site.reply("/search/search_index.json", body=body, content_type="application/json")
     job = research()
     assert (job["status"], error_codes(job)) == ("completed", ["bad_search_index"])
+
+
+def test_a_word_without_letters_does_not_spoil_the_search_of_an_index(research, site):
+    docs = [{"location": "x7/", "title": "Notice 7", "text": ANSWER}]
+    site["/"] = page("Harbour") + '<script src="search/main.js"></script>'
+    site.reply("/search/search_index.json", body=json.dumps({"docs": docs}), content_type="application/json")
+    assert research(query="tide tables __")["summary"]["site_search"][0]["hits"] == 1

@@ -115,7 +115,7 @@ def _possible_stems(word: str) -> list[str]:
 def _unchanging_start(word: str) -> str:
     """The part of a word that its other forms are likely to share: "tabl" of "tables"."""
     word = word.lower()
-    return word[: max(MIN_STEM_CHARS, *map(len, terms_of(word)))]
+    return word[: max([MIN_STEM_CHARS, *map(len, terms_of(word))])]
 
 
 def _best(pages: list[IndexedPage], matches: list[set[int]]) -> list[tuple[int, float]]:
