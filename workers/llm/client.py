@@ -25,7 +25,7 @@ _CONTEXT_FULL = re.compile(
     r"context[ _](?:length|size|window)|too many tokens|prompt is too long|request too large", re.I
 )
 # Local reasoning models think aloud first. Many chat templates hold the opening tag, so the reply lacks it.
-_REASONING = re.compile(r"\A(?![{\[`]).*?</think>\s*", re.S)
+_REASONING = re.compile(r"\A(?:\s*<think>.*?</think>|(?![{\[`]).*?</think>(?=[\n{]))\s*", re.S)
 # The parameters that not every server or model takes, and the one to send instead, if any.
 _OPTIONAL = {"temperature": None, "response_format": None, "max_tokens": "max_completion_tokens"}
 _SETTINGS = {401: "LONGLINE_LLM_API_KEY", 403: "LONGLINE_LLM_API_KEY", 404: "LONGLINE_LLM_URL and LONGLINE_LLM_MODEL"}

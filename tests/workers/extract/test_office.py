@@ -76,6 +76,7 @@ def test_csv_as_spreadsheets_save_it(text, encoding):
         ('Title\tYear\n"Heroes\t1977\nLodger\t1979', "| Lodger | 1979 |"),
         ('Title\tYear\n"Two\tparts"\t1977', "| Two\tparts | 1977 |"),
         ("Fees of 2024\n\nBoat;Fee\nTern;1,5\nGull;2,5", "| Gull | 2,5 |"),
+        ('id,code\n1,"a = 1;\nb = 2;\nc = 3;\nd = 4;"\n2,none', "| 2 | none |"),
         ("Note\nOne\nTwo\nThis; that", "| This; that |"),
     ],
 )

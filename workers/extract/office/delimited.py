@@ -19,6 +19,7 @@ _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 100, 100_000
 
 def as_plain_csv(text: str) -> bytes:
     csv.field_size_limit(limits.BODY_BYTES)
+    text = text.replace("\0", "")
     if hint := _EXCEL_HINT.match(text):
         text, separator = text[hint.end() :], hint[1]
     else:
@@ -31,15 +32,16 @@ def as_plain_csv(text: str) -> bytes:
         widths = Counter(map(len, read()))
     # Short rows are padded to the longest, so one long row multiplies the size of the output.
     check_limit("cells", widths.total() * max([1, *widths]), limits.DOCUMENT_CELLS)
-    csv.writer(written := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(read())
-    return written.getvalue().encode()
+    csv.writer(written := io.StringIO(), quoting=csv.QUOTE_ALL, lineterminator="\0").writerows(read())
+    # A Markdown cell has one line anyway, and anydoc would guess from the lines inside a cell as from rows.
+    return " ".join(written.getvalue().splitlines()).replace("\0", "\n").encode()
 
 
 def _fit(sample: str, separator: str) -> float:
-    """How many rows this separator divides into the same number of cells. A file of one column counts as CSV."""
+    """The share of rows that this separator divides into as many cells. A file of one column counts as CSV."""
     widths = Counter(map(len, _read(sample, _SAMPLE_ROWS, delimiter=separator)))
     undivided = widths[1] / 2 if separator == "," else 0
-    return max([undivided, *(count for width, count in widths.items() if width > 1)])
+    return max([undivided, *(count for width, count in widths.items() if width > 1)]) / (widths.total() or 1)
 
 
 def _read(text: str, most_rows: int, **dialect: Any) -> Iterator[list[str]]:

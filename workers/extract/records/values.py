@@ -116,7 +116,9 @@ def _read_date(text: str, locale: str) -> str:
             raise ValueError("may have the day or the month first; give the field a `locale`, such as en-US or en-GB")
         leading = known.date_formats["short"].pattern[0] if known else "d"
         order = "MDY" if second > 12 or (first <= 12 and leading == "M") else "DMY"
-        order = "YMD" if leading == "y" and len(numeric[3]) == 2 else order
+        # Canada and South Africa put the year first only when they write it in full.
+        if known and leading == "y" and len(numeric[3]) == 2 and known.language not in ("en", "fr"):
+            order = "YMD"
         return _parse_date(text, known, order) or _parse_date(numeric[0], known, order)
     order = "YMD" if re.match(r"\d{4}", text) else "DMY"
     # The quick reader finds a date among other words, but leaves out the time.

@@ -69,6 +69,11 @@ def test_a_models_reasoning_is_not_its_answer(embedded, site, llm, reasoning):
     assert scrape(embedded, site)[1]["records"] == [{"name": "The </think> lamp"}]
 
 
+def test_a_summary_may_speak_of_reasoning_tags(embedded, site, llm):
+    llm.say(summary := "The model puts its thoughts between <think> and </think> tags.")
+    assert scrape(embedded, site, extract=None, formats=["summary"])[1]["summary"] == summary
+
+
 @pytest.mark.parametrize(
     ("failure", "code", "cause"),
     [

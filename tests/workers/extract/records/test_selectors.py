@@ -145,6 +145,7 @@ def test_numbers_as_each_locale_writes_them_are_read_back(cents, locale):
         ("Updated 03/05/2024", "en-US", "2024-03-05"),
         ("3/25/24", "", "2024-03-25"),
         ("24/03/05", "ja", "2024-03-05"),
+        ("15/03/24", "en-ZA", "2024-03-15"),
     ],
 )
 def test_dates(text, locale, value):
