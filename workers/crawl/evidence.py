@@ -33,7 +33,9 @@ def of_page(document: Document, page: Page, *, is_sample: bool) -> dict[str, Any
     if not (page.formats.get("markdown") or page.formats.get("text")):
         body = document.body.encode(errors="replace") if isinstance(document.body, str) else document.body
         found["digest"] = blake2b(body, digest_size=12).hexdigest()
-    if (is_sample or found["robots"] or series.is_later_page(document.url)) and "markdown" not in page.formats:
+    # The text of a numbered page shows whether its series has run out. So do its records, which are at hand.
+    may_have_run_out = series.is_later_page(document.url) and not page.formats.get("records")
+    if (is_sample or found["robots"] or may_have_run_out) and "markdown" not in page.formats:
         found["markdown"] = _markdown(document)
     return {name: value for name, value in found.items() if value}
 
@@ -42,10 +44,16 @@ def fingerprint(job_id: str, fields: dict[str, Any]) -> bytes | None:
     """Equal for pages with the same text and records, page numbers aside. A job that keeps no text compares bodies."""
     text = fields.get("markdown") or fields.get("text") or fields["private"].get("digest")
     if series.is_later_page(fields["url"]):
-        text = series.without_page_numbers(texts.text_of(fields)) or text
+        text = series.without_page_numbers(texts.text_of(fields)) or _other_links(fields) or text
     if text and (fields.get("records") or fields.get("data")):
         text += orjson.dumps([fields.get("records"), fields.get("data")]).decode()
     return texts.fingerprint(job_id, text) if text else None
+
+
+def _other_links(fields: dict[str, Any]) -> str:
+    """What a numbered page with records leads to, besides other page numbers."""
+    links = fields["private"].get("links", ()) if fields.get("records") else ()
+    return " ".join(link for link in links if not series.number_of(link))
 
 
 async def is_endless(fields: dict[str, Any], read: Callable[[str], Awaitable[tuple[Document, Page]]]) -> bool:

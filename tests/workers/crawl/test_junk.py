@@ -45,6 +45,22 @@ def test_traps_are_left_with_every_real_page_and_few_requests(embedded, site, na
     assert len(site.fetched) < len(generated.real) + 300
 
 
+@pytest.mark.parametrize("records", [{"each": "li", "fields": {"name": "a"}}, {"fields": {"name": "h1"}}])
+def test_a_job_that_keeps_only_records_leaves_endless_pages_too(embedded, site, records):
+    generated = traps.TRAPS["endless pages that repeat the last"]()
+    check(crawl(embedded, site, generated, **records), site, generated.real)
+
+
+def test_numbered_pages_with_equal_records_are_no_copies_if_they_lead_elsewhere(embedded, site):
+    def listing(number):
+        links = [traps.a(f"/articles/{number}"), traps.a(f"/list/page/{min(number + 1, 15)}", "Next")]
+        return traps.page("List", traps.items(links))
+
+    site.pages = {f"/list/page/{n}": listing(n) for n in range(1, 16)} | {"/": listing(0)}
+    site.pages |= {f"/articles/{n}": traps.article(n) for n in range(16)}
+    check(embedded.run("crawl", url=site.url, fields={"name": "h1"}), site, site.pages, others=0)
+
+
 @pytest.mark.parametrize("name", traps.WHOLE)
 def test_sites_that_look_like_junk_stay_whole(embedded, site, name):
     generated = traps.WHOLE[name]()

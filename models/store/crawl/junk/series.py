@@ -7,8 +7,7 @@ from common.markdown.listings import without_targets
 _NAME = r"page|paged|pg|pn|p|page_?(?:no|num|number)|seite|pagina|start|offset"
 _NUMBER = re.compile(rf"(?:(?<=[?&])(?:{_NAME})=|(?<=/)(?:page|seite|pagina)[/-]?)(\d{{1,9}})(?![^&/?#.])", re.I)
 _LABEL_OR_NUMBER = re.compile(r"(\[[^\[\]]*[^\W\d_][^\[\]]*\])|\[[^\[\]]*\]|\d+")
-_LETTER = re.compile(r"[^\W\d_]")
-_CAPTION = 60  # Letters. A line with more is prose, whose numbers are content.
+_PROSE = re.compile(r"(?:[\W\d_]*+[^\W\d_]){61}")  # A line with this many letters is no caption.
 _FIRST_PAGES = 2  # Up to this number, a page is compared as it is, since it may be a copy of the unnumbered one.
 
 
@@ -41,5 +40,5 @@ def without_page_numbers(markdown: str) -> str:
 
 
 def _without_numbers(line: str) -> str:
-    is_content = line.startswith("|") or len(_LETTER.findall(line)) > _CAPTION
+    is_content = line.startswith("|") or _PROSE.match(line)
     return line if is_content else _LABEL_OR_NUMBER.sub(lambda found: found[1] or "", line)
