@@ -9,6 +9,7 @@ import subprocess
 from contextlib import chdir
 from unittest.mock import patch
 
+import httpx
 import psutil
 import pytest
 
@@ -109,6 +110,7 @@ def longline(tmp_path, doubles):
 def serving(tmp_path_factory, doubles):
     shell = Shell(tmp_path_factory.mktemp("served"), doubles, LONGLINE_ALLOW_HOSTS="127.0.0.1")
     shell.server = shell.serve("--workers", 1)
+    until(lambda: httpx.get(f"{shell.server.url}/readyz").is_success)
     yield shell
     shell.close()
 

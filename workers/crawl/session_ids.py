@@ -27,7 +27,7 @@ class SessionIds:
     async def learn(self, url: str, links: list[str], read_again: Callable[[], Awaitable[list[str]]]) -> None:
         """Look for session ids in the links of a page.
 
-        A session id is on most links within the site without telling them apart, and has another value when the page is
+        A session id is on many links within the site without telling them apart, and has another value when the page is
         read again. One that a cookie keeps steady is known by its name and length.
         """
         if 4 * sum("=" in link for link in links) < len(links):  # As on most pages, which this spares the rest.
@@ -53,7 +53,7 @@ class SessionIds:
 
 
 def _carried(links: list[str]) -> dict[str, set[str]]:
-    """The values of each parameter that at least half of the links have, while they lead to different pages."""
+    """The values of each parameter that at least a quarter of the links have, while they lead to different pages."""
     carriers: dict[str, dict[str, str]] = defaultdict(dict)
     for link in links:
         for name, value in _PARAMETER.findall(link) if "=" in link else ():
@@ -61,5 +61,5 @@ def _carried(links: list[str]) -> dict[str, set[str]]:
     return {
         name: set(values.values())
         for name, values in carriers.items()
-        if 2 * len(values) >= len(links) and 2 * len({without(link, name) for link in values}) > max(len(values), 2)
+        if 4 * len(values) >= len(links) and 2 * len({without(link, name) for link in values}) > max(len(values), 2)
     }

@@ -45,6 +45,13 @@ def test_traps_are_left_with_every_real_page_and_few_requests(embedded, site, na
     assert len(site.fetched) < len(generated.real) + 300
 
 
+def test_copies_are_found_although_their_links_have_other_session_ids(embedded, site):
+    generated = traps.TRAPS["session id on some links"]()
+    job = crawl(embedded, site, generated)
+    check(job, site, generated.real, others=0)
+    assert job["summary"]["session_parameters"] == ["sid"]
+
+
 @pytest.mark.parametrize("records", [{"each": "li", "fields": {"name": "a"}}, {"fields": {"name": "h1"}}])
 def test_a_job_that_keeps_only_records_leaves_endless_pages_too(embedded, site, records):
     generated = traps.TRAPS["endless pages that repeat the last"]()

@@ -46,8 +46,9 @@ def presented_page(page: Candidate) -> Fields | None:
 
 
 def has_files_of(page: Candidate, other: Fields) -> bool:
-    ours = texts.file_names(page.text, page.url, other["url"])
-    theirs = texts.file_names(text_of(other), other["url"], page.url)
+    session_parameters = page.job.summary.get("session_parameters", ())
+    ours = texts.file_names(page.text, page.url, other["url"], session_parameters)
+    theirs = texts.file_names(text_of(other), other["url"], page.url, session_parameters)
     # Scans and photos often have one name, such as `default.jpg`, in a folder each.
     differ_in_images = texts.differ_in_images(page.text, page.url, text_of(other), other["url"])
     return (ours <= theirs or theirs <= ours) and not differ_in_images

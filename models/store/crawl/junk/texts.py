@@ -2,13 +2,15 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
+from functools import reduce
 from hashlib import sha256
 from itertools import chain
 from typing import Any
 from urllib.parse import unquote_plus
 
 from common.markdown.listings import targets, unlinked, without_targets
-from common.urls.shapes import parameters, path_of, shape_of
+from common.urls.shapes import parameters, path_of, shape_of, without
 
 _WORD = re.compile(r"[^\W_]+")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -82,14 +84,15 @@ def differing_words(first: str, second: str) -> int:
     return len(set(words(unlinked(first))) ^ set(words(unlinked(second))))
 
 
-def file_names(markdown: str, url: str, twin: str) -> set[str]:
+def file_names(markdown: str, url: str, twin: str, session_parameters: Sequence[str] = ()) -> set[str]:
     """The last parts of the addresses that a page shows, apart from those of pages like itself.
 
     A parameter that tells it from its `twin` may be a session id, so its other values do not count.
     """
     own, shape, names = set(parameters(url)), shape_of(url), set()
     varying = {name for name, _ in own ^ set(parameters(twin))}
-    for target in targets(markdown):
+    for link in targets(markdown):
+        target = reduce(without, session_parameters, link)
         if target.count("/") > 2 and shape_of(target) != shape:
             pairs = [pair for pair in parameters(target) if pair[0] not in varying or pair in own]
             names.add(f"{path_of(target).rstrip('/').rpartition('/')[2]} {pairs}")
